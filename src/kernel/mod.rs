@@ -1,0 +1,5 @@
+//! Markov kernels.
+
+mod acceptance;
+
+pub use acceptance::{Acceptance, Barker, Metropolis};

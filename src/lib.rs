@@ -1,0 +1,12 @@
+//! Regenerative Markov chain Monte Carlo.
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod kernel;
+pub mod real;
+
+pub use real::{Real, Scalar};

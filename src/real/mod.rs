@@ -1,0 +1,213 @@
+//! The number: one float, or one float for each lane.
+//!
+//! Code written over [`Real`] runs unchanged on a microcontroller, in SIMD lanes and on dual
+//! numbers. Code that needs one plain float of any type takes a [`Scalar`].
+
+mod scalar;
+
+use core::fmt::Debug;
+use core::ops::{
+    Add, AddAssign, BitAnd, BitOr, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
+};
+
+pub use scalar::Scalar;
+
+/// One truth value for each lane: a `bool` for a plain float.
+pub trait Mask:
+    Copy + Debug + Send + Sync + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
+    /// True in every lane.
+    const ALL: Self;
+    /// False in every lane.
+    const NONE: Self;
+
+    /// The value in one lane.
+    fn lane(self, lane: usize) -> bool;
+    /// The number of lanes that are true.
+    fn count(self) -> u32;
+    /// Whether some lane is true.
+    fn any(self) -> bool;
+
+    /// Whether every lane is true.
+    #[inline(always)]
+    fn all(self) -> bool {
+        !(!self).any()
+    }
+}
+
+/// A real number, or several that move in step.
+///
+/// There is no `if` on a `Real`, since lanes may disagree: compare with [`is_lt`](Self::is_lt)
+/// and its like, and choose with [`select`](Self::select). A plain float may stand on the right
+/// of an operator.
+///
+/// ```
+/// use regenmc::Real;
+///
+/// /// The log-density of the exponential law with rate 2.
+/// fn exponential<R: Real<Scalar = f64>>(x: R) -> R {
+///     let inside = x.is_gt(R::lit(0.0));
+///     R::select(inside, R::lit(2.0).ln() - x * 2.0, R::lit(f64::NEG_INFINITY))
+/// }
+/// assert_eq!(exponential(-1.0), f64::NEG_INFINITY);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number that regenmc computes with",
+    note = "use `f32` or `f64`, or bound a type parameter by `regenmc::Scalar` or `regenmc::Real`"
+)]
+pub trait Real:
+    Copy
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<<Self as Real>::Scalar, Output = Self>
+    + Sub<<Self as Real>::Scalar, Output = Self>
+    + Mul<<Self as Real>::Scalar, Output = Self>
+    + Div<<Self as Real>::Scalar, Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+{
+    /// The float in each lane.
+    type Scalar: Scalar;
+    /// The result of a comparison.
+    type Mask: Mask;
+    /// The number of lanes.
+    const WIDTH: usize;
+
+    /// A constant, rounded to the float type.
+    fn lit(value: f64) -> Self;
+    /// The same float in every lane.
+    fn splat(value: Self::Scalar) -> Self;
+    /// The number whose lane `i` is `f(i)`: the way in for code that knows only plain floats.
+    fn from_fn(f: impl FnMut(usize) -> Self::Scalar) -> Self;
+    /// The float in one lane.
+    fn lane(&self, lane: usize) -> Self::Scalar;
+
+    /// `yes` where `mask` is true and `no` elsewhere.
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+    /// `self < other`.
+    fn is_lt(self, other: Self) -> Self::Mask;
+    /// `self <= other`.
+    fn is_le(self, other: Self) -> Self::Mask;
+    /// `self == other`.
+    fn is_eq(self, other: Self) -> Self::Mask;
+    /// Whether this is NaN.
+    fn is_nan(self) -> Self::Mask;
+    /// Whether this is neither infinite nor NaN.
+    fn is_finite(self) -> Self::Mask;
+
+    /// The absolute value.
+    fn abs(self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
+    /// eˣ. Lanes return 0 for results within a factor of 4 of the subnormal range.
+    fn exp(self) -> Self;
+    /// eˣ − 1, accurate near 0.
+    fn exp_m1(self) -> Self;
+    /// The natural logarithm.
+    fn ln(self) -> Self;
+    /// ln(1 + x), accurate near 0.
+    fn ln_1p(self) -> Self;
+    /// The sine.
+    fn sin(self) -> Self;
+    /// The cosine.
+    fn cos(self) -> Self;
+    /// The angle of the point (`x`, `self`), in [−π, π].
+    fn atan2(self, x: Self) -> Self;
+
+    /// `self > other`.
+    #[inline(always)]
+    fn is_gt(self, other: Self) -> Self::Mask {
+        other.is_lt(self)
+    }
+
+    /// `self >= other`.
+    #[inline(always)]
+    fn is_ge(self, other: Self) -> Self::Mask {
+        other.is_le(self)
+    }
+
+    /// The smaller of the two; `self` if either is NaN.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self::select(other.is_lt(self), other, self)
+    }
+
+    /// The larger of the two; `self` if either is NaN.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self::select(other.is_gt(self), other, self)
+    }
+
+    /// x².
+    #[inline(always)]
+    fn square(self) -> Self {
+        self * self
+    }
+
+    /// 1/x.
+    #[inline(always)]
+    fn recip(self) -> Self {
+        Self::lit(1.0) / self
+    }
+
+    /// xⁿ, by repeated squaring.
+    #[inline(always)]
+    fn powi(self, n: i32) -> Self {
+        if n == 0 {
+            return Self::lit(1.0);
+        }
+        let mut power = self;
+        for bit in (0..n.unsigned_abs().ilog2()).rev() {
+            power = power.square();
+            if n.unsigned_abs() >> bit & 1 == 1 {
+                power *= self;
+            }
+        }
+        if n < 0 { power.recip() } else { power }
+    }
+
+    /// xʸ for x > 0, as exp(y ln x).
+    #[inline(always)]
+    fn powf(self, y: Self) -> Self {
+        (self.ln() * y).exp()
+    }
+
+    /// The hyperbolic tangent.
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        let negative = self.is_lt(Self::lit(0.0));
+        let e = (Self::select(negative, self, -self) * Self::lit(2.0)).exp_m1();
+        Self::select(negative, e, -e) / (e + Self::lit(2.0))
+    }
+
+    /// ln(1 + eˣ), without overflow.
+    #[inline(always)]
+    fn softplus(self) -> Self {
+        self.max(Self::lit(0.0)) + (-self.abs()).exp().ln_1p()
+    }
+
+    /// ln(eˣ + eʸ), without overflow; either may be −∞.
+    #[inline(always)]
+    fn log_add_exp(self, other: Self) -> Self {
+        let swap = self.is_lt(other);
+        let (high, low) = (Self::select(swap, other, self), Self::select(swap, self, other));
+        let absent = low.is_eq(Self::lit(f64::NEG_INFINITY));
+        Self::select(absent, high, high + (low - high).softplus())
+    }
+
+    /// Runs `work` compiled for the instruction set of these lanes.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn with_instructions<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+}
