@@ -1,0 +1,288 @@
+//! Positive, bounded, ordered and simplex parameters, as maps from free coordinates.
+//!
+//! A chain moves in free coordinates. Each map returns the parameter and the logarithm of its
+//! Jacobian determinant, which the density must add. The inverse maps give starting points.
+//!
+//! ```
+//! use regenmc::Real;
+//! use regenmc::density::bounded;
+//!
+//! /// τ ~ Exp(1), in the coordinate x = ln τ.
+//! fn log_density<R: Real>(x: R) -> R {
+//!     let (tau, log_jacobian) = bounded::positive(x);
+//!     -tau + log_jacobian
+//! }
+//! let start = bounded::positive_inverse(1.0)?;
+//! assert_eq!(log_density(start), -1.0);
+//! # Ok::<(), bounded::BoundsError>(())
+//! ```
+
+use core::fmt;
+
+use crate::real::{Real, Scalar};
+
+/// Why bounds, or a value to map back to free coordinates, were refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum BoundsError {
+    /// The ends of an interval are not in order, or its width is not finite.
+    InvalidInterval {
+        /// The lower end.
+        low: f64,
+        /// The upper end.
+        high: f64,
+    },
+    /// A value is not strictly inside its range.
+    Outside {
+        /// Its position in the vector; 0 for a single value.
+        index: usize,
+        /// The value.
+        value: f64,
+        /// What it must exceed.
+        low: f64,
+        /// What it must stay below.
+        high: f64,
+    },
+    /// The weights of a simplex do not sum to one.
+    NotNormalised {
+        /// Their sum.
+        sum: f64,
+    },
+}
+
+impl fmt::Display for BoundsError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidInterval { low, high } => write!(
+                f,
+                "({low:?}, {high:?}) is not an interval of finite, positive width: give finite ends \
+                 with low < high, or use `positive` for a bound on one side"
+            ),
+            Self::Outside { index, value, low, high } => write!(
+                f,
+                "value {index} is {value:?} and has no free coordinate: choose one strictly \
+                 between {low:?} and {high:?}"
+            ),
+            Self::NotNormalised { sum } => {
+                write!(f, "the weights sum to {sum:?}, not 1: divide them by their sum")
+            }
+        }
+    }
+}
+
+impl core::error::Error for BoundsError {}
+
+/// The distance of `value` above `low`, if it lies strictly between the bounds.
+fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, BoundsError> {
+    if low < value && value < high {
+        return Ok(value - low);
+    }
+    let (value, low, high) = (value.as_f64(), low.as_f64(), high.as_f64());
+    Err(BoundsError::Outside { index, value, low, high })
+}
+
+/// p = 1/(1 + e⁻ˣ) and q = 1 − p with their logarithms, each accurate in both tails.
+pub(super) struct Logistic<R> {
+    pub p: R,
+    pub q: R,
+    pub ln_p: R,
+    pub ln_q: R,
+}
+
+impl<R: Real> Logistic<R> {
+    #[inline(always)]
+    pub fn new(x: R) -> Self {
+        // One mask chooses every branch, so the derivative at 0 is that of a smooth piece.
+        let negative = x.is_lt(R::lit(0.0));
+        let ln_odds = R::select(negative, x, -x);
+        let odds = ln_odds.exp();
+        let (large, ln_large) = ((odds + R::lit(1.0)).recip(), -odds.ln_1p());
+        let (small, ln_small) = (odds * large, ln_odds + ln_large);
+        Self {
+            p: R::select(negative, small, large),
+            q: R::select(negative, large, small),
+            ln_p: R::select(negative, ln_small, ln_large),
+            ln_q: R::select(negative, ln_large, ln_small),
+        }
+    }
+}
+
+/// The positive parameter eˣ, and the log-Jacobian.
+#[inline(always)]
+pub fn positive<R: Real>(x: R) -> (R, R) {
+    (x.exp(), x)
+}
+
+/// The free coordinate that [`positive`] maps to `value`.
+///
+/// # Errors
+/// If `value` is not positive and finite.
+pub fn positive_inverse<F: Scalar>(value: F) -> Result<F, BoundsError> {
+    Ok(height(0, value, F::lit(0.0), F::lit(f64::INFINITY))?.ln())
+}
+
+/// A parameter between two finite bounds, by the logistic map.
+///
+/// ```
+/// use regenmc::density::bounded::Interval;
+///
+/// let correlation = Interval::new(-1.0, 1.0)?;
+/// let (rho, log_jacobian) = correlation.map(0.0);
+/// assert_eq!((rho, log_jacobian), (0.0, 0.5_f64.ln()));
+/// assert_eq!(correlation.inverse(rho)?, 0.0);
+/// # Ok::<(), regenmc::density::bounded::BoundsError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval<F> {
+    low: F,
+    high: F,
+    ln_width: F,
+}
+
+impl<F: Scalar> Interval<F> {
+    /// The interval from `low` to `high`.
+    ///
+    /// # Errors
+    /// Unless `high − low` is positive and finite.
+    pub fn new(low: F, high: F) -> Result<Self, BoundsError> {
+        if low < high && low.is_finite() && high.is_finite() && (high - low).is_finite() {
+            Ok(Self { low, high, ln_width: (high - low).ln() })
+        } else {
+            Err(BoundsError::InvalidInterval { low: low.as_f64(), high: high.as_f64() })
+        }
+    }
+
+    /// The interval from 0 to 1, for a probability.
+    pub fn unit() -> Self {
+        Self { low: F::lit(0.0), high: F::lit(1.0), ln_width: F::lit(0.0) }
+    }
+
+    /// The parameter at `x`, and the log-Jacobian. Far out, the parameter rounds to an end.
+    #[inline(always)]
+    pub fn map<R: Real<Scalar = F>>(&self, x: R) -> (R, R) {
+        let Logistic { p, q, ln_p, ln_q } = Logistic::new(x);
+        let width = self.high - self.low;
+        // Measured from the nearer end, the value cannot round past either.
+        let value = R::select(p.is_lt(q), p * width + self.low, -q * width + self.high);
+        (value, ln_p + ln_q + self.ln_width)
+    }
+
+    /// The free coordinate that [`map`](Self::map) takes to `value`.
+    ///
+    /// # Errors
+    /// If `value` is not strictly inside.
+    pub fn inverse(&self, value: F) -> Result<F, BoundsError> {
+        Ok(height(0, value, self.low, self.high)?.ln() - (self.high - value).ln())
+    }
+}
+
+/// An increasing vector, and the log-Jacobian: `x[0]` comes first, and the rest are log-gaps.
+///
+/// ```
+/// use regenmc::density::bounded;
+///
+/// assert_eq!(bounded::ordered([-2.0, 0.0, 0.0]), ([-2.0, -1.0, 0.0], 0.0));
+/// ```
+#[inline(always)]
+pub fn ordered<R: Real, const N: usize>(mut x: [R; N]) -> ([R; N], R) {
+    let log_jacobian = ordered_in_place(&mut x);
+    (x, log_jacobian)
+}
+
+/// [`ordered`] for a length known at run time. Returns the log-Jacobian.
+#[inline(always)]
+pub fn ordered_in_place<R: Real>(x: &mut [R]) -> R {
+    let mut log_jacobian = R::lit(0.0);
+    for i in 1..x.len() {
+        log_jacobian += x[i];
+        x[i] = x[i - 1] + x[i].exp();
+    }
+    log_jacobian
+}
+
+/// The free coordinates that [`ordered`] maps to `values`, an array or a vector.
+///
+/// # Errors
+/// Unless the values are finite and strictly increasing.
+pub fn ordered_inverse<F: Scalar, V: AsMut<[F]>>(mut values: V) -> Result<V, BoundsError> {
+    let mut previous = F::lit(f64::NEG_INFINITY);
+    for (index, value) in values.as_mut().iter_mut().enumerate() {
+        let gap = height(index, *value, previous, F::lit(f64::INFINITY))?;
+        previous = *value;
+        if index > 0 {
+            *value = gap.ln();
+        }
+    }
+    Ok(values)
+}
+
+/// `K` positive weights that sum to one, from `K − 1` coordinates, and the log-Jacobian.
+///
+/// This is stick-breaking, centred so that zeros give equal weights.
+///
+/// ```
+/// let ([a, b], _) = regenmc::density::bounded::simplex([0.0]);
+/// assert_eq!((a, b), (0.5, 0.5));
+/// ```
+///
+/// Any other number of coordinates does not build:
+///
+/// ```compile_fail,E0080
+/// let ([a, b], _) = regenmc::density::bounded::simplex([0.0, 0.0]);
+/// ```
+#[inline(always)]
+pub fn simplex<R: Real, const FREE: usize, const K: usize>(x: [R; FREE]) -> ([R; K], R) {
+    const { assert!(FREE + 1 == K, "a simplex of K weights has K - 1 free coordinates") };
+    let mut weights = [R::lit(0.0); K];
+    weights[..FREE].copy_from_slice(&x);
+    let log_jacobian = simplex_in_place(&mut weights);
+    (weights, log_jacobian)
+}
+
+/// [`simplex`] for a length known at run time. Returns the log-Jacobian.
+///
+/// On entry, all but the last element are the free coordinates; on return, all are weights.
+#[inline(always)]
+pub fn simplex_in_place<R: Real>(x: &mut [R]) -> R {
+    let (mut stick, mut ln_stick, mut log_jacobian) = (R::lit(1.0), R::lit(0.0), R::lit(0.0));
+    let Some((last, free)) = x.split_last_mut() else { return log_jacobian };
+    let mut later = free.len() as u64;
+    for value in free {
+        let Logistic { p, q, ln_p, ln_q } =
+            Logistic::new(*value - R::Scalar::from_count(later).ln());
+        *value = stick * p;
+        stick *= q;
+        ln_stick += ln_q;
+        log_jacobian += ln_stick + ln_p;
+        later -= 1;
+    }
+    *last = stick;
+    log_jacobian
+}
+
+/// The free coordinates that [`simplex`] maps to `weights`, an array or a vector.
+///
+/// They are all but the last element of the result, which is 0.
+///
+/// ```
+/// let [x, _] = regenmc::density::bounded::simplex_inverse([0.5, 0.5])?;
+/// assert_eq!(x, 0.0);
+/// # Ok::<(), regenmc::density::bounded::BoundsError>(())
+/// ```
+///
+/// # Errors
+/// Unless the weights are positive and sum to one, within the square root of the rounding error.
+pub fn simplex_inverse<F: Scalar, V: AsMut<[F]>>(mut weights: V) -> Result<V, BoundsError> {
+    let zero = F::lit(0.0);
+    let mut sum = zero;
+    for (later, (index, value)) in (0..).zip(weights.as_mut().iter_mut().enumerate().rev()) {
+        let weight = height(index, *value, zero, F::lit(f64::INFINITY))?;
+        *value = if later == 0 { zero } else { weight.ln() - (sum / F::from_count(later)).ln() };
+        sum += weight;
+    }
+    if (sum - F::lit(1.0)).abs() <= F::epsilon().sqrt() {
+        Ok(weights)
+    } else {
+        Err(BoundsError::NotNormalised { sum: sum.as_f64() })
+    }
+}

@@ -1,0 +1,3 @@
+//! Log-densities and their parts.
+
+pub mod bounded;
