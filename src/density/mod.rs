@@ -1,3 +1,5 @@
 //! Log-densities and their parts.
 
 pub mod bounded;
+pub mod log_pdf;
+pub mod special;

@@ -1,0 +1,168 @@
+//! Normalised log-densities and log-probabilities over [`Real`], to call inside a model.
+//!
+//! Each is −∞ outside the support. Each is NaN for a NaN argument or an invalid parameter, such as
+//! a scale that is not positive and finite, so a run reports the mistake.
+//!
+//! ```
+//! use regenmc::Real;
+//! use regenmc::density::{bounded, log_pdf};
+//!
+//! /// Counts with a common rate, which has a gamma prior.
+//! fn log_posterior<R: Real>(x: R, counts: &[u64]) -> R {
+//!     let (rate, log_jacobian) = bounded::positive(x);
+//!     let mut sum = log_pdf::gamma(rate, R::lit(2.0), R::lit(0.5)) + log_jacobian;
+//!     for &count in counts {
+//!         sum += log_pdf::poisson(count, rate);
+//!     }
+//!     sum
+//! }
+//! assert!(log_posterior(1.4, &[3, 5, 4]) > log_posterior(0.0, &[3, 5, 4]));
+//! ```
+
+use core::f64::consts::LN_2;
+
+use super::special::{
+    LN_SQRT_TAU, STIRLING, choose, ln_beta, ln_gamma, ln_logistic, ln_rising, stirling_error,
+};
+use crate::real::{Mask, Real, Scalar};
+
+const LN_PI: f64 = 2.0 * LN_SQRT_TAU - LN_2;
+
+/// The normal law with this mean and standard deviation.
+#[inline(always)]
+pub fn normal<R: Real>(x: R, mean: R, sd: R) -> R {
+    let value = ((x - mean) / sd).square() * R::lit(-0.5) - (sd.ln() + R::lit(LN_SQRT_TAU));
+    checked(mean.is_finite() & is_positive(sd), is_infinite(x), value)
+}
+
+/// Student's t law with finite degrees of `freedom`, shifted and scaled.
+#[inline(always)]
+pub fn student_t<R: Real>(x: R, freedom: R, location: R, scale: R) -> R {
+    let (half, root) = (R::lit(0.5), freedom.sqrt());
+    let constant = ln_rising(freedom * half, half) - root.ln() - scale.ln() - R::lit(LN_PI / 2.0);
+    let value = constant - (freedom * half + half) * ln_1p_square((x - location) / scale / root);
+    checked(is_positive(freedom) & location.is_finite() & is_positive(scale), is_infinite(x), value)
+}
+
+/// The Cauchy law, shifted and scaled.
+#[inline(always)]
+pub fn cauchy<R: Real>(x: R, location: R, scale: R) -> R {
+    let value = -ln_1p_square((x - location) / scale) - (scale.ln() + R::lit(LN_PI));
+    checked(location.is_finite() & is_positive(scale), is_infinite(x), value)
+}
+
+/// The exponential law with mean 1/`rate`, on x ≥ 0.
+#[inline(always)]
+pub fn exponential<R: Real>(x: R, rate: R) -> R {
+    checked(is_positive(rate), x.is_lt(R::lit(0.0)) | is_infinite(x), rate.ln() - rate * x)
+}
+
+/// The gamma law with mean `shape`/`rate`, on x ≥ 0. At 0 it is +∞ for a shape below 1.
+#[inline(always)]
+pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
+    let scaled = x * rate;
+    let valid = is_positive(shape) & is_positive(rate);
+    let outside = x.is_lt(R::lit(0.0)) | is_infinite(scaled);
+    checked(valid, outside, standard_gamma(scaled, shape) + rate.ln())
+}
+
+/// The beta law with mean a/(a + b), on [0, 1]. At an end it is +∞ for a shape below 1.
+#[inline(always)]
+pub fn beta<R: Real>(x: R, a: R, b: R) -> R {
+    let outside = x.is_lt(R::lit(0.0)) | x.is_gt(R::lit(1.0));
+    checked(is_positive(a) & is_positive(b), outside, standard_beta(x, a, b))
+}
+
+/// One trial that succeeds with probability 1/(1 + exp(−`logit`)).
+#[inline(always)]
+pub fn bernoulli_logit<R: Real>(success: bool, logit: R) -> R {
+    ln_logistic(if success { logit } else { -logit })
+}
+
+/// The number of `successes` in `trials`, each with probability `p` in [0, 1].
+#[inline(always)]
+pub fn binomial<R: Real>(successes: u64, trials: u64, p: R) -> R {
+    let value = match trials.checked_sub(successes) {
+        None => R::lit(f64::NEG_INFINITY),
+        Some(0) => times_ln(count(successes), p.ln()),
+        Some(failures) if successes == 0 => count::<R>(failures) * (-p).ln_1p(),
+        Some(failures) => {
+            let one = R::lit(1.0);
+            standard_beta(p, count::<R>(successes) + one, count::<R>(failures) + one)
+                - R::Scalar::from_count(trials).ln_1p()
+        }
+    };
+    checked(p.is_ge(R::lit(0.0)) & p.is_le(R::lit(1.0)), R::Mask::NONE, value)
+}
+
+/// The number of `events` of a Poisson law with a finite `mean` ≥ 0.
+#[inline(always)]
+pub fn poisson<R: Real>(events: u64, mean: R) -> R {
+    let value = standard_gamma(mean, count::<R>(events) + R::lit(1.0));
+    checked(mean.is_ge(R::lit(0.0)) & mean.is_finite(), R::Mask::NONE, value)
+}
+
+/// The gamma law with rate 1.
+///
+/// For a large shape the usual terms cancel, leaving no digits in `f32`. There this takes the
+/// saddle-point form of Loader (2000), whose terms are already small.
+#[inline(always)]
+fn standard_gamma<R: Real>(x: R, shape: R) -> R {
+    let k = shape - R::lit(1.0);
+    choose!(
+        k.is_ge(R::lit(STIRLING)),
+        {
+            let excess = x - k;
+            let ln_ratio = choose!(excess.is_gt(-x), (excess / k).ln_1p(), (x / k).ln());
+            (k * ln_ratio - excess)
+                - (k.ln() * R::lit(0.5) + R::lit(LN_SQRT_TAU) + stirling_error(k))
+        },
+        times_ln(k, x.ln()) - x - ln_gamma(shape),
+    )
+}
+
+/// The beta law. When both shapes are large, it is a ratio of gamma laws for the same reason.
+#[inline(always)]
+fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
+    let (one, sum) = (R::lit(1.0), a + b);
+    choose!(
+        a.min(b).is_gt(R::lit(STIRLING + 1.0)),
+        standard_gamma(sum * x, a)
+            + standard_gamma(sum * (one - x), b)
+            + (sum.ln() * R::lit(1.5) + R::lit(LN_SQRT_TAU) + stirling_error(sum)),
+        times_ln(a - one, x.ln()) + times_ln(b - one, (-x).ln_1p()) - ln_beta(a, b),
+    )
+}
+
+/// The logarithm of a power, with 0⁰ = 1.
+#[inline(always)]
+fn times_ln<R: Real>(exponent: R, ln_base: R) -> R {
+    let zero = R::lit(0.0);
+    R::select(exponent.is_eq(zero) & is_infinite(ln_base), zero, exponent * ln_base)
+}
+
+/// ln(1 + z²), also where z² overflows.
+#[inline(always)]
+fn ln_1p_square<R: Real>(z: R) -> R {
+    choose!(z.abs().is_gt(R::lit(1e18)), z.abs().ln() * R::lit(2.0), z.square().ln_1p())
+}
+
+#[inline(always)]
+fn count<R: Real>(count: u64) -> R {
+    R::splat(Scalar::from_count(count))
+}
+
+#[inline(always)]
+fn is_positive<R: Real>(x: R) -> R::Mask {
+    x.is_gt(R::lit(0.0)) & x.is_finite()
+}
+
+#[inline(always)]
+fn is_infinite<R: Real>(x: R) -> R::Mask {
+    x.abs().is_eq(R::lit(f64::INFINITY))
+}
+
+#[inline(always)]
+fn checked<R: Real>(valid: R::Mask, outside: R::Mask, value: R) -> R {
+    R::select(valid, R::select(outside, R::lit(f64::NEG_INFINITY), value), R::lit(f64::NAN))
+}
