@@ -7,7 +7,10 @@ extern crate alloc;
 extern crate std;
 
 pub mod density;
+pub mod estimate;
 pub mod kernel;
+#[cfg(any(feature = "csv", feature = "plot"))]
+pub mod output;
 pub mod real;
 
 pub use real::{Real, Scalar};

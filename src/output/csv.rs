@@ -1,0 +1,125 @@
+//! Draws as CSV: `chain`, `draw`, and then the named columns.
+
+use std::collections::BTreeMap;
+use std::format;
+use std::io::{self, Write};
+use std::path::Path;
+use std::string::String;
+use std::vec::Vec;
+
+use super::{OutputError, file};
+use crate::estimate::draws::column_names;
+use crate::estimate::{Draws, DrawsError};
+use crate::real::Scalar;
+
+/// Writes draws as they come, keeping none. Chains may be interleaved.
+///
+/// Numbers are written with the fewest digits that read back to the same `f64`. A name that a
+/// spreadsheet would take for a formula gets a leading apostrophe.
+///
+/// ```
+/// use regenmc::output::CsvWriter;
+///
+/// let mut text = Vec::new();
+/// let mut writer = CsvWriter::new(&mut text, ["mu", "tau"])?;
+/// writer.write(0, &[0.5, 2.0])?;
+/// writer.write(0, &[1e-9, 3.0])?;
+/// writer.finish()?;
+/// assert_eq!(text, b"chain,draw,mu,tau\n0,0,0.5,2.0\n0,1,1e-9,3.0\n");
+/// # Ok::<(), regenmc::output::OutputError>(())
+/// ```
+#[derive(Debug)]
+pub struct CsvWriter<W: Write> {
+    writer: ::csv::Writer<W>,
+    /// The number of draws written from each chain.
+    written: BTreeMap<usize, u64>,
+    row: Vec<f64>,
+}
+
+impl<W: Write> CsvWriter<W> {
+    /// Writes the header. The writer needs no buffer of its own.
+    ///
+    /// # Errors
+    /// If [`Draws::new`] would refuse the names, or the writer fails.
+    pub fn new(writer: W, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, OutputError> {
+        Self::begin(writer, &column_names(names)?).map_err(OutputError::Write)
+    }
+
+    /// Writes the next draw of a chain.
+    ///
+    /// # Errors
+    /// Unless there is one value for each column, or if the writer fails.
+    pub fn write<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> Result<(), OutputError> {
+        let (columns, values) = (self.row.len(), draw.len());
+        if values != columns {
+            return Err(DrawsError::WrongLength { columns, values }.into());
+        }
+        self.write_row(chain, draw).map_err(OutputError::Write)
+    }
+
+    /// Writes what is still buffered. Dropping does so too, but cannot report a failure.
+    ///
+    /// # Errors
+    /// If the writer fails.
+    pub fn finish(mut self) -> Result<(), OutputError> {
+        self.writer.flush().map_err(OutputError::Write)
+    }
+
+    fn begin(writer: W, names: &[String]) -> io::Result<Self> {
+        let mut builder = ::csv::WriterBuilder::new();
+        let mut writer = builder.has_headers(false).buffer_capacity(1 << 16).from_writer(writer);
+        let header = ["chain", "draw"].into_iter().chain(names.iter().map(String::as_str));
+        writer.write_record(header.map(as_text)).map_err(into_io)?;
+        Ok(Self { writer, written: BTreeMap::new(), row: std::vec![0.0; names.len()] })
+    }
+
+    fn write_row<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> io::Result<()> {
+        self.row.iter_mut().zip(draw).for_each(|(cell, value)| *cell = value.as_f64());
+        let written = self.written.entry(chain).or_default();
+        self.writer.serialize((chain, *written, self.row.as_slice())).map_err(into_io)?;
+        *written += 1;
+        Ok(())
+    }
+}
+
+fn as_text(name: &str) -> String {
+    if name.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{name}")
+    } else {
+        name.into()
+    }
+}
+
+/// Keeps the kind of an I/O error, which the crate's own conversion does not.
+fn into_io(error: ::csv::Error) -> io::Error {
+    match error.kind() {
+        ::csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
+}
+
+impl<F: Scalar> Draws<F> {
+    /// Writes every draw, in the form of [`CsvWriter`].
+    ///
+    /// # Errors
+    /// If the writer fails.
+    pub fn write_csv(&self, writer: impl Write) -> Result<(), OutputError> {
+        self.write_rows(writer).map_err(OutputError::Write)
+    }
+
+    /// Saves every draw to a file, in the form of [`CsvWriter`].
+    ///
+    /// # Errors
+    /// If the file cannot be written. An earlier file at `path` is then unchanged.
+    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<(), OutputError> {
+        file::save(path.as_ref(), |file| self.write_rows(file))
+    }
+
+    fn write_rows(&self, writer: impl Write) -> io::Result<()> {
+        let mut csv = CsvWriter::begin(writer, self.names())?;
+        for (chain, mut draws) in self.chains().enumerate() {
+            draws.try_for_each(|draw| csv.write_row(chain, draw))?;
+        }
+        csv.writer.flush()
+    }
+}
