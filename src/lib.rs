@@ -6,11 +6,33 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod chain;
 pub mod density;
+mod error;
 pub mod estimate;
 pub mod kernel;
+mod noise;
 #[cfg(any(feature = "csv", feature = "plot"))]
 pub mod output;
+pub mod proposal;
 pub mod real;
+#[cfg(feature = "alloc")]
+pub mod run;
+mod state;
 
+pub use rand_core;
+
+pub use chain::{Chain, Step, Tour, Tours};
+pub use density::{Density, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
+pub use error::{ChainError, Defect, Error};
+pub use estimate::{Estimate, Estimator, Withheld};
+pub use kernel::{Compose, Kernel, MetropolisHastings, Teleport};
+pub use noise::Noise;
+pub use proposal::{Independent, Proposal, RandomWalk};
 pub use real::{Real, Scalar};
+#[cfg(feature = "alloc")]
+pub use run::{Quantities, Report, Run};
+pub use state::{State, Vector};
+
+/// A fast generator for a [`Chain`], and the one that runs use. Any `rand_core` generator will do.
+pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;

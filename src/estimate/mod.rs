@@ -1,4 +1,12 @@
-//! Estimates from chains.
+//! Estimates with error bars, from mergeable accumulators of constant size.
+
+mod error_bar;
+mod estimator;
+mod moments;
+pub(crate) mod tally;
+
+pub use error_bar::{Estimate, Withheld};
+pub use estimator::Estimator;
 
 #[cfg(feature = "diagnostics")]
 mod autocovariance;
@@ -26,3 +34,6 @@ pub use {
     draws_error::DrawsError,
     histogram::Histogram,
 };
+
+/// The longest tour or batch: `f32` counts no further.
+pub(crate) const MAX_TOUR: u32 = 1 << 24;

@@ -1,6 +1,6 @@
 //! Acceptance rules: functions γ into (0, 1] with γ(u) = u·γ(1/u).
 
-use crate::Real;
+use crate::{Error, Real, Scalar};
 
 /// The probability γ(u) of accepting a move whose Hastings ratio is u.
 ///
@@ -43,4 +43,20 @@ impl Acceptance for Barker {
     fn log_probability<R: Real>(&self, log_ratio: R) -> R {
         -(-log_ratio).softplus()
     }
+}
+
+/// How far γ is from being a balanced probability at u, in units of what rounding could explain.
+#[inline(always)]
+pub(crate) fn imbalance<F: Scalar>(rule: &impl Acceptance, log_ratio: F) -> F {
+    let (forth, back) = (rule.log_probability(log_ratio), rule.log_probability(-log_ratio));
+    let size = F::lit(1.0) + log_ratio.abs() + forth.abs();
+    (forth - back - log_ratio).abs().max(forth).max(back) / (size * F::epsilon() * F::lit(1024.0))
+}
+
+/// Checks the balance of `rule` at a few ratios.
+#[inline(always)]
+pub(crate) fn require_balanced<F: Scalar>(rule: &impl Acceptance) -> Result<(), Error> {
+    let balanced = |log_ratio| imbalance(rule, F::lit(log_ratio)) <= F::lit(1.0);
+    let valid = balanced(0.0) && balanced(0.25) && balanced(1.0) && balanced(5.0);
+    Error::require(valid, "the acceptance rule", None, "in (0, 1], with γ(u) = u·γ(1/u)")
 }

@@ -1,5 +1,136 @@
-//! Markov kernels.
+//! Markov kernels that keep the chain's target π invariant, and ways to compose them.
+//!
+//! A kernel holds no target: it reaches the chain's through a [`Walker`]. So composed kernels cannot
+//! disagree about it.
 
 mod acceptance;
+mod compose;
+mod metropolis;
+mod teleport;
+mod walker;
 
 pub use acceptance::{Acceptance, Barker, Metropolis};
+pub use compose::{Compose, Mix, Repeat, Then};
+pub use metropolis::MetropolisHastings;
+pub use teleport::Teleport;
+pub use walker::{Candidate, Counts, Walker};
+pub(crate) use walker::{Site, Visit};
+
+use crate::{Error, Noise, Real, Scalar, State};
+
+/// One transition, written once for a plain float and for lanes, on states `X` with the target `T`.
+///
+/// Most moves need only a [`Proposal`](crate::Proposal). A kernel of your own must carry nothing
+/// from step to step but what it could compute again from the state: such memory would outlive a
+/// landing and make tours dependent.
+///
+/// ```
+/// use regenmc::kernel::{Metropolis, Walker};
+/// use regenmc::{Compose, Density, Error, Kernel, Noise, Real};
+///
+/// /// Tries the mirror image of the state.
+/// struct Mirror;
+///
+/// impl<T: Density<f64>> Kernel<T, f64> for Mirror {
+///     type Workspace<R: Real<Scalar = f64>> = ();
+///
+///     fn workspace<R: Real<Scalar = f64>>(&self, _: &T, _: &f64) -> Result<(), Error> {
+///         Ok(())
+///     }
+///
+///     fn step<R: Real<Scalar = f64>>(
+///         &self,
+///         walker: &mut Walker<T, f64, R>,
+///         _: &mut (),
+///         noise: &mut impl Noise<R>,
+///         active: R::Mask,
+///     ) {
+///         let image = -*walker.position();
+///         let candidate = walker.evaluate(&image, active);
+///         let log_ratio = candidate.log_density() - walker.log_density();
+///         let accepted = walker.accept(&Metropolis, log_ratio, candidate.inside(), noise, active);
+///         walker.move_to(&candidate, accepted);
+///     }
+/// }
+///
+/// impl Compose for Mirror {}
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel on `{X}`",
+    note = "wrap a proposal in `MetropolisHastings::new(..)`, and unwrap constructors with `?`",
+    note = "the state, the scales and the log-density must all use the float `{F}`"
+)]
+pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
+    /// Buffers, so that a step allocates nothing.
+    type Workspace<R: Real<Scalar = F>>: Clone;
+
+    /// Checks that this kernel suits the target and states shaped like `x`, and makes its buffers.
+    fn workspace<R: Real<Scalar = F>>(
+        &self,
+        target: &T,
+        x: &X,
+    ) -> Result<Self::Workspace<R>, Error>;
+
+    /// Takes one step in the `active` lanes, and leaves the others as they are.
+    fn step<R: Real<Scalar = F>>(
+        &self,
+        walker: &mut Walker<T, X, R>,
+        workspace: &mut Self::Workspace<R>,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    );
+
+    /// For a [`Regenerating`] kernel, a state of the right shape and log c.
+    #[doc(hidden)]
+    fn regeneration(&self) -> Option<(X, F)> {
+        None
+    }
+
+    /// For a [`Regenerating`] kernel, one attempt to land in each `active` lane, from any state.
+    #[doc(hidden)]
+    fn try_landing<R: Real<Scalar = F>>(
+        &self,
+        _: &mut Walker<T, X, R>,
+        _: &mut Self::Workspace<R>,
+        _: &mut impl Noise<R>,
+        _: R::Mask,
+    ) {
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A kernel whose last move is a [`Teleport`], so that its landings cut a chain into tours.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not regenerate",
+    note = "tours need a teleport as the last move: write `p0.then(teleport)`",
+    note = "or use `batch_means`, which works with any kernel"
+)]
+pub trait Regenerating: sealed::Sealed {}
+
+/// A kernel that is π-reversible. `a.then(b)` is not, even if `a` and `b` are.
+///
+/// ```
+/// # use regenmc::{*, kernel::Reversible};
+/// fn reversible(_: impl Reversible) {}
+/// let p0 = MetropolisHastings::new(RandomWalk::new(1.0)?);
+/// let p1 = Teleport::new(Normal::new(0.0, 2.0)?, 0.0)?;
+/// reversible(p0.mix(0.5, p1)?);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// ```compile_fail,E0277
+/// # use regenmc::{*, kernel::Reversible};
+/// # fn reversible(_: impl Reversible) {}
+/// # let p0 = MetropolisHastings::new(RandomWalk::new(1.0)?);
+/// # let p1 = Teleport::new(Normal::new(0.0, 2.0)?, 0.0)?;
+/// reversible(p0.then(p1));
+/// # Ok::<(), Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not known to be reversible",
+    note = "`then` keeps the target invariant but is not reversible; `mix` is"
+)]
+pub trait Reversible {}

@@ -3,14 +3,24 @@
 //! Code written over [`Real`] runs unchanged on a microcontroller, in SIMD lanes and on dual
 //! numbers. Code that needs one plain float of any type takes a [`Scalar`].
 
+#[cfg(feature = "alloc")]
+pub(crate) mod elementary;
+#[cfg(feature = "alloc")]
+mod lanes;
 mod scalar;
+pub(crate) mod simd;
 
 use core::fmt::Debug;
 use core::ops::{
     Add, AddAssign, BitAnd, BitOr, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
 };
 
+#[cfg(feature = "alloc")]
+pub(crate) use lanes::{LANES, Lanes};
 pub use scalar::Scalar;
+pub(crate) use scalar::downcast;
+pub use simd::InstructionSet;
+pub(crate) use simd::vectorized;
 
 /// One truth value for each lane: a `bool` for a plain float.
 pub trait Mask:
@@ -202,6 +212,13 @@ pub trait Real:
         let (high, low) = (Self::select(swap, other, self), Self::select(swap, self, other));
         let absent = low.is_eq(Self::lit(f64::NEG_INFINITY));
         Self::select(absent, high, high + (low - high).softplus())
+    }
+
+    /// Overwrites one lane.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn set_lane(&mut self, lane: usize, value: Self::Scalar) {
+        *self = Self::from_fn(|i| if i == lane { value } else { self.lane(i) });
     }
 
     /// Runs `work` compiled for the instruction set of these lanes.

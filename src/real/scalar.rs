@@ -32,6 +32,9 @@ pub trait Scalar: Real<Scalar = Self, Mask = bool> + PartialOrd {
     fn from_count(count: u64) -> Self;
     /// The nearest `f64`.
     fn as_f64(self) -> f64;
+    /// The integer part, or 0 if that is no `u32`.
+    #[doc(hidden)]
+    fn truncate(self) -> u32;
 }
 
 /// `value` as a `U`, if that is its type. The test folds away at compile time.
@@ -153,6 +156,11 @@ impl<F: Float + NumAssignOps + Debug + Send + Sync + 'static> Scalar for F {
     #[inline(always)]
     fn as_f64(self) -> f64 {
         self.to_f64().unwrap_or(f64::NAN)
+    }
+
+    #[inline(always)]
+    fn truncate(self) -> u32 {
+        self.to_u32().unwrap_or(0)
     }
 }
 

@@ -1,0 +1,36 @@
+//! The command line that the examples share.
+
+use std::error::Error;
+use std::process::ExitCode;
+
+pub type Outcome = Result<(), Box<dyn Error>>;
+
+/// Runs `example` with the value of `--seed`, 1 by default, and the other arguments.
+pub fn main(example: impl FnOnce(u64, &[String]) -> Outcome) -> ExitCode {
+    let outcome = parse().and_then(|(seed, rest)| example(seed, &rest));
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn parse() -> Result<(u64, Vec<String>), Box<dyn Error>> {
+    let (mut seed, mut rest) = (1, Vec::new());
+    let mut arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    while let Some(word) = arguments.next() {
+        let value = match word.strip_prefix("--seed") {
+            Some("") => arguments.next().unwrap_or_default(),
+            Some(value) if value.starts_with('=') => value[1..].to_owned(),
+            _ if word.starts_with("--") => return Err(format!("unknown option {word}: the only one is --seed N").into()),
+            _ => {
+                rest.push(word);
+                continue;
+            }
+        };
+        seed = value.parse().map_err(|_| format!("--seed needs a whole number, not {value:?}"))?;
+    }
+    Ok((seed, rest))
+}

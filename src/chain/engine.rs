@@ -1,0 +1,98 @@
+//! The loop that every chain and every block of a run shares.
+
+use crate::estimate::MAX_TOUR;
+use crate::estimate::tally::{Moments, Tally};
+use crate::kernel::{Site, Walker};
+use crate::real::Mask;
+use crate::{ChainError, Defect, Density, Error, Kernel, Noise, Real, State};
+
+/// The default limit on the steps of a tour, and on the draws for a first landing.
+pub(crate) const TOUR_LIMIT: u32 = 1_000_000;
+
+pub(crate) fn require_tour_limit(limit: u32) -> Result<(), Error> {
+    Error::require((1..=MAX_TOUR).contains(&limit), "the tour limit", None, "from 1 to 2^24")
+}
+
+/// What changes as the lanes of `R` step: the site, a kernel's workspace `W` and the noise `N`.
+#[derive(Clone, Debug)]
+pub(crate) struct Engine<X: State<R::Scalar>, R: Real, W, N> {
+    pub(crate) site: Site<X, R>,
+    pub(crate) workspace: W,
+    pub(crate) noise: N,
+}
+
+impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
+    /// An engine shaped like `x`, which has yet to start there or to land.
+    pub(crate) fn new<T, K>(target: &T, kernel: &K, x: X, noise: N) -> Result<Self, ChainError<X>>
+    where
+        T: Density<X, R::Scalar>,
+        K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
+    {
+        let site = Site::nowhere(target, x)?;
+        Ok(Self { workspace: kernel.workspace::<R>(target, &site.buffer)?, site, noise })
+    }
+
+    /// Takes one step. A defect waits in the site.
+    #[inline(always)]
+    pub(crate) fn step<T, K>(&mut self, target: &T, kernel: &K, active: R::Mask)
+    where
+        K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
+    {
+        let mut walker = Walker { target, site: &mut self.site };
+        kernel.step(&mut walker, &mut self.workspace, &mut self.noise, active);
+    }
+
+    /// Draws from the reference until each `waiting` lane has landed, and opens its first tour.
+    pub(crate) fn land<T, K, S>(
+        &mut self,
+        target: &T,
+        kernel: &K,
+        tally: &mut Tally<R, S>,
+        mut waiting: R::Mask,
+        limit: u32,
+    ) -> Result<(), ChainError<X>>
+    where
+        K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
+        S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>,
+    {
+        for _ in 0..limit {
+            let mut walker = Walker { target, site: &mut self.site };
+            kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting);
+            self.site.status()?;
+            tally.begin(&self.site.visit);
+            waiting = waiting & !self.site.visit.landed;
+            if !waiting.any() {
+                return Ok(());
+            }
+        }
+        Err(ChainError::NoLanding { limit })
+    }
+
+    /// Adds the quantities' `values` at the state to the tours of the `active` lanes, unless one is
+    /// not finite or a tour is at its limit.
+    #[inline(always)]
+    pub(crate) fn observe<S>(
+        &self,
+        tally: &mut Tally<R, S>,
+        values: &[R],
+        active: R::Mask,
+        limit: u32,
+    ) -> Result<(), ChainError<X>>
+    where
+        S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>,
+    {
+        let long = tally.length.open.is_ge(R::splat(crate::Scalar::from_count(limit.into())));
+        if long.any() {
+            return Err(ChainError::TourTooLong { limit, point: self.site.first_point(long) });
+        }
+        for (index, value) in values.iter().enumerate() {
+            let broken = active & !value.is_finite();
+            if broken.any() {
+                let point = self.site.first_point(broken);
+                return Err(ChainError::Defect { defect: Defect::Quantity(index), point });
+            }
+        }
+        tally.observe(values, active);
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! One chain, with no allocator: step by step, as an iterator, or by tours.
+
+pub(crate) mod engine;
+mod tours;
+
+use rand_core::Rng;
+
+use engine::{Engine, TOUR_LIMIT};
+pub use tours::{Tour, Tours};
+
+use crate::estimate::MAX_TOUR;
+use crate::kernel::{Counts, Regenerating};
+use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
+
+/// What happened in one step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// Whether a proposed move was accepted.
+    pub accepted: bool,
+    /// Whether a teleport landed.
+    pub landed: bool,
+}
+
+/// A Markov chain on states `X`: a target `T`, a kernel `K` and a generator `G`.
+///
+/// As an iterator it yields the state after each step, without end. A clone continues with the
+/// same bits.
+///
+/// ```
+/// use regenmc::{Chain, Generator, MetropolisHastings, RandomWalk, rand_core::SeedableRng};
+///
+/// let target = |x: &f64| -0.5 * x * x;
+/// let kernel = MetropolisHastings::new(RandomWalk::new(2.3)?);
+/// let mut chain = Chain::new(target, kernel, 0.0, Generator::seed_from_u64(1))?;
+///
+/// chain.step()?;
+/// let path: Vec<f64> = chain.by_ref().take(1000).collect::<Result<_, _>>()?;
+/// let [variance] = chain.batch_means(100_000, |x| [x * x])?;
+/// assert!((variance.value - 1.0).abs() < 4.0 * variance.error?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Chain<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar = f64> {
+    target: T,
+    kernel: K,
+    engine: Engine<X, F, K::Workspace<F>, G>,
+}
+
+impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
+    /// A chain that stands at `start`, which must be inside the support.
+    pub fn new(target: T, kernel: K, start: X, rng: G) -> Result<Self, ChainError<X>> {
+        let mut engine = Engine::new(&target, &kernel, start, rng)?;
+        engine.site.start(&target)?;
+        Ok(Self { target, kernel, engine })
+    }
+
+    /// The current state.
+    #[inline(always)]
+    pub fn state(&self) -> &X {
+        X::from_plain(&self.engine.site.position)
+    }
+
+    /// The target's log-density at the current state.
+    pub fn log_density(&self) -> F {
+        self.engine.site.log_density
+    }
+
+    /// What the chain has done so far.
+    pub fn counts(&self) -> Counts {
+        self.engine.site.counts
+    }
+
+    /// Takes one step. After an error the state is still valid, and the chain may go on.
+    #[inline(always)]
+    pub fn step(&mut self) -> Result<Step, ChainError<X>> {
+        let before = self.counts();
+        self.engine.step(&self.target, &self.kernel, true);
+        self.engine.site.status()?;
+        let after = self.counts();
+        Ok(Step {
+            accepted: after.accepted != before.accepted,
+            landed: after.landings != before.landings,
+        })
+    }
+
+    /// Estimates the means of `quantities` from 200 batches of the next `steps`, rounded up. This
+    /// suits any kernel, but sees only what the chain visits: take it past its burn-in first.
+    pub fn batch_means<const Q: usize>(
+        &mut self,
+        steps: u64,
+        quantities: impl Fn(&X) -> [F; Q],
+    ) -> Result<[Estimate<F>; Q], ChainError<X>> {
+        const BATCHES: u64 = 200;
+        Error::require(steps > 0, "the number of steps", None, "at least 1")?;
+        let length = steps.div_ceil(BATCHES).min(MAX_TOUR.into());
+        let mut tally = Estimator::<Q, F>::new().tally;
+        for _ in 0..steps.div_ceil(length) {
+            for _ in 0..length {
+                self.step()?;
+                self.engine.observe(&mut tally, &quantities(self.state()), true, MAX_TOUR)?;
+            }
+            tally.close(true);
+        }
+        Ok(tally.quantities.each_ref().map(|moments| tally.mean(moments, true).checked()))
+    }
+
+    /// Draws from the teleport's reference until the chain lands, and from there cuts it into tours
+    /// that estimate the means of `quantities` and log Z. The start no longer matters.
+    ///
+    /// ```
+    /// # use regenmc::{*, rand_core::SeedableRng};
+    /// # let (target, rng) = (|x: &f64| -0.5 * x * x, Generator::seed_from_u64(1));
+    /// let p0 = MetropolisHastings::new(RandomWalk::new(2.3)?);
+    /// let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0)?, 0.9)?;
+    /// let mut tours = Chain::new(target, p0.then(p1), 0.0, rng)?.tours(|x| [x * x])?;
+    /// let [variance] = tours.run(100_000)?.means();
+    /// assert!((variance.value - 1.0).abs() < 4.0 * variance.error?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// The teleport must be the last move:
+    ///
+    /// ```compile_fail,E0277
+    /// # use regenmc::{*, rand_core::SeedableRng};
+    /// # let (target, rng) = (|x: &f64| -0.5 * x * x, Generator::seed_from_u64(1));
+    /// # let p0 = MetropolisHastings::new(RandomWalk::new(2.3)?);
+    /// # let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0)?, 0.9)?;
+    /// Chain::new(target, p1.then(p0), 0.0, rng)?.tours(|x| [x * x])?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// And a chain that has not landed yields no tour:
+    ///
+    /// ```compile_fail,E0599
+    /// # use regenmc::{*, rand_core::SeedableRng};
+    /// # let (target, rng) = (|x: &f64| -0.5 * x * x, Generator::seed_from_u64(1));
+    /// # let p0 = MetropolisHastings::new(RandomWalk::new(2.3)?);
+    /// # let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0)?, 0.9)?;
+    /// Chain::new(target, p0.then(p1), 0.0, rng)?.next_tour()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn tours<H: Fn(&X) -> [F; Q], const Q: usize>(
+        self,
+        quantities: H,
+    ) -> Result<Tours<Self, H, Q, F>, ChainError<X>>
+    where
+        K: Regenerating,
+    {
+        self.tours_with_limit(TOUR_LIMIT, quantities)
+    }
+
+    /// As [`tours`](Self::tours), with another limit than 1,000,000 on the steps of a tour and on the
+    /// draws for the first landing. It may be up to 2²⁴.
+    pub fn tours_with_limit<H: Fn(&X) -> [F; Q], const Q: usize>(
+        mut self,
+        limit: u32,
+        quantities: H,
+    ) -> Result<Tours<Self, H, Q, F>, ChainError<X>>
+    where
+        K: Regenerating,
+    {
+        engine::require_tour_limit(limit)?;
+        let mut estimator = Estimator::new();
+        estimator.log_c = self.kernel.regeneration().map(|(_, log_c)| log_c);
+        self.engine.land(&self.target, &self.kernel, &mut estimator.tally, true, limit)?;
+        Ok(Tours { chain: self, quantities, estimator, limit })
+    }
+}
+
+impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Iterator
+    for Chain<T, K, X, G, F>
+{
+    type Item = Result<X, ChainError<X>>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.step().map(|_| self.state().clone()))
+    }
+}
+
+impl<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar> core::fmt::Debug for Chain<T, K, X, G, F> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let site = &self.engine.site;
+        let mut chain = f.debug_struct("Chain");
+        chain.field("state", &site.position).field("counts", &site.counts).finish_non_exhaustive()
+    }
+}

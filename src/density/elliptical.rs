@@ -1,0 +1,340 @@
+//! The normal and Student t laws, with any [`Scale`].
+
+use core::f64::consts::PI;
+
+use super::mixture::{Component, chosen};
+use super::scale::{colour_around, colour_with, log_determinant, squared_distance};
+use super::{Density, Diagonal, Full, Isotropic, Reference, Scale, require_finite};
+use crate::{Error, Noise, Real, Scalar, Vector};
+
+/// The location and scale of an elliptical law, and its log-density at that location.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Ellipse<X, S, F> {
+    location: X,
+    scale: S,
+    log_peak: F,
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Ellipse<X, S, F> {
+    /// `standard_log_peak` is that of the law with unit scale.
+    fn log_peak(location: &X, scale: &S, standard_log_peak: F) -> Result<F, Error> {
+        let dimension = location.coordinates().len();
+        require_finite("the location", location.coordinates())?;
+        scale.validate(dimension)?;
+        Ok(standard_log_peak - log_determinant(scale, dimension))
+    }
+
+    fn validate(&self, x: &X) -> Result<(), Error> {
+        let found = self.location.coordinates().len();
+        Error::require_length("the reference", x.coordinates().len(), found)
+    }
+
+    #[inline(always)]
+    fn squared_distance<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
+        squared_distance(&self.scale, X::slice(x), self.location.coordinates())
+    }
+
+    /// Moves a standard draw to this location and scale.
+    #[inline(always)]
+    fn place<R: Real<Scalar = F>>(&self, z: &mut [R]) {
+        colour_around(&self.scale, z, self.location.coordinates());
+    }
+
+    /// The same in one lane alone, so that a mixture's draw costs one component and not all.
+    #[inline(always)]
+    fn place_lane<R: Real<Scalar = F>>(&self, z: &mut [R], lane: usize) {
+        colour_with(&self.scale, z, |x| x.lane(lane), |x, value| x.set_lane(lane, value));
+        for (z, &centre) in z.iter_mut().zip(self.location.coordinates()) {
+            z.set_lane(lane, z.lane(lane) + centre);
+        }
+    }
+}
+
+#[inline(always)]
+fn half_dimension<F: Scalar>(x: &impl Vector<F>) -> F {
+    F::from_count(x.coordinates().len() as u64) * F::lit(0.5)
+}
+
+/// The normal law on the vectors `X`.
+///
+/// ```
+/// use regenmc::{Density, Normal};
+///
+/// let round = Normal::new([0.0, 0.0], 2.0)?;
+/// let tilted = Normal::with_covariance([0.0, 0.0], [[4.0, 1.0], [1.0, 4.0]])?;
+/// assert!(tilted.log_density(&[3.0, 3.0]) > round.log_density(&[3.0, 3.0]));
+/// # Ok::<(), regenmc::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Normal<X, S = Isotropic, F = f64>(Ellipse<X, S, F>);
+
+impl<X: Vector<F>, F: Scalar> Normal<X, Isotropic<F>, F> {
+    /// With one standard deviation for all coordinates.
+    pub fn new(mean: X, sd: F) -> Result<Self, Error> {
+        Self::with_scale(mean, Isotropic::new(sd)?)
+    }
+}
+
+impl<X: Vector<F>, F: Scalar> Normal<X, Diagonal<X>, F> {
+    /// With a standard deviation for each coordinate.
+    pub fn diagonal(mean: X, sds: X) -> Result<Self, Error> {
+        Self::with_scale(mean, Diagonal::new(sds)?)
+    }
+}
+
+impl<X: Vector<F>, M: AsRef<[X]> + AsMut<[X]>, F: Scalar> Normal<X, Full<M, X>, F> {
+    /// With a covariance matrix, given by rows.
+    pub fn with_covariance(mean: X, covariance: M) -> Result<Self, Error> {
+        Self::with_scale(mean, Full::new(covariance)?)
+    }
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Normal<X, S, F> {
+    fn with_scale(location: X, scale: S) -> Result<Self, Error> {
+        let standard = -half_dimension(&location) * F::lit(2.0 * PI).ln();
+        let log_peak = Ellipse::log_peak(&location, &scale, standard)?;
+        Ok(Self(Ellipse { location, scale, log_peak }))
+    }
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Density<X, F> for Normal<X, S, F> {
+    #[inline(always)]
+    fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
+        self.0.squared_distance(x) * R::lit(-0.5) + self.0.log_peak
+    }
+
+    fn validate(&self, x: &X) -> Result<(), Error> {
+        self.0.validate(x)
+    }
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for Normal<X, S, F> {
+    #[inline(always)]
+    fn draw<R: Real<Scalar = F>>(&self, x: &mut X::In<R>, noise: &mut impl Noise<R>) {
+        draw_normal(X::slice_mut(x), noise);
+        self.0.place(X::slice_mut(x));
+    }
+
+    fn point(&self) -> Option<X> {
+        Some(self.0.location.clone())
+    }
+
+    #[inline(always)]
+    fn mixture_draw<R: Real<Scalar = F>>(
+        components: &[Component<Self, F>],
+        index: R,
+        x: &mut X::In<R>,
+        noise: &mut impl Noise<R>,
+    ) {
+        draw_normal(X::slice_mut(x), noise);
+        for lane in 0..R::WIDTH {
+            if let Some(law) = chosen(components, &index, lane) {
+                law.0.place_lane(X::slice_mut(x), lane);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn draw_normal<R: Real>(z: &mut [R], noise: &mut impl Noise<R>) {
+    for z in z {
+        *z = noise.normal();
+    }
+}
+
+#[inline(always)]
+fn draw_student<R: Real>(z: &mut [R], dof: R, noise: &mut impl Noise<R>) {
+    let shape = dof * R::lit(0.5);
+    let spread = (shape / noise.gamma(shape)).sqrt();
+    for z in z {
+        *z = noise.normal() * spread;
+    }
+}
+
+/// The Student t law on the vectors `X`, with up to 1,000 degrees of freedom `dof`.
+///
+/// Its tails are heavier than most targets', which is what a reference needs.
+///
+/// ```
+/// use regenmc::{Density, StudentT};
+///
+/// let cauchy = StudentT::new(0.0, 1.0, 1.0)?;
+/// let peak: f64 = cauchy.log_density(&0.0);
+/// assert!((peak + std::f64::consts::PI.ln()).abs() < 1e-12);
+/// # Ok::<(), regenmc::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StudentT<X, S = Isotropic, F = f64> {
+    ellipse: Ellipse<X, S, F>,
+    dof: F,
+}
+
+impl<X: Vector<F>, F: Scalar> StudentT<X, Isotropic<F>, F> {
+    /// With one scale for all coordinates.
+    pub fn new(location: X, scale: F, dof: F) -> Result<Self, Error> {
+        Self::with_scale(location, Isotropic::new(scale)?, dof)
+    }
+}
+
+impl<X: Vector<F>, F: Scalar> StudentT<X, Diagonal<X>, F> {
+    /// With a scale for each coordinate.
+    pub fn diagonal(location: X, scales: X, dof: F) -> Result<Self, Error> {
+        Self::with_scale(location, Diagonal::new(scales)?, dof)
+    }
+}
+
+impl<X: Vector<F>, M: AsRef<[X]> + AsMut<[X]>, F: Scalar> StudentT<X, Full<M, X>, F> {
+    /// With a scale matrix Σ, given by rows. The covariance is Σ·dof/(dof − 2).
+    pub fn with_scale_matrix(location: X, matrix: M, dof: F) -> Result<Self, Error> {
+        Self::with_scale(location, Full::new(matrix)?, dof)
+    }
+}
+
+impl<X, S, F> StudentT<X, S, F> {
+    /// A law for a `const`, from what [`parts`](Self::parts) gave. A chain checks it when it starts.
+    pub const fn from_parts(location: X, scale: S, dof: F, log_peak: F) -> Self {
+        Self { ellipse: Ellipse { location, scale, log_peak }, dof }
+    }
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
+    /// The location, the scale, the degrees of freedom and the log-density at the location.
+    pub fn parts(&self) -> (&X, &S, F, F) {
+        (&self.ellipse.location, &self.ellipse.scale, self.dof, self.ellipse.log_peak)
+    }
+
+    pub(crate) fn with_scale(location: X, scale: S, dof: F) -> Result<Self, Error> {
+        let log_peak = Self::log_peak(&location, &scale, dof)?;
+        Ok(Self::from_parts(location, scale, dof, log_peak))
+    }
+
+    fn log_peak(location: &X, scale: &S, dof: F) -> Result<F, Error> {
+        let valid = dof > F::lit(0.0) && dof <= F::lit(1000.0);
+        Error::require(
+            valid,
+            "the degrees of freedom",
+            None,
+            "in (0, 1000]; beyond, use a normal",
+        )?;
+        let half = half_dimension(location);
+        let standard = ln_gamma_ratio(dof * F::lit(0.5), half) - half * (dof * F::lit(PI)).ln();
+        Ellipse::log_peak(location, scale, standard)
+    }
+
+    /// m, where the density falls as (1 + distance²/dof)⁻ᵐ.
+    #[inline(always)]
+    fn exponent(&self) -> F {
+        self.dof * F::lit(0.5) + half_dimension(&self.ellipse.location)
+    }
+
+    #[inline(always)]
+    fn base<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
+        self.ellipse.squared_distance::<R>(x) * self.dof.recip() + F::lit(1.0)
+    }
+}
+
+/// ln Γ(a + h) − ln Γ(a), from Stirling's series. Subtracting two ln Γ would cancel in `f32`.
+fn ln_gamma_ratio<F: Scalar>(mut a: F, h: F) -> F {
+    let mut sum = F::lit(0.0);
+    while a < F::lit(12.0) {
+        sum += (a / (a + h)).ln();
+        a += F::lit(1.0);
+    }
+    let series = |x: F| {
+        let terms =
+            [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0].map(F::lit);
+        terms.iter().fold(F::lit(0.0), |sum, &term| sum / x.square() + term) / x
+    };
+    sum + (a - F::lit(0.5)) * (h / a).ln_1p() + h * (a + h).ln() - h + series(a + h) - series(a)
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Density<X, F> for StudentT<X, S, F> {
+    #[inline(always)]
+    fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
+        self.base::<R>(x).ln() * -self.exponent() + self.ellipse.log_peak
+    }
+
+    fn validate(&self, x: &X) -> Result<(), Error> {
+        let (location, scale, dof, log_peak) = self.parts();
+        let fresh = super::agrees(log_peak, Self::log_peak(location, scale, dof)?);
+        Error::require(fresh, "the normaliser", None, "that of the scale: export the law again")?;
+        self.ellipse.validate(x)
+    }
+}
+
+impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F> {
+    #[inline(always)]
+    fn draw<R: Real<Scalar = F>>(&self, x: &mut X::In<R>, noise: &mut impl Noise<R>) {
+        draw_student(X::slice_mut(x), R::splat(self.dof), noise);
+        self.ellipse.place(X::slice_mut(x));
+    }
+
+    fn point(&self) -> Option<X> {
+        Some(self.ellipse.location.clone())
+    }
+
+    /// s, where the weighted density is (s·base)⁻ᵐ.
+    fn mixture_coefficient(&self, weight: F) -> F {
+        (-(weight.ln() + self.ellipse.log_peak) / self.exponent()).exp()
+    }
+
+    /// Neighbours with equal degrees of freedom share one logarithm. Their terms are summed
+    /// relative to the largest so far, so nothing overflows.
+    #[inline(always)]
+    fn mixture_log_density<R: Real<Scalar = F>>(
+        components: &[Component<Self, F>],
+        x: &X::In<R>,
+    ) -> R {
+        let mut total = None;
+        for group in components.chunk_by(|a, b| a.law().dof == b.law().dof) {
+            let [first, rest @ ..] = group else { continue };
+            let exponent = first.law().exponent();
+            let mut least = first.law().base::<R>(x) * first.coefficient();
+            let mut sum = R::lit(1.0);
+            for component in rest {
+                let base = component.law().base::<R>(x) * component.coefficient();
+                let (leads, high) = (base.is_lt(least), base.max(least));
+                least = least.min(base);
+                let ratio = R::select(high.is_finite(), least / high, R::lit(0.0));
+                let term = power(ratio, exponent);
+                sum = R::select(leads, sum * term + R::lit(1.0), sum + term);
+            }
+            let mut log_group = least.ln() * -exponent;
+            if !rest.is_empty() {
+                log_group += sum.ln();
+            }
+            total = Some(match total {
+                Some(total) => log_group.log_add_exp(total),
+                None => log_group,
+            });
+        }
+        total.unwrap_or(R::lit(f64::NEG_INFINITY))
+    }
+
+    #[inline(always)]
+    fn mixture_draw<R: Real<Scalar = F>>(
+        components: &[Component<Self, F>],
+        index: R,
+        x: &mut X::In<R>,
+        noise: &mut impl Noise<R>,
+    ) {
+        let dof = |lane| chosen(components, &index, lane).map_or(F::lit(1.0), |law| law.dof);
+        draw_student(X::slice_mut(x), R::from_fn(dof), noise);
+        for lane in 0..R::WIDTH {
+            if let Some(law) = chosen(components, &index, lane) {
+                law.ellipse.place_lane(X::slice_mut(x), lane);
+            }
+        }
+    }
+}
+
+/// xᵐ for x in [0, 1], by multiplication if m is whole.
+#[inline(always)]
+fn power<R: Real>(x: R, m: R::Scalar) -> R {
+    let whole = m.truncate();
+    if R::Scalar::from_count(whole.into()) == m {
+        x.powi(whole as i32)
+    } else {
+        x.powf(R::splat(m))
+    }
+}

@@ -1,0 +1,165 @@
+//! What can go wrong, and the cure.
+
+use core::fmt::{self, Debug, Display};
+
+/// A parameter that is not valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is out of range.
+    Parameter {
+        /// What the parameter is.
+        name: &'static str,
+        /// Its position, if it is one of several.
+        index: Option<usize>,
+        /// What it must be.
+        requirement: &'static str,
+    },
+    /// Two lengths disagree.
+    Dimension {
+        /// What has the wrong length.
+        name: &'static str,
+        /// The length that it needs.
+        expected: usize,
+        /// The length that it has.
+        found: usize,
+    },
+}
+
+impl Error {
+    #[inline]
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        index: Option<usize>,
+        requirement: &'static str,
+    ) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Parameter { name, index, requirement }) }
+    }
+
+    #[inline]
+    pub(crate) fn require_length(
+        name: &'static str,
+        expected: usize,
+        found: usize,
+    ) -> Result<(), Self> {
+        if expected == found { Ok(()) } else { Err(Self::Dimension { name, expected, found }) }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Parameter { name, index: None, requirement } => {
+                write!(f, "{name} must be {requirement}")
+            }
+            Self::Parameter { name, index: Some(index), requirement } => {
+                write!(f, "{name} at index {index} must be {requirement}")
+            }
+            Self::Dimension { name, expected, found } => {
+                write!(f, "{name} has length {found}: give it length {expected}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// The part of a model that gave a value which no chain can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Defect {
+    /// The target's log-density is NaN or +∞.
+    Density,
+    /// A proposed point holds a NaN.
+    Proposal,
+    /// The Hastings correction or the acceptance rule gave NaN.
+    Acceptance,
+    /// The reference's log-density is NaN or +∞, or is −∞ at one of its own draws.
+    Reference,
+    /// The quantity with this index is NaN or infinite.
+    Quantity(usize),
+}
+
+/// Why a chain or a run over states `X` stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ChainError<X> {
+    /// A parameter is not valid.
+    Invalid(Error),
+    /// The log-density is −∞ at this start.
+    OutsideSupport(X),
+    /// Part of the model failed at a point. The chain did not move to a point that it cannot use.
+    Defect {
+        /// The part that failed.
+        defect: Defect,
+        /// Where it failed.
+        point: X,
+    },
+    /// None of the first draws of the reference landed.
+    NoLanding {
+        /// The number of draws.
+        limit: u32,
+    },
+    /// A tour did not end.
+    TourTooLong {
+        /// The most steps allowed.
+        limit: u32,
+        /// Where the chain then stood.
+        point: X,
+    },
+}
+
+impl<X> From<Error> for ChainError<X> {
+    fn from(error: Error) -> Self {
+        Self::Invalid(error)
+    }
+}
+
+impl<X: Debug> Display for ChainError<X> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid(error) => Display::fmt(error, f),
+            Self::OutsideSupport(x) => {
+                write!(f, "the log-density is -inf at the start {x:?}: start inside the support")
+            }
+            Self::Defect { defect, point: x } => match defect {
+                Defect::Density => write!(
+                    f,
+                    "the log-density is NaN or +inf at {x:?}: return a finite value inside the \
+                     support and -inf outside it"
+                ),
+                Defect::Proposal => {
+                    write!(f, "the proposed point {x:?} holds a NaN: fix the code that drew it")
+                }
+                Defect::Acceptance => write!(
+                    f,
+                    "the Hastings correction or the acceptance rule is NaN for a move from {x:?}: \
+                     return -inf for a move that cannot be reversed"
+                ),
+                Defect::Reference => write!(
+                    f,
+                    "the reference's log-density is not valid at {x:?}: it must be finite at its \
+                     own draws, and finite or -inf elsewhere"
+                ),
+                Defect::Quantity(index) => write!(
+                    f,
+                    "the quantity at index {index} is not finite at {x:?}: define it on the whole \
+                     support"
+                ),
+            },
+            Self::NoLanding { limit } => write!(
+                f,
+                "none of {limit} draws of the reference landed: lower log c, or move the reference \
+                 to where the target has mass"
+            ),
+            Self::TourTooLong { limit, point } => write!(
+                f,
+                "a tour passed {limit} steps, last at {point:?}: give the reference more weight \
+                 there, bring log c nearer to log Z, or raise the tour limit"
+            ),
+        }
+    }
+}
+
+impl<X: Debug> core::error::Error for ChainError<X> {}

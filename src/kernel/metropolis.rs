@@ -1,0 +1,86 @@
+//! P₀, the Metropolis–Hastings kernel.
+
+use super::acceptance::require_balanced;
+use super::{Acceptance, Compose, Kernel, Metropolis, Reversible, Walker};
+use crate::real::vectorized;
+use crate::{Density, Error, Noise, Proposal, Real, Scalar, State};
+
+/// P₀: draw y from a [`Proposal`] q(x, ·), and move there with probability γ(u), where
+/// u = π̃(y)q(y, x) / π̃(x)q(x, y) (Hastings, 1970). It is π-reversible.
+///
+/// ```
+/// use regenmc::{MetropolisHastings, RandomWalk, kernel::Barker};
+///
+/// let metropolis = MetropolisHastings::new(RandomWalk::new(1.0)?);
+/// let barker = metropolis.with_rule(Barker);
+/// # Ok::<(), regenmc::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MetropolisHastings<P, A = Metropolis> {
+    proposal: P,
+    rule: A,
+}
+
+impl<P> MetropolisHastings<P> {
+    /// With the Metropolis rule, γ(u) = min(1, u).
+    pub const fn new(proposal: P) -> Self {
+        Self { proposal, rule: Metropolis }
+    }
+
+    /// With another rule.
+    pub fn with_rule<A: Acceptance>(self, rule: A) -> MetropolisHastings<P, A> {
+        MetropolisHastings { proposal: self.proposal, rule }
+    }
+}
+
+impl<P, A> MetropolisHastings<P, A> {
+    /// The proposal.
+    pub const fn proposal(&self) -> &P {
+        &self.proposal
+    }
+}
+
+impl<P, A, T, X, F> Kernel<T, X, F> for MetropolisHastings<P, A>
+where
+    P: Proposal<X, F>,
+    A: Acceptance,
+    T: Density<X, F>,
+    X: State<F>,
+    F: Scalar,
+{
+    type Workspace<R: Real<Scalar = F>> = X::In<R>;
+
+    fn workspace<R: Real<Scalar = F>>(&self, _: &T, x: &X) -> Result<X::In<R>, Error> {
+        require_balanced::<F>(&self.rule)?;
+        self.proposal.validate(x)?;
+        Ok(x.splat())
+    }
+
+    #[inline(always)]
+    fn step<R: Real<Scalar = F>>(
+        &self,
+        walker: &mut Walker<T, X, R>,
+        proposed: &mut X::In<R>,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    ) {
+        vectorized::<R, _, _>(
+            &self.proposal,
+            #[inline(always)]
+            || {
+                let log_correction = self.proposal.propose(walker.position(), proposed, noise);
+                let candidate = walker.evaluate(proposed, active);
+                let log_ratio = candidate.log_density - walker.log_density();
+                // Some floats turn any arithmetic on an infinity into NaN.
+                let infinite = log_correction.abs().is_eq(R::lit(f64::INFINITY));
+                let log_ratio = R::select(infinite, log_correction, log_ratio + log_correction);
+                let accepted =
+                    walker.accept(&self.rule, log_ratio, candidate.inside, noise, active);
+                walker.move_to(&candidate, accepted);
+            },
+        );
+    }
+}
+
+impl<P, A> Compose for MetropolisHastings<P, A> {}
+impl<P, A> Reversible for MetropolisHastings<P, A> {}

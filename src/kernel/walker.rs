@@ -1,0 +1,255 @@
+//! The chain's state, as kernels see it.
+
+use core::ops::AddAssign;
+
+use super::Acceptance;
+use crate::real::Mask;
+use crate::{ChainError, Defect, Density, Noise, Real, State};
+
+/// What a chain or a run has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Evaluations of the target.
+    pub density_calls: u64,
+    /// Moves put to an acceptance rule.
+    pub proposed: u64,
+    /// Moves that it accepted.
+    pub accepted: u64,
+    /// Draws of a teleport's reference.
+    pub attempts: u64,
+    /// Draws that landed.
+    pub landings: u64,
+    /// Whether a teleport met a point with π̃ < cφ. Its guard keeps the law exact even so.
+    pub a1_violated: bool,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.density_calls += other.density_calls;
+        self.proposed += other.proposed;
+        self.accepted += other.accepted;
+        self.attempts += other.attempts;
+        self.landings += other.landings;
+        self.a1_violated |= other.a1_violated;
+    }
+}
+
+/// What the regenerating teleport did in this step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Visit<R: Real> {
+    pub(crate) offered: R::Mask,
+    pub(crate) attempted: R::Mask,
+    pub(crate) landed: R::Mask,
+    /// β at the state offered.
+    pub(crate) beta: R,
+    /// a at the draw attempted.
+    pub(crate) landing_probability: R,
+}
+
+impl<R: Real> Visit<R> {
+    /// Makes any teleport so far in this step an ordinary move.
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        (self.offered, self.attempted, self.landed) = (Mask::NONE, Mask::NONE, Mask::NONE);
+    }
+}
+
+/// All that a [`Walker`] owns.
+#[derive(Clone, Debug)]
+pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
+    pub(crate) position: X::In<R>,
+    pub(crate) log_density: R,
+    pub(crate) counts: Counts,
+    pub(crate) visit: Visit<R>,
+    /// Where one lane is gathered for a closure.
+    pub(crate) buffer: X,
+    defect: Option<(Defect, X)>,
+}
+
+impl<X: State<R::Scalar>, R: Real> Site<X, R> {
+    /// A site shaped like `x`, which is nowhere until it lands.
+    pub(crate) fn nowhere(
+        target: &impl Density<X, R::Scalar>,
+        x: X,
+    ) -> Result<Self, ChainError<X>> {
+        target.validate(&x)?;
+        let (none, zero) = (R::Mask::NONE, R::lit(0.0));
+        Ok(Self {
+            position: x.splat(),
+            log_density: R::lit(f64::NEG_INFINITY),
+            counts: Counts::default(),
+            visit: Visit {
+                offered: none,
+                attempted: none,
+                landed: none,
+                beta: zero,
+                landing_probability: zero,
+            },
+            buffer: x,
+            defect: None,
+        })
+    }
+
+    /// Evaluates the target where the site stands, which must be inside the support.
+    pub(crate) fn start(
+        &mut self,
+        target: &impl Density<X, R::Scalar>,
+    ) -> Result<(), ChainError<X>> {
+        let x = &self.position;
+        self.log_density = target.evaluate(x, Mask::ALL, &mut self.buffer);
+        self.counts.density_calls += R::WIDTH as u64;
+        let outside = self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
+        let unusable = X::has_nan(x) | !self.log_density.is_finite();
+        match first(unusable, R::WIDTH).map(|lane| (outside.lane(lane), X::to_lane(x, lane))) {
+            None => Ok(()),
+            Some((true, point)) => Err(ChainError::OutsideSupport(point)),
+            Some((false, point)) => Err(ChainError::Defect { defect: Defect::Density, point }),
+        }
+    }
+
+    /// The state in the first lane of `mask`.
+    #[cold]
+    pub(crate) fn first_point(&self, mask: R::Mask) -> X {
+        X::to_lane(&self.position, first(mask, R::WIDTH).unwrap_or(0))
+    }
+
+    /// Hands over the first defect since the last call.
+    #[inline(always)]
+    pub(crate) fn status(&mut self) -> Result<(), ChainError<X>> {
+        if self.defect.is_some()
+            && let Some((defect, point)) = self.defect.take()
+        {
+            return Err(ChainError::Defect { defect, point });
+        }
+        Ok(())
+    }
+
+    /// Notes a defect in the lanes of `mask`, at `point` or else at the state.
+    #[inline(always)]
+    pub(crate) fn flag(&mut self, mask: R::Mask, defect: Defect, point: Option<&X::In<R>>) {
+        #[cold]
+        fn extract<X: State<R::Scalar>, R: Real>(x: &X::In<R>, mask: R::Mask) -> X {
+            X::to_lane(x, first(mask, R::WIDTH).unwrap_or(0))
+        }
+        if mask.any() && self.defect.is_none() {
+            self.defect = Some((defect, extract::<X, R>(point.unwrap_or(&self.position), mask)));
+        }
+    }
+
+    /// The lanes of `active` in which `log_density`, taken at `point`, is finite. Flags NaN and +∞.
+    #[inline(always)]
+    pub(crate) fn inside(
+        &mut self,
+        log_density: R,
+        active: R::Mask,
+        defect: Defect,
+        point: Option<&X::In<R>>,
+    ) -> R::Mask {
+        let inside = active & log_density.is_finite();
+        if (active & !inside).any() {
+            self.flag(
+                active & !inside & !log_density.is_eq(R::lit(f64::NEG_INFINITY)),
+                defect,
+                point,
+            );
+        }
+        inside
+    }
+}
+
+fn first(mask: impl Mask, width: usize) -> Option<usize> {
+    (0..width).find(|&lane| mask.lane(lane))
+}
+
+/// A point with its log-density, which only [`Walker::evaluate`] can make.
+#[derive(Debug)]
+pub struct Candidate<'a, X: State<R::Scalar>, R: Real> {
+    pub(crate) point: &'a X::In<R>,
+    pub(crate) log_density: R,
+    pub(crate) inside: R::Mask,
+}
+
+impl<X: State<R::Scalar>, R: Real> Candidate<'_, X, R> {
+    /// The target's log-density, which means something only in the lanes [`inside`](Self::inside).
+    #[inline(always)]
+    pub fn log_density(&self) -> R {
+        self.log_density
+    }
+
+    /// The lanes that were evaluated and lie inside the support.
+    #[inline(always)]
+    pub fn inside(&self) -> R::Mask {
+        self.inside
+    }
+}
+
+/// A chain's target, state and cached log-density, lent to a [`Kernel`](super::Kernel) for a step.
+///
+/// The state moves only to a [`Candidate`], so the cache is never stale and no NaN gets in.
+#[derive(Debug)]
+pub struct Walker<'a, T, X: State<R::Scalar>, R: Real> {
+    pub(crate) target: &'a T,
+    pub(crate) site: &'a mut Site<X, R>,
+}
+
+impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
+    /// The state.
+    #[inline(always)]
+    pub fn position(&self) -> &X::In<R> {
+        &self.site.position
+    }
+
+    /// The target's log-density at the state.
+    #[inline(always)]
+    pub fn log_density(&self) -> R {
+        self.site.log_density
+    }
+
+    /// Evaluates the target at `point` in the `active` lanes. A NaN or +∞ counts as outside the
+    /// support, and makes the step return an error.
+    #[inline(always)]
+    pub fn evaluate<'p>(&mut self, point: &'p X::In<R>, active: R::Mask) -> Candidate<'p, X, R>
+    where
+        T: Density<X, R::Scalar>,
+    {
+        let nan = active & X::has_nan(point);
+        self.site.flag(nan, Defect::Proposal, Some(point));
+        let active = active & !nan;
+        self.site.counts.density_calls += u64::from(active.count());
+        let log_density = match R::WIDTH > 1 || active.any() {
+            true => self.target.evaluate(point, active, &mut self.site.buffer),
+            false => R::lit(0.0),
+        };
+        let inside = self.site.inside(log_density, active, Defect::Density, Some(point));
+        Candidate { point, log_density, inside }
+    }
+
+    /// Decides a move that was proposed in the `active` lanes and is `possible` in some of them:
+    /// true with probability γ(u), given log u.
+    #[inline(always)]
+    pub fn accept(
+        &mut self,
+        rule: &impl Acceptance,
+        log_ratio: R,
+        possible: R::Mask,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    ) -> R::Mask {
+        let possible = possible & active;
+        let log_probability = rule.log_probability(log_ratio);
+        self.site.flag(possible & log_probability.is_nan(), Defect::Acceptance, None);
+        let accepted = possible & log_probability.is_gt(-noise.exponential());
+        self.site.counts.proposed += u64::from(active.count());
+        self.site.counts.accepted += u64::from(accepted.count());
+        accepted
+    }
+
+    /// Moves to `candidate` in those lanes of `mask` where it is inside the support.
+    #[inline(always)]
+    pub fn move_to(&mut self, candidate: &Candidate<X, R>, mask: R::Mask) {
+        let mask = mask & candidate.inside;
+        X::assign_if(&mut self.site.position, mask, candidate.point);
+        self.site.log_density = R::select(mask, candidate.log_density, self.site.log_density);
+    }
+}

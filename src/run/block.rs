@@ -1,0 +1,171 @@
+//! One block: a set of lanes with a random stream of its own.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::parallel::Job;
+use super::plan::{Work, share};
+use super::{Quantities, Run};
+use crate::chain::engine::Engine;
+use crate::estimate::MAX_TOUR;
+use crate::estimate::tally::{Moments, Tally, Totals};
+use crate::kernel::Counts;
+use crate::real::{Mask, vectorized};
+use crate::{ChainError, Density, Kernel, Noise, Real, Scalar, State};
+
+/// What one block, or several merged in order, found.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Part<F> {
+    pub(super) totals: Totals<F>,
+    /// With batch means, the first half of each chain.
+    pub(super) early: Option<Totals<F>>,
+    pub(super) counts: Counts,
+}
+
+impl<F: Scalar> Part<F> {
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.totals.merge(&other.totals);
+        if let (Some(early), Some(other)) = (&mut self.early, &other.early) {
+            early.merge(other);
+        }
+        self.counts += other.counts;
+    }
+}
+
+pub(super) struct Block<'a, T, K, X, F, Q> {
+    pub(super) run: &'a Run<T, K, X, F>,
+    /// The start, or with tours any state of the right shape.
+    pub(super) point: &'a X,
+    pub(super) quantities: &'a Q,
+    pub(super) count: usize,
+    pub(super) work: Work,
+}
+
+impl<T, K, X, F, Q> Job<F> for Block<'_, T, K, X, F, Q>
+where
+    T: Density<X, F>,
+    K: Kernel<T, X, F>,
+    X: State<F>,
+    F: Scalar,
+    Q: Quantities<X, F>,
+{
+    type Output = Result<Part<F>, ChainError<X>>;
+
+    fn run<R: Real<Scalar = F>>(self, noise: impl Noise<R>) -> Self::Output {
+        let mut lanes = Lanes {
+            engine: Engine::new(&self.run.target, &self.run.kernel, self.point.clone(), noise)?,
+            tally: Tally::new(vec![Moments::zero(); self.count]),
+            values: vec![R::lit(0.0); self.count],
+            block: &self,
+        };
+        let early = match self.work {
+            Work::Tours(total) => lanes.tours(total, false).map(|()| None),
+            Work::Steps(total) => lanes.tours(total, true).map(|()| None),
+            Work::Batches { warm_up, batches, length } => {
+                lanes.batches(warm_up, batches, length).map(Some)
+            }
+        }?;
+        Ok(Part { totals: lanes.tally.reduce(), early, counts: lanes.engine.site.counts })
+    }
+}
+
+/// A block at work.
+struct Lanes<'a, T, K: Kernel<T, X, R::Scalar>, X: State<R::Scalar>, Q, R: Real, N> {
+    block: &'a Block<'a, T, K, X, R::Scalar, Q>,
+    engine: Engine<X, R, K::Workspace<R>, N>,
+    tally: Tally<R, Vec<Moments<R>>>,
+    values: Vec<R>,
+}
+
+impl<T, K, X, F, Q, R, N> Lanes<'_, T, K, X, Q, R, N>
+where
+    T: Density<X, F>,
+    K: Kernel<T, X, F>,
+    X: State<F>,
+    F: Scalar,
+    Q: Quantities<X, F>,
+    R: Real<Scalar = F>,
+    N: Noise<R>,
+{
+    #[inline(always)]
+    fn step(&mut self, active: R::Mask) -> Result<(), ChainError<X>> {
+        self.engine.step(&self.block.run.target, &self.block.run.kernel, active);
+        self.engine.site.status()
+    }
+
+    #[inline(always)]
+    fn observe(&mut self, active: R::Mask, limit: u32) -> Result<(), ChainError<X>> {
+        let site = &mut self.engine.site;
+        self.block.quantities.evaluate_where(
+            &site.position,
+            &mut self.values,
+            active,
+            &mut site.buffer,
+        )?;
+        self.engine.observe(&mut self.tally, &self.values, active, limit)
+    }
+
+    /// Runs each lane to the first landing at which it has done its share of `total` tours or steps.
+    /// Stopping anywhere else would drop a tour, and more often a long one.
+    fn tours(&mut self, total: u64, by_steps: bool) -> Result<(), ChainError<X>> {
+        let Run { target, kernel, tour_limit, .. } = self.block.run;
+        let (zero, one) = (R::lit(0.0), R::lit(1.0));
+        let mut left = R::from_fn(|lane| F::from_count(share(total, R::WIDTH as u64, lane as u64)));
+        let mut active = left.is_gt(zero);
+        self.engine.land(target, kernel, &mut self.tally, active, *tour_limit)?;
+        vectorized::<R, _, _>(
+            self.block,
+            #[inline(always)]
+            || {
+                while active.any() {
+                    self.observe(active, *tour_limit)?;
+                    self.step(active)?;
+                    let visit = &self.engine.site.visit;
+                    self.tally.record(visit);
+                    left -= if by_steps { one } else { R::select(visit.landed, one, zero) };
+                    active = active & !(visit.landed & left.is_le(zero));
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Runs every lane from the start, and returns the totals of the first half.
+    fn batches(
+        &mut self,
+        warm_up: u64,
+        batches: u64,
+        length: u64,
+    ) -> Result<Totals<F>, ChainError<X>> {
+        self.engine.site.start(&self.block.run.target)?;
+        self.stretch(warm_up, false)?;
+        let mut half = || {
+            for _ in 0..batches / 2 {
+                self.stretch(length, true)?;
+            }
+            Ok(self.tally.reduce())
+        };
+        let early = half()?;
+        half().map(|_| early)
+    }
+
+    /// Takes `steps` steps, as one batch if they are `observed`.
+    fn stretch(&mut self, steps: u64, observed: bool) -> Result<(), ChainError<X>> {
+        vectorized::<R, _, _>(
+            self.block,
+            #[inline(always)]
+            || {
+                for _ in 0..steps {
+                    self.step(Mask::ALL)?;
+                    if observed {
+                        self.observe(Mask::ALL, MAX_TOUR)?;
+                    }
+                }
+                if observed {
+                    self.tally.close(Mask::ALL);
+                }
+                Ok(())
+            },
+        )
+    }
+}

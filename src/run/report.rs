@@ -1,0 +1,210 @@
+//! The result of a run, as data and as a table.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
+
+use super::block::Part;
+use super::plan::DEFAULT_TOURS;
+use crate::kernel::Counts;
+use crate::{Estimate, Scalar, Withheld};
+
+pub(super) const LOG_EVIDENCE: &str = "log_evidence";
+/// How many standard errors the first half of the chains may lie from the whole.
+const MAX_DRIFT: f64 = 4.0;
+
+/// What a [`Run`](super::Run) found.
+///
+/// It prints as a table for people and for `awk`. A row starts with the name, the estimate and its
+/// standard error, to two digits. `NA` stands for what is withheld, and lines that start with `#`
+/// say why.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report<F = f64> {
+    /// The mean of each quantity, with its name.
+    pub means: Vec<(String, Estimate<F>)>,
+    /// log Z; `None` with batch means.
+    pub log_evidence: Option<Estimate<F>>,
+    /// The number of tours, or of batches.
+    pub tours: u64,
+    /// The number of steps in them.
+    pub steps: u64,
+    /// The number of steps in the longest.
+    pub longest_tour: u64,
+    /// What the kernels did, first landings and any warm-up included.
+    pub counts: Counts,
+    /// Whether the run used up its budget before it reached the precision asked for.
+    pub precision_missed: bool,
+}
+
+impl<F: Scalar> Report<F> {
+    pub(super) fn new(
+        names: Vec<String>,
+        part: &Part<F>,
+        log_c: Option<F>,
+        precision_missed: bool,
+    ) -> Self {
+        let Part { totals, early, counts } = part;
+        let mean = |index: usize| {
+            let estimate = totals.mean(&totals.quantities[index], early.is_some()).checked();
+            // The first half's mean differs from the whole's by about the latter's error.
+            let early =
+                early.as_ref().map(|early| early.mean(&early.quantities[index], true).value);
+            match (early, estimate.error) {
+                (Some(early), Ok(error))
+                    if (early - estimate.value).abs() > error * F::lit(MAX_DRIFT) =>
+                {
+                    estimate.withhold(Withheld::Drift)
+                }
+                _ => estimate,
+            }
+        };
+        Self {
+            means: names.into_iter().enumerate().map(|(index, name)| (name, mean(index))).collect(),
+            log_evidence: log_c.map(|log_c| totals.log_evidence(log_c).checked()),
+            tours: totals.tours,
+            steps: totals.steps,
+            longest_tour: totals.longest.truncate().into(),
+            counts: *counts,
+            precision_missed,
+        }
+    }
+
+    /// The row with this name, which may be `log_evidence`.
+    pub fn get(&self, name: &str) -> Option<Estimate<F>> {
+        self.rows().find(|row| row.0 == name).map(|row| row.1)
+    }
+
+    /// Every row: the quantities, and then `log_evidence`.
+    pub fn rows(&self) -> impl Iterator<Item = (&str, Estimate<F>)> {
+        let means = self.means.iter().map(|(name, estimate)| (name.as_str(), *estimate));
+        means.chain(self.log_evidence.map(|estimate| (LOG_EVIDENCE, estimate)))
+    }
+
+    /// The mean number of steps in a tour.
+    pub fn mean_tour(&self) -> f64 {
+        self.steps as f64 / self.tours as f64
+    }
+
+    /// The share of proposed moves that were accepted, if there were any.
+    pub fn acceptance_rate(&self) -> Option<f64> {
+        rate(self.counts.accepted, self.counts.proposed)
+    }
+
+    /// The share of teleport attempts that landed, if there were any.
+    pub fn landing_rate(&self) -> Option<f64> {
+        rate(self.counts.landings, self.counts.attempts)
+    }
+
+    fn facts(&self) -> Vec<(&str, String)> {
+        let mut facts = Vec::new();
+        if self.log_evidence.is_some() {
+            facts.push(("tours", self.tours.to_string()));
+            facts.push(("mean_tour", format!("{:.2}", self.mean_tour())));
+            facts.push(("longest_tour", self.longest_tour.to_string()));
+        } else {
+            facts.push(("batches", self.tours.to_string()));
+        }
+        facts.push(("steps", self.steps.to_string()));
+        facts.push(("density_calls", self.counts.density_calls.to_string()));
+        facts.extend(self.acceptance_rate().map(|rate| ("acceptance_rate", format!("{rate:.3}"))));
+        if let Some(rate) = self.landing_rate() {
+            facts.push(("landing_rate", format!("{rate:.3}")));
+            facts.push(("a1_violated", if self.counts.a1_violated { "yes" } else { "no" }.into()));
+        }
+        facts
+    }
+}
+
+fn rate(successes: u64, tries: u64) -> Option<f64> {
+    (tries > 0).then(|| successes as f64 / tries as f64)
+}
+
+/// The power of ten of the leading digit, after rounding to two digits.
+fn magnitude(x: f64) -> i32 {
+    format!("{x:.1e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
+}
+
+/// `x`, rounded to a multiple of 10^`place`.
+fn rounded(x: f64, place: i32) -> String {
+    let unit = libm::pow(10.0, place.into());
+    let near = libm::round(x / unit) * unit + 0.0;
+    match place {
+        -9..=0 => format!("{near:.*}", -place as usize),
+        1..=6 => format!("{near:.0}"),
+        _ => format!(
+            "{near:.*e}",
+            (magnitude(near) - place).clamp(0, 16) as usize * usize::from(near != 0.0)
+        ),
+    }
+}
+
+fn cells<F: Scalar>(name: &str, estimate: Estimate<F>) -> [String; 6] {
+    let (value, missing) = (estimate.value.as_f64(), || String::from("NA"));
+    let (Ok(error), Ok((low, high))) = (estimate.error, estimate.interval()) else {
+        return [
+            name.into(),
+            rounded(value, magnitude(value) - 3),
+            missing(),
+            missing(),
+            missing(),
+            missing(),
+        ];
+    };
+    let place = magnitude(error.as_f64()) - 1;
+    let [value, error, low, high] =
+        [estimate.value, error, low, high].map(|x| rounded(x.as_f64(), place));
+    let size = estimate.effective_size.map_or_else(missing, |size| format!("{:.0}", size.as_f64()));
+    [name.into(), value, error, low, high, size]
+}
+
+impl<F: Scalar> Display for Report<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let header = ["quantity", "estimate", "error", "2.5%", "97.5%", "ess"].map(String::from);
+        let table: Vec<_> =
+            [header].into_iter().chain(self.rows().map(|(name, row)| cells(name, row))).collect();
+        let widths: [usize; 6] = core::array::from_fn(|column| {
+            table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+        });
+        for row in &table {
+            write!(f, "{:<1$}", row[0], widths[0])?;
+            for (cell, width) in row.iter().zip(widths).skip(1) {
+                write!(f, "  {cell:>width$}")?;
+            }
+            writeln!(f)?;
+        }
+        for (name, value) in self.facts() {
+            write!(f, "\n{name:<16} {value}")?;
+        }
+        for (name, estimate) in self.rows() {
+            if let Err(reason) = estimate.error {
+                write!(f, "\n# {name} has no error bar: {reason}")?;
+            }
+        }
+        if self.log_evidence.is_some() && self.tours < DEFAULT_TOURS {
+            write!(
+                f,
+                "\n# fewer than {DEFAULT_TOURS} tours: a rare long tour may have gone unseen"
+            )?;
+        }
+        if self.precision_missed {
+            write!(f, "\n# the precision was not reached: allow a larger multiple of the budget")?;
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn errors_get_two_digits_and_estimates_match() {
+    let row = |value, error| {
+        let [_, value, error, ..] =
+            cells("x", Estimate { value, error: Ok(error), effective_size: None });
+        [value, error]
+    };
+    assert_eq!(row(4.47812, 0.01149), ["4.478", "0.011"]);
+    assert_eq!(row(4.47812, 0.0996), ["4.48", "0.10"]);
+    assert_eq!(row(-0.00004, 0.012), ["0.000", "0.012"]);
+    assert_eq!(row(123_456.0, 2345.0), ["123500", "2300"]);
+    assert_eq!(row(1.2345e-20, 3.21e-23), ["1.2345e-20", "3.2e-23"]);
+}
