@@ -1,0 +1,94 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use regenmc::Real;
+use regenmc::density::bounded::{self, BoundsError, Interval};
+
+use crate::close;
+use crate::tangent::{along, difference};
+
+const MAPS: [&str; 4] = ["positive", "interval", "ordered", "simplex"];
+
+fn interval() -> Interval<f64> {
+    Interval::new(-2.0, 5.0).unwrap()
+}
+
+/// The parameters at three free coordinates, followed by the log-Jacobian.
+fn map<R: Real<Scalar = f64>>(name: &str, x: &[R]) -> Vec<R> {
+    let x = [x[0], x[1], x[2]];
+    let each = |[a, b, c]: [(R, R); 3]| vec![a.0, b.0, c.0, a.1 + b.1 + c.1];
+    let whole = |values: &[R], log_jacobian| [values, &[log_jacobian]].concat();
+    match name {
+        "positive" => each(x.map(bounded::positive)),
+        "interval" => each(x.map(|x| interval().map(x))),
+        "ordered" => whole(&bounded::ordered(x).0, bounded::ordered(x).1),
+        _ => {
+            let (weights, log_jacobian) = bounded::simplex::<R, 3, 4>(x);
+            whole(&weights, log_jacobian)
+        }
+    }
+}
+
+fn check(name: &str, x: [f64; 3]) {
+    let mapped = map(name, &x);
+    let (log_jacobian, values) = mapped.split_last().unwrap();
+    let slope = |i: usize, j: usize| difference(|x| map(name, x)[i], &x, j, 1e-5);
+    let minor = |j: usize, k: usize| slope(1, j % 3) * slope(2, k % 3);
+    let cofactor = |j| minor(j + 1, j + 2) - minor(j + 2, j + 1);
+    let determinant: f64 = (0..3).map(|j| slope(0, j) * cofactor(j)).sum();
+    assert!(close(determinant.ln(), *log_jacobian, 1e-7), "{name} at {x:?}");
+    for j in 0..3 {
+        for (i, tangent) in map(name, &along(&x, j)).iter().enumerate() {
+            assert!(close(tangent.1, slope(i, j), 1e-7), "{name} at {x:?}, {i} by {j}");
+        }
+    }
+    let back: Vec<f64> = match name {
+        "positive" => values.iter().map(|&v| bounded::positive_inverse(v).unwrap()).collect(),
+        "interval" => values.iter().map(|&v| interval().inverse(v).unwrap()).collect(),
+        "ordered" => bounded::ordered_inverse(values.to_vec()).unwrap(),
+        _ => bounded::simplex_inverse(values.to_vec()).unwrap(),
+    };
+    assert!(back.iter().zip(x).all(|(&back, x)| close(back, x, 1e-12)), "{name} at {x:?}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn jacobians_derivatives_and_inverses_agree(x in [-3.0..3.0, -3.0..3.0, -3.0..3.0]) {
+        MAPS.iter().for_each(|name| check(name, x));
+    }
+}
+
+#[test]
+fn derivatives_are_right_where_the_branches_meet() {
+    MAPS.iter().for_each(|name| check(name, [0.0; 3]));
+}
+
+#[test]
+fn far_coordinates_stay_in_bounds_with_finite_jacobians() {
+    let interval = Interval::new(0.1_f32, 0.7).unwrap();
+    for (x, end) in [(-1e4, 0.1), (1e4, 0.7)] {
+        let (value, log_jacobian) = interval.map(x);
+        assert!(value == end && close(log_jacobian.into(), 0.6_f64.ln() - 1e4, 1e-6));
+    }
+    let ([first, second, third], log_jacobian) = bounded::simplex([60.0_f32, 0.0]);
+    assert!(first == 1.0 && second == third && close(f64::from(third).ln(), -60.0, 1e-6));
+    assert!(log_jacobian.is_finite());
+    assert_eq!(Ok(Interval::unit()), Interval::new(0.0, 1.0));
+}
+
+#[test]
+fn bad_bounds_and_starts_are_refused() {
+    for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::NAN), (-3e38, 3e38)] {
+        assert!(matches!(Interval::new(low, high), Err(BoundsError::InvalidInterval { .. })));
+    }
+    for value in [0.0, -1.0, f64::INFINITY, f64::NAN] {
+        assert!(bounded::positive_inverse(value).is_err());
+        assert!(Interval::unit().inverse(value).is_err());
+    }
+    let tied = bounded::ordered_inverse([1.0, 2.0, 2.0]);
+    assert!(matches!(tied, Err(BoundsError::Outside { index: 2, .. })));
+    let zero = bounded::simplex_inverse([0.5, 0.0, 0.5]);
+    assert!(matches!(zero, Err(BoundsError::Outside { index: 1, .. })));
+    assert_eq!(bounded::simplex_inverse([1.0, 2.0]), Err(BoundsError::NotNormalised { sum: 3.0 }));
+}
