@@ -7,6 +7,7 @@ extern crate alloc;
 extern crate std;
 
 mod chain;
+pub mod check;
 pub mod density;
 mod error;
 pub mod estimate;

@@ -9,6 +9,7 @@ mod metropolis;
 mod teleport;
 mod walker;
 
+pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
 pub use compose::{Compose, Mix, Repeat, Then};
 pub use metropolis::MetropolisHastings;
