@@ -23,7 +23,7 @@ mod state;
 
 pub use rand_core;
 
-pub use chain::{Chain, Step, Tour, Tours};
+pub use chain::{Chain, Step, StreamError, Tour, Tours};
 pub use density::{Density, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
 pub use error::{ChainError, Defect, Error};
 pub use estimate::{Estimate, Estimator, Withheld};

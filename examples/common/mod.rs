@@ -1,4 +1,9 @@
-//! The command line that the examples share.
+//! The command line, the progress bar and the model that the examples share.
+#![allow(dead_code, reason = "no example uses all of it")]
+
+#[cfg(feature = "alloc")]
+pub mod progress;
+pub mod twenty_modes;
 
 use std::error::Error;
 use std::process::ExitCode;

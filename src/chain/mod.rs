@@ -1,10 +1,12 @@
 //! One chain, with no allocator: step by step, as an iterator, or by tours.
 
+pub(crate) mod draws;
 pub(crate) mod engine;
 mod tours;
 
 use rand_core::Rng;
 
+pub use draws::StreamError;
 use engine::{Engine, TOUR_LIMIT};
 pub use tours::{Tour, Tours};
 

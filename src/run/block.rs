@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::parallel::Job;
 use super::plan::{Work, share};
+use super::record::Recorder;
 use super::{Quantities, Run};
 use crate::chain::engine::Engine;
 use crate::estimate::MAX_TOUR;
@@ -15,11 +16,11 @@ use crate::{ChainError, Density, Kernel, Noise, Real, Scalar, State};
 
 /// What one block, or several merged in order, found.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Part<F> {
-    pub(super) totals: Totals<F>,
+pub(crate) struct Part<F> {
+    pub(crate) totals: Totals<F>,
     /// With batch means, the first half of each chain.
-    pub(super) early: Option<Totals<F>>,
-    pub(super) counts: Counts,
+    pub(crate) early: Option<Totals<F>>,
+    pub(crate) counts: Counts,
 }
 
 impl<F: Scalar> Part<F> {
@@ -32,6 +33,9 @@ impl<F: Scalar> Part<F> {
     }
 }
 
+/// What a block found, and the sum of the log-densities at which its lanes ended.
+pub(super) type Outcome<X, F> = Result<(Part<F>, F), ChainError<X>>;
+
 pub(super) struct Block<'a, T, K, X, F, Q> {
     pub(super) run: &'a Run<T, K, X, F>,
     /// The start, or with tours any state of the right shape.
@@ -41,7 +45,7 @@ pub(super) struct Block<'a, T, K, X, F, Q> {
     pub(super) work: Work,
 }
 
-impl<T, K, X, F, Q> Job<F> for Block<'_, T, K, X, F, Q>
+impl<T, K, X, F, Q> Job<F> for (Block<'_, T, K, X, F, Q>, Option<Recorder<'_, F>>)
 where
     T: Density<X, F>,
     K: Kernel<T, X, F>,
@@ -49,35 +53,40 @@ where
     F: Scalar,
     Q: Quantities<X, F>,
 {
-    type Output = Result<Part<F>, ChainError<X>>;
+    type Output = Outcome<X, F>;
 
     fn run<R: Real<Scalar = F>>(self, noise: impl Noise<R>) -> Self::Output {
+        let (block, recorder) = self;
         let mut lanes = Lanes {
-            engine: Engine::new(&self.run.target, &self.run.kernel, self.point.clone(), noise)?,
-            tally: Tally::new(vec![Moments::zero(); self.count]),
-            values: vec![R::lit(0.0); self.count],
-            block: &self,
+            engine: Engine::new(&block.run.target, &block.run.kernel, block.point.clone(), noise)?,
+            tally: Tally::new(vec![Moments::zero(); block.count]),
+            values: vec![R::lit(0.0); block.count],
+            block: &block,
+            recorder,
         };
-        let early = match self.work {
+        let early = match block.work {
             Work::Tours(total) => lanes.tours(total, false).map(|()| None),
             Work::Steps(total) => lanes.tours(total, true).map(|()| None),
             Work::Batches { warm_up, batches, length } => {
                 lanes.batches(warm_up, batches, length).map(Some)
             }
         }?;
-        Ok(Part { totals: lanes.tally.reduce(), early, counts: lanes.engine.site.counts })
+        let site = &lanes.engine.site;
+        let ends = (0..R::WIDTH).fold(F::lit(0.0), |sum, lane| sum + site.log_density.lane(lane));
+        Ok((Part { totals: lanes.tally.reduce(), early, counts: site.counts }, ends))
     }
 }
 
 /// A block at work.
-struct Lanes<'a, T, K: Kernel<T, X, R::Scalar>, X: State<R::Scalar>, Q, R: Real, N> {
+struct Lanes<'a, 'r, T, K: Kernel<T, X, R::Scalar>, X: State<R::Scalar>, Q, R: Real, N> {
     block: &'a Block<'a, T, K, X, R::Scalar, Q>,
     engine: Engine<X, R, K::Workspace<R>, N>,
     tally: Tally<R, Vec<Moments<R>>>,
     values: Vec<R>,
+    recorder: Option<Recorder<'r, R::Scalar>>,
 }
 
-impl<T, K, X, F, Q, R, N> Lanes<'_, T, K, X, Q, R, N>
+impl<T, K, X, F, Q, R, N> Lanes<'_, '_, T, K, X, Q, R, N>
 where
     T: Density<X, F>,
     K: Kernel<T, X, F>,
@@ -102,7 +111,11 @@ where
             active,
             &mut site.buffer,
         )?;
-        self.engine.observe(&mut self.tally, &self.values, active, limit)
+        self.engine.observe(&mut self.tally, &self.values, active, limit)?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.observe(&self.values, active)?;
+        }
+        Ok(())
     }
 
     /// Runs each lane to the first landing at which it has done its share of `total` tours or steps.

@@ -3,20 +3,29 @@
 //! A run is cut into blocks, each with its own random stream, and their sums are merged in order.
 //! So a seed gives the same bits for any number of threads, instruction set and set of features.
 
-mod block;
+pub(crate) mod block;
+mod draws;
+pub(crate) mod estimation;
+mod order;
 pub(crate) mod parallel;
-mod plan;
+pub(crate) mod plan;
+pub(crate) mod progress;
 mod quantities;
+mod record;
 mod report;
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use block::{Block, Part};
+use block::Block;
+pub use estimation::Estimation;
+use estimation::Worker;
 use plan::{Budget, Plan};
+use progress::Identity;
+pub use progress::{Mismatch, Progress};
 pub use quantities::{Coordinates, Quantities};
 pub use report::Report;
 
@@ -24,9 +33,6 @@ use crate::chain::engine::{TOUR_LIMIT, require_tour_limit};
 use crate::kernel::Regenerating;
 use crate::real::InstructionSet;
 use crate::{ChainError, Density, Error, Kernel, Scalar, State, Vector, noise};
-
-/// The blocks whose results are held at once.
-const WAVE: u64 = 256;
 
 /// Many chains at once, in SIMD lanes and `rayon` threads, and the [`Report`] of what they find.
 ///
@@ -52,7 +58,7 @@ const WAVE: u64 = 256;
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
-#[must_use = "a run does nothing until `estimate` or `means` is called"]
+#[must_use = "a run does nothing until `estimate`, `means` or `start` is called"]
 pub struct Run<T, K, X, F = f64> {
     target: T,
     kernel: K,
@@ -156,28 +162,32 @@ where
         names: impl IntoIterator<Item = impl Into<String>>,
         quantities: impl Quantities<X, F> + Sync,
     ) -> Result<Report<F>, ChainError<X>> {
-        let names = checked_names(names)?;
-        let (plan, (point, log_c)) = (self.plan()?, self.origin()?);
-        let block = |index: u64| {
-            let (count, work) = (names.len(), plan.work(index));
-            let block = Block { run: self, point: &point, quantities: &quantities, count, work };
-            parallel::in_lanes::<X, F, _>(
-                self.instruction_set,
-                noise::stream(self.seed, index),
-                block,
-            )
-        };
+        self.start(names, quantities)?.finish()
+    }
 
-        let (mut total, mut done, mut budgets) = (None, 0, 1);
-        loop {
-            let part = merge_blocks(&mut total, done * plan.blocks..budgets * plan.blocks, &block)?;
-            done = budgets;
-            let needed = self.budgets_needed(part, log_c, done);
-            budgets = needed.min(self.precision.map_or(1, |(_, most)| most.into()));
-            if budgets <= done {
-                return Ok(Report::new(names, part, log_c, needed > done));
-            }
-        }
+    /// Prepares the same, for a run with progress, draws, checkpoints or shards.
+    pub fn start<'a>(
+        &'a self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+        quantities: impl Quantities<X, F> + Sync + 'a,
+    ) -> Result<Estimation<'a, X, F>, ChainError<X>> {
+        let names = checked_names(names)?;
+        let (plan, (point, log_c), count) = (self.plan()?, self.origin()?, names.len());
+        let Self { seed, precision, .. } = *self;
+        let identity = Identity { names, seed, plan, precision, log_c, fingerprint: 0 };
+        let worker = self.worker(point, quantities, count);
+        Ok(Estimation::new(worker, parallel::width::<X, F>(), identity))
+    }
+
+    fn worker<'a, Q>(&'a self, point: X, quantities: Q, count: usize) -> Worker<'a, X, F>
+    where
+        Q: Quantities<X, F> + Sync + 'a,
+    {
+        Box::new(move |stream, work, recorder| {
+            let block = Block { run: self, point: &point, quantities: &quantities, count, work };
+            let rng = noise::stream(self.seed, stream);
+            parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))
+        })
     }
 
     fn plan(&self) -> Result<Plan, Error> {
@@ -201,38 +211,6 @@ where
             None => self.kernel.regeneration().map(|(x, log_c)| (x, Some(log_c))).ok_or(empty),
         }
     }
-
-    /// The multiple of the budget at which to look at the precision next. It ignores whether error
-    /// bars would be withheld: running until they pass would select the lucky runs.
-    fn budgets_needed(&self, part: &Part<F>, log_c: Option<F>, done: u64) -> u64 {
-        let Some((precision, _)) = self.precision else { return done };
-        let totals = &part.totals;
-        let means = totals.quantities.iter().map(|moments| totals.mean(moments, false).error);
-        let errors = means.chain(log_c.map(|log_c| totals.log_evidence(log_c).error));
-        let excess = (errors.fold(F::lit(0.0), F::max) / precision).as_f64();
-        if excess <= 1.0 {
-            return done;
-        }
-        ((done as f64 * excess * excess * 1.05) as u64).clamp(done + 1, done * 16)
-    }
-}
-
-/// Runs `blocks`, of which there is at least one, and merges them into `total` in order.
-fn merge_blocks<'a, F: Scalar, E: Send>(
-    total: &'a mut Option<Part<F>>,
-    blocks: Range<u64>,
-    block: &(impl Fn(u64) -> Result<Part<F>, E> + Sync),
-) -> Result<&'a Part<F>, E> {
-    for first in blocks.clone().step_by(WAVE as usize) {
-        let count = WAVE.min(blocks.end - first) as usize;
-        for part in parallel::in_threads(0..count, |offset| block(first + offset as u64)) {
-            match total {
-                Some(total) => total.merge(&part?),
-                None => *total = Some(part?),
-            }
-        }
-    }
-    Ok(total.as_ref().expect("a plan has a block"))
 }
 
 fn checked_names(names: impl IntoIterator<Item = impl Into<String>>) -> Result<Vec<String>, Error> {

@@ -1,5 +1,7 @@
 //! How a budget is cut into blocks. The cut depends on the budget alone, and so do the results.
 
+use core::ops::Range;
+
 use crate::Error;
 use crate::estimate::MAX_TOUR;
 
@@ -21,7 +23,7 @@ pub(super) enum Budget {
 
 /// What the lanes of one block do.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Work {
+pub(crate) enum Work {
     /// That many tours, dealt out among the lanes.
     Tours(u64),
     /// That many steps, dealt out likewise; each lane then finishes its tour.
@@ -31,11 +33,11 @@ pub(super) enum Work {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     /// The blocks that make up the budget. A precision adds more like them.
-    pub(super) blocks: u64,
+    pub(crate) blocks: u64,
     /// The work of all those blocks, or with batches of each.
-    work: Work,
+    pub(crate) work: Work,
 }
 
 impl Plan {
@@ -74,6 +76,38 @@ impl Plan {
             Work::Tours(total) => Work::Tours(share(total, self.blocks, block % self.blocks)),
             Work::Steps(total) => Work::Steps(share(total, self.blocks, block % self.blocks)),
             batches => batches,
+        }
+    }
+
+    /// A little work of the same kind.
+    pub(super) fn trial(&self) -> Work {
+        match self.is_by_tours() {
+            true => Work::Tours(128),
+            false => Work::Batches { warm_up: 0, batches: 2, length: 32 },
+        }
+    }
+
+    pub(crate) fn is_by_tours(&self) -> bool {
+        !matches!(self.work, Work::Batches { .. })
+    }
+
+    /// The blocks of shard `index` of `count`.
+    pub(crate) fn shard(&self, (index, count): (u64, u64)) -> Range<u64> {
+        let start = self.blocks / count * index + index.min(self.blocks % count);
+        start..start + share(self.blocks, count, index)
+    }
+
+    /// The chain that a lane's draws belong to. Tours are independent, so a lane's stretches in
+    /// all blocks join into one chain.
+    pub(super) fn chain(&self, block: u64, lane: usize, width: usize) -> usize {
+        if self.is_by_tours() { lane } else { block as usize * width + lane }
+    }
+
+    /// The fewest steps that the budget observes.
+    pub(super) fn least_steps(&self, width: usize) -> u64 {
+        match self.work {
+            Work::Tours(total) | Work::Steps(total) => total,
+            Work::Batches { batches, length, .. } => self.blocks * width as u64 * batches * length,
         }
     }
 }

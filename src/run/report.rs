@@ -36,6 +36,8 @@ pub struct Report<F = f64> {
     pub counts: Counts,
     /// Whether the run used up its budget before it reached the precision asked for.
     pub precision_missed: bool,
+    /// Whether the run was cancelled, so that this holds only its first blocks.
+    pub cancelled: bool,
 }
 
 impl<F: Scalar> Report<F> {
@@ -44,6 +46,7 @@ impl<F: Scalar> Report<F> {
         part: &Part<F>,
         log_c: Option<F>,
         precision_missed: bool,
+        cancelled: bool,
     ) -> Self {
         let Part { totals, early, counts } = part;
         let mean = |index: usize| {
@@ -68,6 +71,7 @@ impl<F: Scalar> Report<F> {
             longest_tour: totals.longest.truncate().into(),
             counts: *counts,
             precision_missed,
+            cancelled,
         }
     }
 
@@ -187,6 +191,9 @@ impl<F: Scalar> Display for Report<F> {
                 f,
                 "\n# fewer than {DEFAULT_TOURS} tours: a rare long tour may have gone unseen"
             )?;
+        }
+        if self.cancelled {
+            write!(f, "\n# the run was cancelled: these are its first blocks only")?;
         }
         if self.precision_missed {
             write!(f, "\n# the precision was not reached: allow a larger multiple of the budget")?;

@@ -1,0 +1,172 @@
+//! Draws from a run, kept or streamed.
+
+use alloc::vec::Vec;
+use core::ops::ControlFlow::{self, Break, Continue};
+
+use rand_core::Rng;
+
+use super::block::Outcome;
+use super::estimation::{Ledger, Worker};
+use super::order::{in_order, threads};
+use super::plan::Plan;
+use super::record::{LaneSink, Recorder};
+use super::{Estimation, Report};
+use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
+use crate::estimate::{Draws, DrawsError};
+use crate::{ChainError, Scalar, StreamError, noise};
+
+/// The most values that a block holds while it waits for its turn in a stream.
+const MAX_WAITING: usize = 1 << 20;
+
+impl<X: Send, F: Scalar> Estimation<'_, X, F> {
+    /// Runs, and keeps the quantities at one step in `every`, up to 2³⁰ values in all.
+    ///
+    /// By tours, each lane is a chain of whole tours, so the chains differ in length. Every step
+    /// has the same chance of being kept, landings too. With batch means the chains are the run's
+    /// own, after their warm-up. A resumed run gives the draws of its remaining blocks.
+    pub fn draws(self, every: u64) -> Result<(Report<F>, Draws<F>), StreamError<X, DrawsError>> {
+        require_thinning(every)?;
+        let identity = &self.ledger.progress.identity;
+        let (columns, least) = (identity.names.len(), identity.plan.least_steps(self.width));
+        require_room(least / every, columns)?;
+        let mut draws = Draws::new(&identity.names).map_err(StreamError::Sink)?;
+        let first = identity.plan.chain(self.ledger.progress.done, 0, self.width);
+        let (mut chains, mut kept) = (0, 0);
+        let report =
+            self.drain(every, MAX_KEPT as usize / (2 * threads()), &mut |chain, draw| {
+                kept += 1;
+                require_room(kept, columns)?;
+                while chains <= chain - first {
+                    chains = draws.add_chain() + 1;
+                }
+                draws.push_to(chain - first, draw).map_err(StreamError::Sink)
+            })?;
+        Ok((report, draws))
+    }
+
+    /// Runs, and hands `sink` each of the [`draws`](Self::draws) with the number of its chain, on
+    /// this thread and in the same order for any number of threads. An error from it ends the run.
+    ///
+    /// Memory does not grow with the budget. A block's draws wait for their turn, 2²⁰ values at
+    /// most, and blocks that would hold more run one at a time: thin more to keep all threads busy.
+    pub fn stream<E>(
+        self,
+        every: u64,
+        mut sink: impl FnMut(usize, &[F]) -> Result<(), E>,
+    ) -> Result<Report<F>, StreamError<X, E>> {
+        require_thinning(every)?;
+        self.drain(every, MAX_WAITING, &mut |chain, draw| {
+            sink(chain, draw).map_err(StreamError::Sink)
+        })
+    }
+
+    /// Runs blocks in threads while their draws fit in `room` values, and then on this thread.
+    fn drain<E: From<ChainError<X>>>(
+        mut self,
+        every: u64,
+        room: usize,
+        sink: ChainSink<'_, F, E>,
+    ) -> Result<Report<F>, E> {
+        self.require_whole().map_err(ChainError::from)?;
+        let (worker, ledger) = (&self.worker, &mut self.ledger);
+        let identity = &ledger.progress.identity;
+        let (seed, plan) = (identity.seed, identity.plan);
+        let source = Source { worker, seed, plan, width: self.width, every };
+        let mut alone = threads() == 1;
+        while ledger.is_open() {
+            let blocks = ledger.progress.remaining();
+            let flow = if alone {
+                source.pour(ledger, sink, |sink| source.run(blocks.start, sink))
+            } else {
+                let work = |index| source.hold(index, room);
+                in_order(blocks, 2 * threads(), &work, &mut |held| match held {
+                    Some(held) => source.pour(ledger, sink, |sink| held.replay(sink)),
+                    None => {
+                        alone = true;
+                        Break(Ok(()))
+                    }
+                })
+            };
+            flow.break_value().transpose()?;
+        }
+        Ok(ledger.report())
+    }
+}
+
+type ChainSink<'a, F, E> = &'a mut dyn FnMut(usize, &[F]) -> Result<(), E>;
+
+/// Makes the draws of any block.
+struct Source<'a, X, F> {
+    worker: &'a Worker<'a, X, F>,
+    seed: u64,
+    plan: Plan,
+    width: usize,
+    every: u64,
+}
+
+impl<X, F: Scalar> Source<'_, X, F> {
+    fn run(&self, index: u64, sink: LaneSink<'_, F>) -> Outcome<X, F> {
+        // A lane of tours begins at a landing, which a fixed phase would keep always or never.
+        let mut rng = noise::stream(self.seed, u64::MAX - 1 - index);
+        let phase = |_| match self.plan.is_by_tours() {
+            true => ((u128::from(rng.next_u64()) * u128::from(self.every)) >> 64) as u64,
+            false => self.every - 1,
+        };
+        let recorder = Recorder::new(self.every, (0..self.width).map(phase).collect(), sink);
+        (self.worker)(index, self.plan.work(index), Some(recorder))
+    }
+
+    /// Runs a block ahead of its turn, unless its draws take more than `room` values.
+    fn hold(&self, index: u64, room: usize) -> Option<Held<X, F>> {
+        let (mut lanes, mut values) = (Vec::new(), Vec::new());
+        let mut fits = true;
+        let outcome = self.run(index, &mut |lane, draw| {
+            fits = values.len().max(lanes.len()) + draw.len() <= room;
+            if fits {
+                lanes.push(lane as u8);
+                values.extend_from_slice(draw);
+            }
+            fits
+        });
+        fits.then_some(Held { lanes, values, outcome })
+    }
+
+    /// Passes the draws of the next block to `sink`, and enters it. Cancelling breaks with `Ok`.
+    fn pour<E: From<ChainError<X>>>(
+        &self,
+        ledger: &mut Ledger<'_, F>,
+        sink: ChainSink<'_, F, E>,
+        block: impl FnOnce(LaneSink<'_, F>) -> Outcome<X, F>,
+    ) -> ControlFlow<Result<(), E>> {
+        let (index, mut failure) = (ledger.progress.done, None);
+        let outcome = block(&mut |lane, draw| {
+            failure = sink(self.plan.chain(index, lane, self.width), draw).err();
+            failure.is_none()
+        });
+        match (failure, outcome) {
+            (Some(error), _) => Break(Err(error))?,
+            (None, Err(error)) => Break(Err(error.into()))?,
+            (None, Ok((part, _))) => ledger.enter(part).map_break(Ok)?,
+        }
+        Continue(())
+    }
+}
+
+/// A finished block, with its draws and the lane of each.
+struct Held<X, F> {
+    lanes: Vec<u8>,
+    values: Vec<F>,
+    outcome: Outcome<X, F>,
+}
+
+impl<X, F> Held<X, F> {
+    fn replay(self, sink: LaneSink<'_, F>) -> Outcome<X, F> {
+        let columns = self.values.len().checked_div(self.lanes.len()).unwrap_or(0);
+        for (i, &lane) in self.lanes.iter().enumerate() {
+            if !sink(lane.into(), &self.values[i * columns..][..columns]) {
+                break;
+            }
+        }
+        self.outcome
+    }
+}

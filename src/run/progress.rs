@@ -1,0 +1,148 @@
+//! How far a run has come, and which run that is.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
+use core::ops::Range;
+
+use super::Report;
+use super::block::Part;
+use super::plan::Plan;
+use crate::Scalar;
+
+/// All that decides the bits of a run.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Identity<F> {
+    pub(crate) names: Vec<String>,
+    pub(crate) seed: u64,
+    pub(crate) plan: Plan,
+    pub(crate) precision: Option<(F, u32)>,
+    pub(crate) log_c: Option<F>,
+    /// A hash of a short trial run, which stands for the density, the kernel and the quantities.
+    pub(crate) fingerprint: u64,
+}
+
+impl<F: Scalar> Identity<F> {
+    pub(super) fn require_same(&self, other: &Self) -> Result<(), Mismatch> {
+        let checks = [
+            (self.seed == other.seed, "seed"),
+            (self.plan == other.plan, "budget"),
+            (self.precision == other.precision, "precision"),
+            (self.names == other.names, "list of names"),
+            (self.log_c == other.log_c, "log c"),
+            (self.fingerprint == other.fingerprint, "density, kernel, start or quantity"),
+        ];
+        checks.iter().find(|check| !check.0).map_or(Ok(()), |check| Err(Mismatch::Foreign(check.1)))
+    }
+}
+
+/// The finished blocks of a run, or of a shard: how many there are, and what they found.
+///
+/// It is all that [`resume`](super::Estimation::resume) and [`merge`](super::Estimation::merge)
+/// need, and with the feature `serde` it can be saved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress<F = f64> {
+    pub(crate) identity: Identity<F>,
+    /// Shard k of n.
+    pub(crate) shard: Option<(u64, u64)>,
+    /// The blocks to run, of which the first `done` are finished.
+    pub(crate) blocks: Range<u64>,
+    pub(crate) done: u64,
+    /// Their sum. Rounding depends on the order of merging, so a shard keeps each block apart.
+    pub(crate) parts: Vec<Part<F>>,
+}
+
+impl<F: Scalar> Progress<F> {
+    pub(super) fn new(identity: Identity<F>, shard: Option<(u64, u64)>) -> Self {
+        let blocks = identity.plan.shard(shard.unwrap_or((0, 1)));
+        Self { identity, shard, blocks, done: 0, parts: Vec::new() }
+    }
+
+    /// The number of blocks finished.
+    pub fn done(&self) -> u64 {
+        self.done
+    }
+
+    /// The number of blocks to run. It grows if a [`precision`](super::Run::precision) needs more.
+    pub fn total(&self) -> u64 {
+        self.blocks.end - self.blocks.start
+    }
+
+    /// What the finished blocks found; `None` for a shard without any. To stop when it looks good
+    /// would select the lucky runs.
+    pub fn report(&self) -> Option<Report<F>> {
+        let (first, rest) = self.parts.split_first()?;
+        let mut sum = first.clone();
+        rest.iter().for_each(|part| sum.merge(part));
+        let Identity { names, log_c, plan, .. } = &self.identity;
+        let cancelled = !self.remaining().is_empty();
+        let missed = !cancelled && self.budgets_needed(&sum) > self.done / plan.blocks;
+        Some(Report::new(names.clone(), &sum, *log_c, missed && self.shard.is_none(), cancelled))
+    }
+
+    pub(super) fn remaining(&self) -> Range<u64> {
+        self.blocks.start + self.done..self.blocks.end
+    }
+
+    /// Adds the next block and, if that was the last, any more that the precision needs.
+    pub(super) fn push(&mut self, part: Part<F>) {
+        match (self.shard, self.parts.first_mut()) {
+            (None, Some(sum)) => sum.merge(&part),
+            _ => self.parts.push(part),
+        }
+        self.done += 1;
+        if let Some((_, most)) = self.identity.precision
+            && self.remaining().is_empty()
+        {
+            let budgets = self.budgets_needed(&self.parts[0]).min(most.into());
+            self.blocks.end = budgets * self.identity.plan.blocks;
+        }
+    }
+
+    /// The multiple of the budget at which to look at the precision next. It ignores whether error
+    /// bars would be withheld: running until they pass would select the lucky runs.
+    fn budgets_needed(&self, sum: &Part<F>) -> u64 {
+        let Identity { precision, log_c, plan, .. } = self.identity;
+        let done = self.done / plan.blocks;
+        let Some((precision, _)) = precision else { return done };
+        let totals = &sum.totals;
+        let means = totals.quantities.iter().map(|moments| totals.mean(moments, false).error);
+        let errors = means.chain(log_c.map(|log_c| totals.log_evidence(log_c).error));
+        let excess = (errors.fold(F::lit(0.0), F::max) / precision).as_f64();
+        if excess <= 1.0 {
+            return done;
+        }
+        ((done as f64 * excess * excess * 1.05) as u64).clamp(done + 1, done * 16)
+    }
+}
+
+/// Why saved progress, or a set of shards, does not fit a run. Shards count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// It comes from another run, which differs in this.
+    Foreign(&'static str),
+    /// This shard is not there.
+    Missing(u64),
+    /// This shard is there twice.
+    Repeated(u64),
+    /// This shard was cancelled before its end.
+    Unfinished(u64),
+}
+
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Foreign(what) => write!(
+                f,
+                "the saved work comes from a run with another {what}: use the program and \
+                 settings that made it, or do that work again"
+            ),
+            Self::Missing(k) => write!(f, "shard {k} is missing: run it, and merge them all"),
+            Self::Repeated(k) => write!(f, "shard {k} is given twice: give each shard once"),
+            Self::Unfinished(k) => write!(f, "shard {k} was cancelled: resume it to its end"),
+        }
+    }
+}
+
+impl core::error::Error for Mismatch {}

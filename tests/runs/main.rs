@@ -1,0 +1,7 @@
+//! Draws, progress, shards and checkpoints.
+#![cfg(feature = "std")]
+
+mod draws;
+mod model;
+mod progress;
+mod shards;
