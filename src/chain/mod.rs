@@ -44,9 +44,9 @@ pub struct Step {
 /// ```
 #[derive(Clone)]
 pub struct Chain<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar = f64> {
-    target: T,
-    kernel: K,
-    engine: Engine<X, F, K::Workspace<F>, G>,
+    pub(crate) target: T,
+    pub(crate) kernel: K,
+    pub(crate) engine: Engine<X, F, K::Workspace<F>, G>,
 }
 
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {

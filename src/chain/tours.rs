@@ -17,10 +17,10 @@ pub struct Tour<const Q: usize, F = f64> {
 /// A chain `C` cut into tours, from [`Chain::tours`], with the `Q` quantities `H`.
 #[derive(Clone, Debug)]
 pub struct Tours<C, H, const Q: usize, F = f64> {
-    pub(super) chain: C,
-    pub(super) quantities: H,
-    pub(super) estimator: Estimator<Q, F>,
-    pub(super) limit: u32,
+    pub(crate) chain: C,
+    pub(crate) quantities: H,
+    pub(crate) estimator: Estimator<Q, F>,
+    pub(crate) limit: u32,
 }
 
 impl<T, K, X, G, H, const Q: usize, F> Tours<Chain<T, K, X, G, F>, H, Q, F>

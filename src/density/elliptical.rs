@@ -90,7 +90,12 @@ impl<X: Vector<F>, M: AsRef<[X]> + AsMut<[X]>, F: Scalar> Normal<X, Full<M, X>, 
 }
 
 impl<X: Vector<F>, S: Scale<F>, F: Scalar> Normal<X, S, F> {
-    fn with_scale(location: X, scale: S) -> Result<Self, Error> {
+    /// The mean and the scale.
+    pub fn parts(&self) -> (&X, &S) {
+        (&self.0.location, &self.0.scale)
+    }
+
+    pub(crate) fn with_scale(location: X, scale: S) -> Result<Self, Error> {
         let standard = -half_dimension(&location) * F::lit(2.0 * PI).ln();
         let log_peak = Ellipse::log_peak(&location, &scale, standard)?;
         Ok(Self(Ellipse { location, scale, log_peak }))

@@ -63,7 +63,7 @@ impl<F: Scalar> Scale<F> for Isotropic<F> {
 /// One scale for each coordinate of the vector `X`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Diagonal<X> {
-    scales: X,
+    pub(crate) scales: X,
     inverses: X,
 }
 

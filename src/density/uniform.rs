@@ -17,8 +17,8 @@ use crate::{Error, Noise, Real, Scalar, State, Vector, noise};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Uniform<X, F = f64> {
-    low: X,
-    high: X,
+    pub(crate) low: X,
+    pub(crate) high: X,
     log_density: F,
 }
 
@@ -144,7 +144,7 @@ where
 /// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct UniformSet<S>(S);
+pub struct UniformSet<S>(pub(crate) S);
 
 impl<S: FiniteSet> UniformSet<S> {
     /// The law on a set that is not empty.

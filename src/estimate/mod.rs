@@ -2,7 +2,7 @@
 
 mod error_bar;
 mod estimator;
-mod moments;
+pub(crate) mod moments;
 pub(crate) mod tally;
 
 pub use error_bar::{Estimate, Withheld};

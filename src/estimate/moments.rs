@@ -9,8 +9,8 @@ use crate::Real;
 /// A sum that does not stall in `f32`: terms go to `low`, which is carried to `high` now and then.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Sum<R> {
-    high: R,
-    low: R,
+    pub(crate) high: R,
+    pub(crate) low: R,
 }
 
 impl<R: Real> Sum<R> {
@@ -65,9 +65,9 @@ pub(super) fn take<R: Real>(open: &mut R, mask: R::Mask) -> R {
 pub(crate) struct Weight<R> {
     /// w so far in the unfinished tour.
     pub(crate) open: R,
-    pub(super) w: Sum<R>,
-    pub(super) w2: Sum<R>,
-    w4: R,
+    pub(crate) w: Sum<R>,
+    pub(crate) w2: Sum<R>,
+    pub(crate) w4: R,
 }
 
 impl<R: Real> Weight<R> {
@@ -112,14 +112,14 @@ impl<R: Real> Weight<R> {
 /// The numerator: sums over finished tours of products of d and w.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ratio<R> {
-    pub(super) centre: R,
+    pub(crate) centre: R,
     /// d so far in the unfinished tour.
-    pub(super) open: R,
-    pub(super) d: R,
-    dw: R,
-    pub(super) d2: Sum<R>,
+    pub(crate) open: R,
+    pub(crate) d: R,
+    pub(crate) dw: R,
+    pub(crate) d2: Sum<R>,
     /// Σdw³, Σd²w², Σd³w and Σd⁴.
-    pub(super) fourth: [R; 4],
+    pub(crate) fourth: [R; 4],
 }
 
 impl<R: Real> Ratio<R> {

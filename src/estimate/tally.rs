@@ -8,9 +8,9 @@ use crate::{Real, Scalar};
 /// The sums of one quantity f.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Moments<R> {
-    pub(super) ratio: Ratio<R>,
+    pub(crate) ratio: Ratio<R>,
     /// Σ(f − centre)² over steps, for the variance under π.
-    pub(super) spread: Sum<R>,
+    pub(crate) spread: Sum<R>,
 }
 
 impl<R: Real> Moments<R> {
@@ -30,12 +30,12 @@ impl<R: Real> Moments<R> {
 /// The two averages in Z = c·φ(a)/π(β).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Evidence<R> {
-    pub(super) attempts: Weight<R>,
-    pub(super) landing: Ratio<R>,
-    pub(super) offers: Weight<R>,
-    pub(super) beta: Ratio<R>,
+    pub(crate) attempts: Weight<R>,
+    pub(crate) landing: Ratio<R>,
+    pub(crate) offers: Weight<R>,
+    pub(crate) beta: Ratio<R>,
     /// With d and w of `landing` before those of `beta`: Σdd, Σdw, Σwd and Σww.
-    pub(super) cross: [Sum<R>; 4],
+    pub(crate) cross: [Sum<R>; 4],
 }
 
 impl<R: Real> Evidence<R> {
@@ -70,12 +70,12 @@ impl<R: Real> Evidence<R> {
 pub(crate) struct Tally<R, S> {
     pub(crate) quantities: S,
     pub(crate) length: Weight<R>,
-    pub(super) evidence: Evidence<R>,
+    pub(crate) evidence: Evidence<R>,
     pub(crate) longest: R,
     pub(crate) tours: u64,
     pub(crate) steps: u64,
     /// Calls of `observe`.
-    clock: u64,
+    pub(crate) clock: u64,
 }
 
 impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {

@@ -51,15 +51,15 @@ pub struct Then<A, B> {
 /// A mixture of two kernels, from [`Compose::mix`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mix<A, B, F = f64> {
-    kernels: Then<A, B>,
-    probability: F,
+    pub(crate) kernels: Then<A, B>,
+    pub(crate) probability: F,
 }
 
 /// A power of a kernel, from [`Compose::repeat`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Repeat<K> {
-    kernel: K,
-    times: u32,
+    pub(crate) kernel: K,
+    pub(crate) times: u32,
 }
 
 /// Hands regeneration to the kernel in a field, whose workspace is the given part of the whole.
