@@ -166,3 +166,45 @@ fn is_infinite<R: Real>(x: R) -> R::Mask {
 fn checked<R: Real>(valid: R::Mask, outside: R::Mask, value: R) -> R {
     R::select(valid, R::select(outside, R::lit(f64::NEG_INFINITY), value), R::lit(f64::NAN))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::density::special::log_sum_exp;
+    use crate::real::{LANES, Lanes};
+
+    fn all<R: Real>(x: R) -> [R; 10] {
+        let (p, three) = (x / R::lit(27.0), R::lit(3.0));
+        [
+            normal(three, p, x),
+            student_t(three, x, p, three),
+            cauchy(x, p, three),
+            exponential(x, three),
+            gamma(p, x, three),
+            beta(p, x, R::lit(20.0)),
+            bernoulli_logit(false, x),
+            binomial(12, 40, p),
+            poisson(15, x),
+            log_sum_exp(&[x, p]),
+        ]
+    }
+
+    fn compare<F: Scalar>() {
+        let x = Lanes::<F, 0>::from_fn(|lane| F::lit(lane as f64 - 2.0));
+        for lane in 0..LANES {
+            for (index, (wide, one)) in all(x).iter().zip(all(x.lane(lane))).enumerate() {
+                let (wide, one) = (wide.lane(lane).as_f64(), one.as_f64());
+                let tolerance = 200.0 * F::epsilon().as_f64() * one.abs().max(1.0);
+                let near = one.is_finite() && (wide - one).abs() <= tolerance;
+                let same = wide == one || wide.is_nan() && one.is_nan();
+                assert!(near || same, "function {index}, lane {lane}: {wide}, {one}");
+            }
+        }
+    }
+
+    #[test]
+    fn lanes_on_different_branches_agree_with_plain_floats() {
+        compare::<f32>();
+        compare::<f64>();
+    }
+}

@@ -23,7 +23,7 @@ impl Axis {
     /// An axis that shows every draw.
     pub fn whole(column: &Column) -> Self {
         let (low, high) = column.range().into_inner();
-        Self::new(column.name(), low, high)
+        Self::new(column.name(), low, high).padded()
     }
 
     /// An axis for all these columns that leaves out far outliers, at most 1% on each side.
@@ -56,10 +56,15 @@ impl Axis {
         let mut axis = Self { label, range: -1.0..1.0, offset, unit, integers: false };
         let (low, high) = (axis.place(low), axis.place(high));
         if high - low > 1e-6 {
-            let margin = (high - low) * 0.02;
-            axis.range = low - margin..high + margin;
+            axis.range = low..high;
         }
         axis
+    }
+
+    /// This axis with a margin. Bins must have none: a part-empty last bin looks like a dip.
+    pub fn padded(self) -> Self {
+        let margin = (self.range.end - self.range.start) * 0.02;
+        Self { range: self.range.start - margin..self.range.end + margin, ..self }
     }
 
     /// A value in the units of this axis.

@@ -1,7 +1,7 @@
 //! Single panels. Each reduces the draws to a fixed number of shapes.
 
 use std::format;
-use std::string::{String, ToString};
+use std::string::ToString;
 use std::vec;
 use std::vec::Vec;
 
@@ -44,6 +44,11 @@ fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Result<Chart<'a, 'b>
         .map_err(failed)?;
     // Rounding hides the error in a tick's position; adding zero drops the sign of −0.
     let tick = |value: &f64| format!("{}", (value * 1e8).round() / 1e8 + 0.0);
+    // A character is about 0.6 em wide, and the library's font sizes are 1.24 em.
+    let fit =
+        |axis: &Axis, room: u32| f64::from(room - 60) / 0.6 / axis.label.chars().count() as f64;
+    let (width, height) = area.dim_in_pixel();
+    let label_size = fit(x, width).min(fit(y, height)).min(13.0) * 1.24;
     chart
         .configure_mesh()
         .disable_mesh()
@@ -54,7 +59,7 @@ fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Result<Chart<'a, 'b>
         .x_desc(&x.label)
         .y_desc(&y.label)
         .label_style(("sans-serif", 14))
-        .axis_desc_style(("sans-serif", 16))
+        .axis_desc_style(("sans-serif", label_size))
         .draw()
         .map_err(failed)?;
     Ok(chart)
@@ -65,7 +70,7 @@ fn note_outside(area: &Area, outside: u64, count: usize) -> Result<(), OutputErr
         return Ok(());
     }
     let style = ("sans-serif", 12).into_font().color(&RGBColor(90, 90, 90));
-    let note: String = format!("{outside} of {count} draws lie beyond the axes");
+    let note = format!("{outside} of {count} draws lie beyond the axes");
     area.draw_text(&note, &style, (76, 2)).map_err(failed)
 }
 
@@ -104,7 +109,7 @@ pub(super) fn histogram(area: &Area, column: &Column, x: &Axis) -> Result<(), Ou
     let mut bins = x.bins(count.isqrt().clamp(5, 80))?;
     column.values().iter().for_each(|&value| bins.add(x.place(value)));
     let heights = bins.densities();
-    let mut y = Axis::new("density", 0.0, heights.iter().copied().fold(0.0, f64::max));
+    let mut y = Axis::new("density", 0.0, heights.iter().copied().fold(0.0, f64::max)).padded();
     y.range.start = 0.0;
     let tops = bins.edges().windows(2).zip(&heights);
     let tops = tops.flat_map(|(edges, &height)| edges.iter().map(move |&edge| (edge, height)));
