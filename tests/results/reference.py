@@ -81,15 +81,15 @@ def densities() -> Iterator[list[Any]]:
     n, k, p = mp.mpf(big), mp.mpf(big / 4 + 300), mp.mpf(0.25)
     kernel = k * mp.log(p) + (n - k) * mp.log(1 - p) + lg(n + 1) - lg(k + 1) - lg(n - k + 1)
     t = lg((n + 1) / 2) - lg(n / 2) - mp.log(n * mp.pi) / 2 - (n + 1) / 2 * mp.log(1 + 4 / n)
-    large = [
+    large: list[tuple[Any, ...]] = [
         ("student_t", 2, n, 0, 1, t),
         ("poisson", k, n * p, k * mp.log(n * p) - n * p - lg(k + 1)),
         ("gamma", p, k, n, k * mp.log(n) + (k - 1) * mp.log(p) - n * p - lg(k)),
         ("binomial", k, n, p, kernel),
         ("beta", p, k + 1, n - k + 1, kernel + mp.log(n + 1)),
     ]
-    for name, *numbers in large:
-        yield [name, *map(float, numbers)]
+    for row in large:
+        yield [row[0], *map(float, row[1:])]
 
 
 if __name__ == "__main__":
