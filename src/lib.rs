@@ -9,6 +9,7 @@ extern crate std;
 mod chain;
 pub mod check;
 pub mod density;
+pub mod discrete;
 mod error;
 pub mod estimate;
 pub mod kernel;

@@ -1,0 +1,195 @@
+//! What can go wrong with a discrete chain.
+
+use core::fmt;
+
+/// A refusal by the [`discrete`](super) module. The message names the cause and the cure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Error {
+    /// A matrix has no states.
+    Empty,
+    /// `row` has `length` entries in a matrix of `states` rows.
+    Ragged { row: usize, length: usize, states: usize },
+    /// An argument has `found` states where `expected` were needed.
+    SizeMismatch { expected: usize, found: usize },
+    /// The number of `what` is `size`, above `limit`.
+    TooLarge { what: &'static str, size: usize, limit: usize },
+    /// The entry at `row` and `column` is negative, infinite or NaN.
+    BadEntry { row: usize, column: usize },
+    /// `row` sums to 1 + `excess`.
+    RowSum { row: usize, excess: f32 },
+    /// `row` holds only zeros: in an estimate, the path never left that state.
+    ZeroRow { row: usize },
+    /// The weight of `state` is not positive and finite.
+    BadWeight { state: usize },
+    /// The value given for `state` is infinite or NaN, or is a negative probability.
+    BadValue { state: usize },
+    /// A law sums to 1 + `excess`.
+    LawSum { excess: f32 },
+    /// The argument `name` is not `expected`.
+    BadParameter { name: &'static str, expected: &'static str },
+    /// The state at `position` of the input is not below `states`.
+    StateOutOfRange { position: usize, states: usize },
+    /// The label at `position` appears earlier too.
+    DuplicateLabel { position: usize },
+    /// A step `from` one state `to` another is possible, but not the step back.
+    OneWay { from: usize, to: usize },
+    /// The probability of accepting the step `from` one state `to` another is not in (0, 1].
+    BadAcceptance { from: usize, to: usize },
+    /// The flows `from` one state `to` another and back differ.
+    Unbalanced { from: usize, to: usize },
+    /// The probability of the step `from` one state `to` another is too small for the float.
+    Underflow { from: usize, to: usize },
+    /// The result for `state` is too large for the float.
+    Overflow { state: usize },
+    /// No path leads `from` one state `to` another.
+    Reducible { from: usize, to: usize },
+    /// The chain has this `period`, above 1.
+    Periodic { period: usize },
+    /// An iteration stopped at this relative `residual`.
+    NotConverged { residual: f32 },
+    /// The quantity `what` is beyond the resolution of the arithmetic.
+    Unresolved { what: &'static str },
+    /// No path has the `needed` number of states in a row.
+    PathTooShort { needed: usize },
+    /// The counts would pass `u64::MAX` transitions.
+    CountOverflow,
+    /// Counts at lag `found` were given where lag `expected` was needed.
+    LagMismatch { expected: usize, found: usize },
+    /// The data leave a test no degree of freedom.
+    NothingToTest,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Empty => write!(f, "the matrix is empty; give at least one state"),
+            Self::Ragged { row, length, states } => write!(
+                f,
+                "row {row} has {length} entries, but there are {states} rows; give a square matrix"
+            ),
+            Self::SizeMismatch { expected, found } => {
+                write!(f, "an argument has {found} states; give one with {expected}")
+            }
+            Self::TooLarge { what, size, limit } => write!(
+                f,
+                "{size} {what} are more than the limit of {limit}; use fewer, or another storage"
+            ),
+            Self::BadEntry { row, column } => write!(
+                f,
+                "the entry in row {row}, column {column} is negative, infinite or NaN; \
+                 give a finite number that is at least 0"
+            ),
+            Self::RowSum { row, excess } => write!(
+                f,
+                "row {row} misses a sum of 1 by {excess:+.1e}; correct it, or rescale every row \
+                 with `Matrix::normalized`"
+            ),
+            Self::ZeroRow { row } => write!(
+                f,
+                "row {row} holds only zeros, so no step leaves that state; for counts, use \
+                 `to_matrix_with_prior` or `largest_connected_set`"
+            ),
+            Self::BadWeight { state } => write!(
+                f,
+                "the weight of state {state} is not positive and finite; leave out impossible \
+                 states, and give extreme weights as `Weights::Log`"
+            ),
+            Self::BadValue { state } => write!(
+                f,
+                "the value for state {state} is infinite, NaN or a negative probability; correct it"
+            ),
+            Self::LawSum { excess } => {
+                write!(f, "the law misses a sum of 1 by {excess:+.1e}; divide it by its sum")
+            }
+            Self::BadParameter { name, expected } => write!(f, "`{name}` must be {expected}"),
+            Self::StateOutOfRange { position, states } => write!(
+                f,
+                "the state at position {position} is out of range; number the {states} states \
+                 from 0"
+            ),
+            Self::DuplicateLabel { position } => {
+                write!(f, "the label at position {position} is a repeat; give each label once")
+            }
+            Self::OneWay { from, to } => write!(
+                f,
+                "a step leads from state {from} to {to} but none leads back, so the flows cannot \
+                 balance; make both entries positive, or both zero"
+            ),
+            Self::BadAcceptance { from, to } => {
+                write!(f, "the probability of accepting {from} → {to} must lie in (0, 1]")
+            }
+            Self::Unbalanced { from, to } => write!(
+                f,
+                "the flows {from} → {to} and back differ; reversibility needs \
+                 π(x)P(x,y) = π(y)P(y,x)"
+            ),
+            Self::Underflow { from, to } => write!(
+                f,
+                "the probability of {from} → {to} underflows; use a wider float, or states \
+                 of intermediate weight"
+            ),
+            Self::Overflow { state } => {
+                write!(f, "the result for state {state} overflows; use a wider float")
+            }
+            Self::Reducible { from, to } => write!(
+                f,
+                "the chain is reducible: no path leads from state {from} to {to}; use \
+                 `stationary_laws` on a matrix, or `largest_connected_set` on counts"
+            ),
+            Self::Periodic { period } => write!(
+                f,
+                "the chain has period {period}, so its law never settles; `mix` it with the \
+                 identity"
+            ),
+            Self::NotConverged { residual } => write!(
+                f,
+                "the iteration stalled at a residual of {residual:.1e}: the chain mixes too \
+                 slowly for its size; merge states, or analyse its parts apart"
+            ),
+            Self::Unresolved { what } => write!(
+                f,
+                "the {what} is beyond the resolution of the arithmetic; use a wider float or a \
+                 looser tolerance, or ask for passage times"
+            ),
+            Self::PathTooShort { needed } => {
+                write!(f, "the path is too short; give at least {needed} states with no gap")
+            }
+            Self::CountOverflow => {
+                write!(f, "the counts would pass 2⁶⁴ − 1 transitions; start new counts")
+            }
+            Self::LagMismatch { expected, found } => {
+                write!(f, "these counts have lag {found}; count at lag {expected}")
+            }
+            Self::NothingToTest => write!(
+                f,
+                "the test has no degree of freedom, since the steps seen leave no choice; give \
+                 a longer or more varied path"
+            ),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// `Ok` if the condition holds.
+pub(super) fn ensure(condition: bool, error: Error) -> Result<(), Error> {
+    if condition { Ok(()) } else { Err(error) }
+}
+
+pub(super) fn same_size(expected: usize, found: usize) -> Result<(), Error> {
+    ensure(expected == found, Error::SizeMismatch { expected, found })
+}
+
+pub(super) fn within(what: &'static str, size: usize, limit: usize) -> Result<(), Error> {
+    ensure(size <= limit, Error::TooLarge { what, size, limit })
+}
+
+pub(super) fn in_range(state: usize, position: usize, states: usize) -> Result<(), Error> {
+    ensure(state < states, Error::StateOutOfRange { position, states })
+}
+
+pub(super) fn parameter(ok: bool, name: &'static str, expected: &'static str) -> Result<(), Error> {
+    ensure(ok, Error::BadParameter { name, expected })
+}

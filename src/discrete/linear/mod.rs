@@ -1,0 +1,125 @@
+//! The two linear problems behind the analysis of a chain.
+//!
+//! Both take non-negative rates a(x, y) between `size` states and ignore the diagonal. The last
+//! state is the *sink*, and every other leads to it. [`law`] finds the π that balances the flows
+//! in and out of each state. A [`Solver`] finds the h with Σ a(x, y)(h(x) − h(y)) = b(x) that
+//! vanishes at the sink: the total of b that the chain collects on its way there.
+
+#[cfg(feature = "alloc")]
+mod blocked;
+mod gth;
+#[cfg(feature = "alloc")]
+mod iterate;
+#[cfg(feature = "alloc")]
+mod peel;
+#[cfg(feature = "alloc")]
+mod product;
+#[cfg(feature = "alloc")]
+mod sparse;
+mod wide;
+
+pub(super) use wide::{Number, Wide};
+
+use super::{Error, Storage};
+use crate::Scalar;
+
+/// Entries `(from, to, rate)`, which can be read more than once. Repeated entries add up.
+pub(super) trait Rates<T>: Iterator<Item = (usize, usize, T)> + Clone {}
+impl<T, I: Iterator<Item = (usize, usize, T)> + Clone> Rates<T> for I {}
+
+/// Up to this size, a sparse problem is quickest to solve as a dense one.
+#[cfg(feature = "alloc")]
+const SMALL: usize = 256;
+
+/// The stationary law of irreducible rates.
+pub(super) fn law<F: Scalar, S: Storage>(
+    size: usize,
+    rates: impl Rates<F>,
+) -> Result<S::Vector<Wide<F>>, Error> {
+    #[cfg(feature = "alloc")]
+    if S::SPARSE && size > SMALL {
+        let law = sparse::System::new(size, rates).law()?;
+        return Ok(super::storage::tabulate::<_, S>(size, Wide::zero(), |x| law[x]));
+    }
+    Ok(gth::law::<F, F, S>(size, rates))
+}
+
+/// Rates prepared for any number of right-hand sides.
+#[derive(Debug)]
+pub(super) enum Solver<F: Scalar, S: Storage> {
+    Dense(gth::Factors<F, S>),
+    #[cfg(feature = "alloc")]
+    Sparse(alloc::boxed::Box<sparse::System<F>>),
+}
+
+impl<F: Scalar, S: Storage> Solver<F, S> {
+    pub(super) fn new(size: usize, rates: impl Rates<F>) -> Self {
+        #[cfg(feature = "alloc")]
+        if S::SPARSE && size > SMALL {
+            return Self::Sparse(sparse::System::new(size, rates).into());
+        }
+        Self::Dense(gth::Factors::new(size, rates))
+    }
+
+    /// Replaces b by h, which is not finite where it overflows.
+    pub(super) fn solve(&self, values: &mut [F]) -> Result<(), Error> {
+        match self {
+            Self::Dense(factors) => factors.solve(values),
+            #[cfg(feature = "alloc")]
+            Self::Sparse(system) => system.solve(values)?,
+        }
+        Ok(())
+    }
+}
+
+/// The product of two square matrices, each held row by row in a buffer of storage `S`.
+pub(super) fn multiply<F: Scalar, S: Storage>(size: usize, a: &[F], b: &[F]) -> S::Entries<F> {
+    let mut entries = S::entries(size * size, F::lit(0.0));
+    let c = S::flat_mut(&mut entries);
+    #[cfg(feature = "alloc")]
+    if S::HEAP && size > product::WIDTH {
+        product::Left::copy(a, size, size, size).multiply_into(c, b, size, size);
+        return entries;
+    }
+    for (c, a) in c.chunks_exact_mut(size).zip(a.chunks_exact(size)) {
+        a.iter().zip(b.chunks_exact(size)).for_each(|(&a, b)| add_multiple(c, a, b));
+    }
+    entries
+}
+
+#[inline(always)]
+pub(super) fn add_multiple<F: Scalar, T: Number<F>>(sums: &mut [T], factor: T, terms: &[T]) {
+    if !factor.is_zero() {
+        sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = *sum + factor * term);
+    }
+}
+
+/// Σ term(aᵢ, bᵢ) in eight interleaved parts, which is faster and more accurate than in one.
+#[inline(always)]
+pub(super) fn sum_pairs<F: Scalar, T: Number<F>>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut parts = [T::zero(); 8];
+    let mut add = |a: &[T], b: &[T]| {
+        parts.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (&a, &b))| *sum = *sum + term(a, b));
+    };
+    a.iter().zip(b).for_each(|(a, b)| add(a, b));
+    add(a_rest, b_rest);
+    parts.into_iter().fold(T::zero(), |sum, part| sum + part)
+}
+
+#[inline(always)]
+pub(super) fn total<F: Scalar, T: Number<F>>(terms: &[T]) -> T {
+    sum_pairs(terms, terms, |term, _| term)
+}
+
+/// Divides a law by its sum, which is taken by halves to keep it accurate over millions of states.
+pub(super) fn rescale<F: Scalar, T: Number<F>>(law: &mut [T]) {
+    fn by_halves<F: Scalar, T: Number<F>>(terms: &[T]) -> T {
+        match terms.split_at_checked(terms.len() / 2) {
+            Some((first, second)) if first.len() > 128 => by_halves(first) + by_halves(second),
+            _ => total(terms),
+        }
+    }
+    let mass = by_halves(law);
+    law.iter_mut().for_each(|p| *p = *p / mass);
+}

@@ -1,0 +1,131 @@
+//! C += AB for any float, in tiles that stay in registers.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::Scalar;
+use crate::real::InstructionSet::{self, Avx2, Avx512};
+use crate::real::simd::{DISPATCH, with_instructions};
+
+/// The columns of a tile.
+pub(super) const WIDTH: usize = 16;
+/// The most rows of a tile.
+const HEIGHT: usize = 8;
+/// A block of B with these rows and columns fits the second-level cache.
+const DEPTH: usize = 192;
+const BREADTH: usize = 16 * WIDTH;
+
+/// Runs `work` with the best instructions at hand, and tells it whether those are AVX-512.
+#[inline(always)]
+pub(super) fn vectorized(work: impl FnOnce(bool)) {
+    match InstructionSet::detect() {
+        Avx512 if DISPATCH => with_instructions::<{ Avx512 as u8 }, _>(
+            #[inline(always)]
+            || work(true),
+        ),
+        Avx2 if DISPATCH => with_instructions::<{ Avx2 as u8 }, _>(
+            #[inline(always)]
+            || work(false),
+        ),
+        _ => work(false),
+    }
+}
+
+/// A copy of A, which may therefore lie in the same rows as C.
+pub(super) struct Left<F> {
+    /// Row by row, with rows of zeros up to a whole tile.
+    values: Vec<F>,
+    rows: usize,
+    depth: usize,
+    /// The distance between rows in the original, and in C.
+    stride: usize,
+}
+
+impl<F: Scalar> Left<F> {
+    pub(super) fn copy(a: &[F], stride: usize, rows: usize, depth: usize) -> Self {
+        let length = rows.next_multiple_of(HEIGHT) * depth;
+        let mut values = Vec::with_capacity(length);
+        a.chunks(stride).take(rows).for_each(|row| values.extend_from_slice(&row[..depth]));
+        values.resize(length, F::lit(0.0));
+        Self { values, rows, depth, stride }
+    }
+
+    pub(super) fn multiply_into(&self, c: &mut [F], b: &[F], b_stride: usize, columns: usize) {
+        vectorized(
+            #[inline(always)]
+            |wide| match wide {
+                true => self.in_tiles::<HEIGHT>(c, b, b_stride, columns),
+                false => self.in_tiles::<2>(c, b, b_stride, columns),
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn in_tiles<const H: usize>(&self, c: &mut [F], b: &[F], b_stride: usize, columns: usize) {
+        let capacity = self.depth.min(DEPTH) * columns.min(BREADTH).div_ceil(WIDTH);
+        let mut panels = vec![Line([F::lit(0.0); WIDTH]); capacity];
+        for first in (0..self.depth).step_by(DEPTH) {
+            let depth = DEPTH.min(self.depth - first);
+            for left in (0..columns).step_by(BREADTH) {
+                let breadth = BREADTH.min(columns - left);
+                for k in 0..depth {
+                    let row = &b[(first + k) * b_stride + left..][..breadth];
+                    let (whole, rest) = row.as_chunks();
+                    for (panel, &line) in whole.iter().enumerate() {
+                        panels[panel * depth + k] = Line(line);
+                    }
+                    if !rest.is_empty() {
+                        panels[whole.len() * depth + k].0[..rest.len()].copy_from_slice(rest);
+                    }
+                }
+                for top in (0..self.rows).step_by(H) {
+                    let a = &self.values[top * self.depth + first..];
+                    for (j, panel) in (0..breadth).step_by(WIDTH).zip(panels.chunks_exact(depth)) {
+                        let tile = tile::<F, H>(a, self.depth, panel);
+                        for (i, sums) in (top..self.rows).zip(&tile) {
+                            let c = &mut c[i * self.stride + left..][j..breadth];
+                            match c.first_chunk_mut() {
+                                Some(c) => *c = add_line(*c, F::lit(1.0), sums),
+                                None => c.iter_mut().zip(sums).for_each(|(c, &sum)| *c += sum),
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// One row of a panel of B, aligned so that no load straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line<F>([F; WIDTH]);
+
+#[inline(always)]
+fn add_line<F: Scalar>(mut sums: [F; WIDTH], factor: F, terms: &[F; WIDTH]) -> [F; WIDTH] {
+    for j in 0..WIDTH {
+        sums[j] += factor * terms[j];
+    }
+    sums
+}
+
+#[inline(always)]
+fn tile<F: Scalar, const H: usize>(a: &[F], stride: usize, panel: &[Line<F>]) -> [[F; WIDTH]; H] {
+    let mut rows = [&a[..0]; H];
+    for (i, row) in rows.iter_mut().enumerate() {
+        *row = &a[i * stride..][..panel.len()];
+    }
+    let mut sums = [[F::lit(0.0); WIDTH]; H];
+    for (k, line) in panel.iter().enumerate() {
+        // Written out, since the compiler would keep a loop this large, and its sums in memory.
+        macro_rules! add_rows {
+            ($($i:literal)*) => {$(
+                if let (Some(sum), Some(row)) = (sums.get_mut($i), rows.get($i)) {
+                    *sum = add_line(*sum, row[k], &line.0);
+                }
+            )*};
+        }
+        add_rows!(0 1 2 3 4 5 6 7);
+    }
+    sums
+}

@@ -1,0 +1,100 @@
+//! Sparse chains too large to be made dense.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use regenmc::Scalar;
+use regenmc::discrete::{Dense, Error, Irreducible, Matrix, Sparse};
+
+use crate::support::*;
+
+in_both_floats!(sparse_agrees_with_dense, grid, nearly_split_halves);
+
+/// A walk on a weighted graph, and its law, which follows the degrees.
+fn walk<F: Scalar>(
+    n: usize,
+    links: impl Iterator<Item = (usize, usize, f64)>,
+) -> Result<(Matrix<F, Sparse, Irreducible>, Vec<f64>), Error> {
+    let flows = Vec::from_iter(links.flat_map(|(x, y, w)| [(x, y, w), (y, x, w)]));
+    let mut degrees = vec![0.0; n];
+    flows.iter().for_each(|&(x, _, w)| degrees[x] += w);
+    Ok((scaled(n, flows)?.into_irreducible()?, to_law(degrees)))
+}
+
+/// A cycle and two random matchings on the states from `first`: a graph that mixes fast.
+fn expander(first: usize, n: usize) -> impl Iterator<Item = (usize, usize, f64)> {
+    let (mut rng, mut others) = (rng(first as u64), Vec::from_iter((0..2 * n).map(|i| i % n)));
+    others.shuffle(&mut rng);
+    let links = others.into_iter().enumerate().chain((0..n).map(move |x| (x, (x + 1) % n)));
+    links.map(move |(x, y)| (first + x % n, first + y, rng.random_range(0.5..1.0)))
+}
+
+#[test]
+fn classes_of_a_path_of_a_million_states() -> Outcome {
+    let n = 1_000_000;
+    let onward = scaled::<f32, Sparse>(n, (0..n).map(|x| (x, (x + 1).min(n - 1), 1.0)))?;
+    assert_eq!(onward.classes().count(), n);
+    assert_eq!(onward.stationary_laws()?.count(), 1);
+    let cycle = scaled::<f32, Sparse>(n, (0..n).map(|x| (x, (x + 1) % n, 1.0)))?;
+    assert_eq!(cycle.into_irreducible()?.period(), n);
+    Ok(())
+}
+
+#[test]
+fn a_long_line_is_solved_exactly() -> Outcome {
+    let n = 30_000;
+    let (p, law) = walk::<f64>(n, (1..n).map(|x| (x - 1, x, 1.0)))?;
+    assert_close(p.stationary_law()?, &law, n as f64);
+    let times = Vec::from_iter((0..n).map(|x| (x * (2 * (n - 1) - x)) as f64));
+    assert_close(p.mean_passage_times(&[0])?, &times, n as f64);
+    Ok(())
+}
+
+/// Elimination would fill this chain in, so these results come from iteration.
+#[test]
+fn a_large_expander_is_iterated() -> Outcome {
+    let n = 30_000;
+    let (p, law) = walk::<f64>(n, expander(0, n))?;
+    assert_within(p.stationary_law()?, &law, 1e-10);
+    let times = p.mean_passage_times(&[0])?;
+    let back: f64 = p.table().row(0).map(|(y, p)| p * times[y]).sum();
+    assert_within([1.0 + back], &[1.0 / law[0]], 1e-10);
+    Ok(())
+}
+
+fn sparse_agrees_with_dense<F: Scalar>() -> Outcome {
+    let tolerance = (64.0 * F::epsilon().as_f64()).max(1e-10);
+    // The thinner chain is eliminated, and the other iterated.
+    for density in [0.002, 0.02] {
+        let sparse = random_chain::<F, Sparse>(400, density, 1)?.into_irreducible()?;
+        let dense = sparse.to_storage::<Dense>()?;
+        let f = Vec::from_iter((0..400).map(|x| F::from_count(x % 5)));
+        assert_within(sparse.stationary_law()?, &doubles(dense.stationary_law()?), tolerance);
+        let times = doubles(dense.mean_passage_times(&[3, 7])?);
+        assert_within(sparse.mean_passage_times(&[3, 7])?, &times, tolerance);
+        let variance = dense.asymptotic_variance(&f)?.as_f64();
+        assert_within([sparse.asymptotic_variance(&f)?], &[variance], tolerance);
+
+        let stop = |(x, y, p): (usize, usize, F)| (x, if x < 2 { x } else { y }, p.as_f64());
+        let sparse = scaled::<F, Sparse>(400, sparse.table().entries().map(stop))?;
+        let ends = doubles(sparse.to_storage::<Dense>()?.absorption_probabilities(1)?);
+        assert_within(sparse.absorption_probabilities(1)?, &ends, tolerance);
+    }
+    Ok(())
+}
+
+fn grid<F: Scalar>() -> Outcome {
+    let (side, mut rng) = (40, rng(1));
+    let links =
+        (0..side * side).flat_map(|x| [(x, x + 1), (x, x + side)]).filter(|l| l.1 < side * side);
+    let (p, law) = walk::<F>(side * side, links.map(|(x, y)| (x, y, rng.random_range(0.1..1.0))))?;
+    assert_close(p.stationary_law()?, &law, 100.0);
+    Ok(())
+}
+
+/// Any share between the halves has a residual near 10⁻²⁰, so a residual alone would mislead.
+fn nearly_split_halves<F: Scalar>() -> Outcome {
+    let heavy = expander(300, 300).map(|(x, y, w)| (x, y, 9.0 * w));
+    let (p, law) = walk::<F>(600, expander(0, 300).chain(heavy).chain([(0, 300, 1e-20)]))?;
+    assert_close(p.stationary_law()?, &law, 100.0);
+    Ok(())
+}
