@@ -232,7 +232,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
         self.dof * F::lit(0.5) + half_dimension(&self.ellipse.location)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn base<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
         self.ellipse.squared_distance::<R>(x) * self.dof.recip() + F::lit(1.0)
     }
@@ -246,11 +246,14 @@ fn ln_gamma_ratio<F: Scalar>(mut a: F, h: F) -> F {
         a += F::lit(1.0);
     }
     let series = |x: F| {
-        let terms =
-            [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0].map(F::lit);
-        terms.iter().fold(F::lit(0.0), |sum, &term| sum / x.square() + term) / x
+        let y = x.square().recip();
+        let high = (F::lit(1.0 / 1188.0) * y - F::lit(1.0 / 1680.0)) * y + F::lit(1.0 / 1260.0);
+        ((high * y - F::lit(1.0 / 360.0)) * y + F::lit(1.0 / 12.0)) / x
     };
-    sum + (a - F::lit(0.5)) * (h / a).ln_1p() + h * (a + h).ln() - h + series(a + h) - series(a)
+    // ln(1 + h/a), corrected for the rounding of the sum, so that firmware need not link `ln_1p`.
+    let rounded = F::lit(1.0) + h / a;
+    let log_growth = rounded.ln() * (h / a) / (rounded - F::lit(1.0));
+    sum + (a - F::lit(0.5)) * log_growth + h * (a + h).ln() - h + series(a + h) - series(a)
 }
 
 impl<X: Vector<F>, S: Scale<F>, F: Scalar> Density<X, F> for StudentT<X, S, F> {
@@ -290,13 +293,17 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
         components: &[Component<Self, F>],
         x: &X::In<R>,
     ) -> R {
-        let mut total = None;
-        for group in components.chunk_by(|a, b| a.law().dof == b.law().dof) {
-            let [first, rest @ ..] = group else { continue };
+        let absent = R::lit(f64::NEG_INFINITY);
+        let (mut rest, mut terms) = (components, None);
+        while let [first, others @ ..] = rest {
+            rest = others;
             let exponent = first.law().exponent();
             let mut least = first.law().base::<R>(x) * first.coefficient();
             let mut sum = R::lit(1.0);
-            for component in rest {
+            while let [component, others @ ..] = rest
+                && component.law().dof == first.law().dof
+            {
+                rest = others;
                 let base = component.law().base::<R>(x) * component.coefficient();
                 let (leads, high) = (base.is_lt(least), base.max(least));
                 least = least.min(base);
@@ -304,16 +311,17 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
                 let term = power(ratio, exponent);
                 sum = R::select(leads, sum * term + R::lit(1.0), sum + term);
             }
-            let mut log_group = least.ln() * -exponent;
-            if !rest.is_empty() {
-                log_group += sum.ln();
+            let mut log_top = least.ln() * -exponent;
+            if let Some((before, total)) = terms {
+                let (leads, low) = (log_top.is_gt(before), log_top.min(before));
+                log_top = log_top.max(before);
+                let ratio = R::select(low.is_eq(absent), R::lit(0.0), (low - log_top).exp());
+                sum = R::select(leads, total * ratio + sum, total + sum * ratio);
             }
-            total = Some(match total {
-                Some(total) => log_group.log_add_exp(total),
-                None => log_group,
-            });
+            terms = Some((log_top, sum));
         }
-        total.unwrap_or(R::lit(f64::NEG_INFINITY))
+        let Some((log_top, sum)) = terms else { return absent };
+        R::select(log_top.is_eq(absent), absent, log_top + sum.ln())
     }
 
     #[inline(always)]
@@ -341,5 +349,49 @@ fn power<R: Real>(x: R, m: R::Scalar) -> R {
         x.powi(whole as i32)
     } else {
         x.powf(R::splat(m))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Density, Mixture, Scalar, StudentT};
+
+    /// Weight, location, scale and degrees of freedom: groups of two, one and two.
+    const LAWS: [[f64; 4]; 5] = [
+        [0.25, -4.0, 0.5, 3.0],
+        [0.25, 4.0, 1.0, 3.0],
+        [0.0, 0.0, 1.0, 0.5],
+        [0.125, 0.0, 8.0, 900.0],
+        [0.375, 1.0, 0.25, 900.0],
+    ];
+
+    fn closed_form(x: f64) -> f64 {
+        let term = |[weight, location, scale, dof]: [f64; 4]| {
+            let peak = libm::lgamma(0.5 * dof + 0.5) - libm::lgamma(0.5 * dof);
+            let base = 1.0 + ((x - location) / scale).powi(2) / dof;
+            weight * peak.exp() * base.powf(-0.5 * dof - 0.5)
+                / (scale * (dof * core::f64::consts::PI).sqrt())
+        };
+        LAWS.map(term).iter().sum::<f64>().ln()
+    }
+
+    fn agrees_with_closed_form<F: Scalar>() {
+        let law = |[w, location, scale, dof]: [F; 4]| (w, StudentT::new(location, scale, dof));
+        let laws = LAWS.map(|parameters| law(parameters.map(F::lit)));
+        let mixture = Mixture::new(laws.map(|(weight, law)| (weight, law.unwrap()))).unwrap();
+        for x in [-1e6, -20.0, -4.0, 0.0, 1.0, 1.5, 4.0, 300.0] {
+            let found: F = mixture.log_density(&F::lit(x));
+            // The exponent, up to 450, multiplies each rounding error of the base.
+            let tolerance = 4.0 * 450.0 * F::epsilon().as_f64() + 1e-12;
+            assert!((found.as_f64() - closed_form(x)).abs() < tolerance, "at {x}: {found:?}");
+        }
+        let beyond: F = mixture.log_density(&F::lit(f64::INFINITY));
+        assert_eq!(beyond, F::lit(f64::NEG_INFINITY));
+    }
+
+    #[test]
+    fn a_mixture_with_several_degrees_of_freedom_has_its_density() {
+        agrees_with_closed_form::<f32>();
+        agrees_with_closed_form::<f64>();
     }
 }
