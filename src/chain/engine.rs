@@ -2,7 +2,7 @@
 
 use crate::estimate::MAX_TOUR;
 use crate::estimate::tally::{Moments, Tally};
-use crate::kernel::{Site, Walker};
+use crate::kernel::{Site, Visit, Walker};
 use crate::real::Mask;
 use crate::{ChainError, Defect, Density, Error, Kernel, Noise, Real, State};
 
@@ -43,23 +43,40 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
     }
 
     /// Draws from the reference until each `waiting` lane has landed, and opens its first tour.
+    #[cfg(feature = "alloc")]
     pub(crate) fn land<T, K, S>(
         &mut self,
         target: &T,
         kernel: &K,
         tally: &mut Tally<R, S>,
-        mut waiting: R::Mask,
+        waiting: R::Mask,
         limit: u32,
     ) -> Result<(), ChainError<X>>
     where
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
         S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>,
     {
+        self.draw_landings(target, kernel, waiting, limit, |visit| tally.begin(visit))
+    }
+
+    /// Draws from the reference until each `waiting` lane has landed, and shows each try to `see`.
+    #[inline(always)]
+    pub(crate) fn draw_landings<T, K>(
+        &mut self,
+        target: &T,
+        kernel: &K,
+        mut waiting: R::Mask,
+        limit: u32,
+        mut see: impl FnMut(&Visit<R>),
+    ) -> Result<(), ChainError<X>>
+    where
+        K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
+    {
         for _ in 0..limit {
             let mut walker = Walker { target, site: &mut self.site };
             kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting);
             self.site.status()?;
-            tally.begin(&self.site.visit);
+            see(&self.site.visit);
             waiting = waiting & !self.site.visit.landed;
             if !waiting.any() {
                 return Ok(());

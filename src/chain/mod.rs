@@ -163,9 +163,11 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         K: Regenerating,
     {
         engine::require_tour_limit(limit)?;
+        self.engine.draw_landings(&self.target, &self.kernel, true, limit, |_| ())?;
+        // Made last, the estimator is built where it is returned, and not copied across the stack.
         let mut estimator = Estimator::new();
         estimator.log_c = self.kernel.regeneration().map(|(_, log_c)| log_c);
-        self.engine.land(&self.target, &self.kernel, &mut estimator.tally, true, limit)?;
+        estimator.tally.begin(&self.engine.site.visit);
         Ok(Tours { chain: self, quantities, estimator, limit })
     }
 }

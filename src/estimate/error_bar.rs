@@ -152,7 +152,7 @@ impl<F: Scalar, S> Tally<F, S> {
         let mut sums = self.evidence;
         let (attempts, offers) = (sums.attempts.w.value(), sums.offers.w.value());
         sums.shift(sums.landing.d / attempts, sums.beta.d / offers);
-        let (landing, beta) = (sums.landing, sums.beta);
+        let (landing, beta) = (&sums.landing, &sums.beta);
         let value = log_c + (landing.centre / beta.centre).ln();
 
         // Residuals are scaled by ΣA and no more, so that their fourth powers stay in range.

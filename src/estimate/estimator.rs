@@ -36,6 +36,7 @@ impl<const Q: usize, F: Scalar> Default for Estimator<Q, F> {
 
 impl<const Q: usize, F: Scalar> Estimator<Q, F> {
     /// An estimator that has seen nothing.
+    #[inline(always)]
     pub fn new() -> Self {
         Self { tally: Tally::new([Moments::zero(); Q]), log_c: None }
     }

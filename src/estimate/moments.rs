@@ -25,7 +25,7 @@ impl<R: Real> Sum<R> {
     }
 
     /// Knuth's two-sum, which loses nothing.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn carry(&mut self) {
         let sum = self.value();
         let part = sum - self.high;
@@ -71,6 +71,7 @@ pub(crate) struct Weight<R> {
 }
 
 impl<R: Real> Weight<R> {
+    #[inline(always)]
     pub(super) fn zero() -> Self {
         Self { open: R::lit(0.0), w: Sum::zero(), w2: Sum::zero(), w4: R::lit(0.0) }
     }
@@ -81,7 +82,7 @@ impl<R: Real> Weight<R> {
     }
 
     /// Ends the tours of `mask`, and returns their w.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn close(&mut self, mask: R::Mask) -> R {
         let w = take(&mut self.open, mask);
         self.w += w;
@@ -90,7 +91,7 @@ impl<R: Real> Weight<R> {
         w
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn carry(&mut self) {
         self.w.carry();
         self.w2.carry();
@@ -123,9 +124,12 @@ pub(crate) struct Ratio<R> {
 }
 
 impl<R: Real> Ratio<R> {
+    #[inline(always)]
     pub(super) fn zero() -> Self {
         let zero = R::lit(0.0);
-        Self { centre: zero, open: zero, d: zero, dw: zero, d2: Sum::zero(), fourth: [zero; 4] }
+        // `[zero; 4]` compiles to a loop, after which a tally is copied and not built in place.
+        let fourth = [zero, zero, zero, zero];
+        Self { centre: zero, open: zero, d: zero, dw: zero, d2: Sum::zero(), fourth }
     }
 
     /// Adds `value` to the unfinished tours of `mask`, and returns it centred.
@@ -137,7 +141,7 @@ impl<R: Real> Ratio<R> {
     }
 
     /// Ends the tours of `mask`, whose weights are `w`, and returns their d.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn close(&mut self, mask: R::Mask, w: R) -> R {
         let d = take(&mut self.open, mask);
         let (d2, dw) = (d.square(), d * w);
@@ -152,13 +156,13 @@ impl<R: Real> Ratio<R> {
     }
 
     /// How far the mean of all values so far lies above the centre.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn offset(&self, weight: &Weight<R>) -> R {
         (self.d + self.open) / (weight.w.value() + weight.open).max(R::lit(1.0))
     }
 
     /// Rewrites every sum for d − δw.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn shift(&mut self, delta: R, weight: &Weight<R>) {
         let dw = self.dw - delta * weight.w2.value();
         self.d2 += -delta * (self.dw + dw);

@@ -14,11 +14,12 @@ pub(crate) struct Moments<R> {
 }
 
 impl<R: Real> Moments<R> {
+    #[inline(always)]
     pub(crate) fn zero() -> Self {
         Self { ratio: Ratio::zero(), spread: Sum::zero() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn shift(&mut self, delta: R, length: &Weight<R>) {
         let before = self.ratio.d + self.ratio.open;
         self.ratio.shift(delta, length);
@@ -39,13 +40,13 @@ pub(crate) struct Evidence<R> {
 }
 
 impl<R: Real> Evidence<R> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn attempt(&mut self, probability: R, mask: R::Mask) {
         self.attempts.count(mask);
         self.landing.add(probability, mask);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn shift(&mut self, landing: R, beta: R) {
         let [dd, dw, wd, ww] = &mut self.cross;
         *dd += -landing * wd.value();
@@ -79,15 +80,18 @@ pub(crate) struct Tally<R, S> {
 }
 
 impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
+    #[inline(always)]
     pub(crate) fn new(quantities: S) -> Self {
-        let (weight, ratio) = (Weight::zero(), Ratio::zero());
-        let cross = [Sum::zero(); 4];
-        let evidence =
-            Evidence { attempts: weight, landing: ratio, offers: weight, beta: ratio, cross };
         Self {
             quantities,
-            length: weight,
-            evidence,
+            length: Weight::zero(),
+            evidence: Evidence {
+                attempts: Weight::zero(),
+                landing: Ratio::zero(),
+                offers: Weight::zero(),
+                beta: Ratio::zero(),
+                cross: [Sum::zero(), Sum::zero(), Sum::zero(), Sum::zero()],
+            },
             longest: R::lit(0.0),
             tours: 0,
             steps: 0,
@@ -96,6 +100,7 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
     }
 
     /// Opens the first tour in the lanes that have just landed.
+    #[inline(always)]
     pub(crate) fn begin(&mut self, visit: &Visit<R>) {
         let Evidence { landing, beta, .. } = &mut self.evidence;
         landing.centre = R::select(visit.landed, visit.landing_probability, landing.centre);

@@ -56,7 +56,10 @@ pub(crate) fn imbalance<F: Scalar>(rule: &impl Acceptance, log_ratio: F) -> F {
 /// Checks the balance of `rule` at a few ratios.
 #[inline(always)]
 pub(crate) fn require_balanced<F: Scalar>(rule: &impl Acceptance) -> Result<(), Error> {
-    let balanced = |log_ratio| imbalance(rule, F::lit(log_ratio)) <= F::lit(1.0);
-    let valid = balanced(0.0) && balanced(0.25) && balanced(1.0) && balanced(5.0);
+    // No loop or closure, so that the check of a simple rule is made at compile time.
+    let valid = imbalance(rule, F::lit(0.0)) <= F::lit(1.0)
+        && imbalance(rule, F::lit(0.25)) <= F::lit(1.0)
+        && imbalance(rule, F::lit(1.0)) <= F::lit(1.0)
+        && imbalance(rule, F::lit(5.0)) <= F::lit(1.0);
     Error::require(valid, "the acceptance rule", None, "in (0, 1], with γ(u) = u·γ(1/u)")
 }

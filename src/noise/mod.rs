@@ -75,7 +75,7 @@ pub trait Noise<R: Real> {
 /// Draws in `f32` for `f32`, so that firmware links no double precision, and otherwise in `f64`.
 macro_rules! in_own_precision {
     ($($name:ident: |$rng:ident| $single:expr, $double:expr;)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(target_os = "none"), inline(always))]
         fn $name(&mut self) -> F {
             let $rng = self;
             match downcast::<f32, F>(&0.0) {

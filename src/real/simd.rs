@@ -66,5 +66,12 @@ pub(crate) fn vectorized<R: Real, Owner: ?Sized, T>(owner: &Owner, work: impl Fn
     }
     impl<Owner: ?Sized> Beside for Owner {}
 
-    if const { R::WIDTH == 1 } { work() } else { Owner::beside::<R, T>(owner, work) }
+    if const { R::WIDTH == 1 } { shared(work) } else { Owner::beside::<R, T>(owner, work) }
+}
+
+/// Runs `work`. Flash is scarce, so with no operating system the compiler may keep one copy of it
+/// for all callers; the same attribute elsewhere has the same reason.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn shared<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
