@@ -79,6 +79,10 @@ pub enum Defect {
     Reference,
     /// The quantity with this index is NaN or infinite.
     Quantity(usize),
+    /// At the state, the gradient is NaN or comes with another log-density than the target's.
+    Gradient,
+    /// The changes of local moves are NaN or +∞, or do not add up to the log-density.
+    Change,
 }
 
 /// Why a chain or a run over states `X` stopped.
@@ -141,6 +145,17 @@ impl<X: Debug> Display for ChainError<X> {
                     f,
                     "the reference's log-density is not valid at {x:?}: it must be finite at its \
                      own draws, and finite or -inf elsewhere"
+                ),
+                Defect::Gradient => write!(
+                    f,
+                    "the gradient at {x:?} is NaN or comes with another log-density than the \
+                     target's: return the same value from both, and write the gradient by hand \
+                     if the density calls `Real::from_fn`"
+                ),
+                Defect::Change => write!(
+                    f,
+                    "the change of a local move near {x:?} is not that of the log-density: return \
+                     the new value minus the old, or -inf outside the support"
                 ),
                 Defect::Quantity(index) => write!(
                     f,

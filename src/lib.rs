@@ -21,14 +21,16 @@ pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
 mod state;
+#[cfg(feature = "alloc")]
+pub mod tune;
 
 pub use rand_core;
 
 pub use chain::{Chain, Step, StreamError, Tour, Tours};
-pub use density::{Density, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
+pub use density::{Density, Gradient, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
 pub use error::{ChainError, Defect, Error};
 pub use estimate::{Estimate, Estimator, Withheld};
-pub use kernel::{Compose, Kernel, MetropolisHastings, Teleport};
+pub use kernel::{Compose, Hmc, Kernel, Mala, MetropolisHastings, Teleport};
 pub use noise::Noise;
 pub use proposal::{Independent, Proposal, RandomWalk};
 pub use real::{Real, Scalar};

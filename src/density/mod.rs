@@ -2,6 +2,7 @@
 
 pub mod bounded;
 mod elliptical;
+mod gradient;
 pub mod log_pdf;
 mod mixture;
 pub(crate) mod scale;
@@ -9,6 +10,7 @@ pub mod special;
 mod uniform;
 
 pub use elliptical::{Normal, StudentT};
+pub use gradient::{Gradient, WithGradient};
 pub use mixture::{Component, Either, Mixture};
 pub use scale::{Diagonal, Full, Isotropic, Scale};
 pub use uniform::{FiniteSet, Uniform, UniformSet};

@@ -5,6 +5,8 @@
 
 mod acceptance;
 mod compose;
+mod hamiltonian;
+mod leapfrog;
 mod metropolis;
 mod teleport;
 mod walker;
@@ -12,6 +14,7 @@ mod walker;
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
 pub use compose::{Compose, Mix, Repeat, Then};
+pub use hamiltonian::{Hmc, Mala};
 pub use metropolis::MetropolisHastings;
 pub use teleport::Teleport;
 pub use walker::{Candidate, Counts, Walker};

@@ -16,6 +16,8 @@ pub struct Counts {
     pub proposed: u64,
     /// Moves that it accepted.
     pub accepted: u64,
+    /// Hamiltonian or Langevin moves that blew up or left the support, and so were rejected.
+    pub divergences: u64,
     /// Draws of a teleport's reference.
     pub attempts: u64,
     /// Draws that landed.
@@ -29,6 +31,7 @@ impl AddAssign for Counts {
         self.density_calls += other.density_calls;
         self.proposed += other.proposed;
         self.accepted += other.accepted;
+        self.divergences += other.divergences;
         self.attempts += other.attempts;
         self.landings += other.landings;
         self.a1_violated |= other.a1_violated;
@@ -204,6 +207,15 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
     #[inline(always)]
     pub fn log_density(&self) -> R {
         self.site.log_density
+    }
+
+    /// The lanes in which `log_density`, computed in another way, is that of the state. The margin
+    /// allows for sums that cancel, and still shows a dropped constant.
+    #[inline(always)]
+    pub(crate) fn confirms(&self, log_density: R) -> R::Mask {
+        let rounding = <R::Scalar as crate::Scalar>::epsilon().sqrt();
+        let margin = (self.log_density().abs() + R::lit(64.0)) * rounding;
+        (log_density - self.log_density()).abs().is_le(margin)
     }
 
     /// Evaluates the target at `point` in the `active` lanes. A NaN or +∞ counts as outside the

@@ -3,6 +3,7 @@
 //! Code written over [`Real`] runs unchanged on a microcontroller, in SIMD lanes and on dual
 //! numbers. Code that needs one plain float of any type takes a [`Scalar`].
 
+pub(crate) mod dual;
 #[cfg(feature = "alloc")]
 pub(crate) mod elementary;
 #[cfg(feature = "alloc")]

@@ -45,7 +45,6 @@ pub(crate) fn in_lanes<X: State<F>, F: Scalar, J: Job<F>>(
 }
 
 /// The results of `work` for each index, in order, up to and including the first error.
-#[expect(dead_code, reason = "for tuning")]
 pub(crate) fn in_threads<T: Send, E: Send>(
     indices: Range<usize>,
     work: impl Fn(usize) -> Result<T, E> + Sync,

@@ -113,6 +113,9 @@ impl<F: Scalar> Report<F> {
         facts.push(("steps", self.steps.to_string()));
         facts.push(("density_calls", self.counts.density_calls.to_string()));
         facts.extend(self.acceptance_rate().map(|rate| ("acceptance_rate", format!("{rate:.3}"))));
+        if self.counts.divergences > 0 {
+            facts.push(("divergences", self.counts.divergences.to_string()));
+        }
         if let Some(rate) = self.landing_rate() {
             facts.push(("landing_rate", format!("{rate:.3}")));
             facts.push(("a1_violated", if self.counts.a1_violated { "yes" } else { "no" }.into()));
@@ -194,6 +197,13 @@ impl<F: Scalar> Display for Report<F> {
         }
         if self.cancelled {
             write!(f, "\n# the run was cancelled: these are its first blocks only")?;
+        }
+        if self.counts.divergences > 0 {
+            write!(
+                f,
+                "\n# divergent trajectories can hide part of the target: lower the step size, or \
+                 map bounded and funnel-shaped parameters"
+            )?;
         }
         if self.precision_missed {
             write!(f, "\n# the precision was not reached: allow a larger multiple of the budget")?;

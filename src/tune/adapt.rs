@@ -1,0 +1,294 @@
+//! The step size and metric of a random walk, MALA or HMC, learnt from a single start.
+//!
+//! This is for targets with one mode, in any dimension. 64 chains run in windows, and after each the
+//! metric is fitted to their draws, until it settles. None of those draws enters an estimate.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+pub use super::adapt_metric::Metric;
+use super::adapt_metric::{Columns, Shape, centre_and_spread};
+use super::adapt_step::{Chains, HMC_ACCEPTANCE, IMPROPER, MALA_ACCEPTANCE, WALK_ACCEPTANCE};
+use crate::density::require_finite;
+use crate::kernel::Counts;
+use crate::{
+    ChainError, Density, Error, Gradient, Hmc, Kernel, Mala, MetropolisHastings, RandomWalk, Run,
+    Scalar, Vector,
+};
+
+const CHAINS: usize = 64;
+/// The draws of each chain in a short window, and in the two that end the tuning.
+const SHORT_WINDOW: usize = 12;
+const LAST_WINDOWS: [usize; 2] = [24, 48];
+const MAX_SHORT_WINDOWS: usize = 32;
+/// A scale that changes by less than this factor in a window has settled.
+const SETTLED: f64 = 1.4;
+/// Beyond these dimensions a dense metric is not considered, and is refused.
+const AUTOMATIC_DENSE: usize = 256;
+const MAX_DENSE: usize = 2048;
+/// The length of a trajectory in standard deviations: a normal's draws are then nearly independent.
+const TRAJECTORY: f64 = 2.0;
+
+/// A kernel `K` that has yet to adapt to its target. It is no [`Kernel`] until it is
+/// [frozen](Self::freeze).
+///
+/// ```
+/// use regenmc::tune::adapt::Tuning;
+///
+/// let target = |&[x, y]: &[f64; 2]| -0.5 * ((x / 100.0).powi(2) + (y - x - 3.0).powi(2));
+/// let tuning = Tuning::random_walk(target, [0.0, 0.0]).seed(1);
+/// let run = tuning.freeze()?.run().steps(200_000);
+///
+/// let gap = run.estimate(["gap"], |&[x, y]: &[f64; 2]| y - x)?.means[0].1;
+/// assert!((gap.value - 3.0).abs() < 4.0 * gap.error?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// A kernel that still adapts does not keep the target invariant, so it yields no estimate:
+///
+/// ```compile_fail,E0277
+/// # use regenmc::{Run, tune::adapt::Tuning};
+/// # let target = |&[x, y]: &[f64; 2]| -0.5 * ((x / 100.0).powi(2) + (y - x - 3.0).powi(2));
+/// let tuning = Tuning::random_walk(target, [0.0, 0.0]).seed(1);
+/// let run = Run::batch_means(target, tuning, [0.0, 0.0]);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing adapts until `freeze` is called"]
+pub struct Tuning<T, K, X, F = f64> {
+    target: T,
+    start: X,
+    /// The kernel with a shape, dense or not, a step size and a number of leapfrog steps.
+    build: fn(&Shape, bool, F, u32) -> Result<K, Error>,
+    method: Method,
+    acceptance: f64,
+    dense: Option<bool>,
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Method {
+    Walk,
+    Mala,
+    Hmc,
+}
+
+/// A tuned kernel, which adapts no more, with its target.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frozen<T, K, X> {
+    /// The target.
+    pub target: T,
+    /// The kernel, which composes like any other.
+    pub kernel: K,
+    /// A typical point of the target.
+    pub start: X,
+    /// What the tuning did.
+    pub counts: Counts,
+    /// Whether the metric and the chains' log-densities had stopped changing. If not, the kernel is
+    /// still valid, but may mix slowly.
+    pub settled: bool,
+}
+
+impl<T, K, X> Frozen<T, K, X> {
+    /// A run by [batch means](Run::batch_means) from the start.
+    pub fn run<F: Scalar>(self) -> Run<T, K, X, F>
+    where
+        T: Density<X, F> + Sync,
+        K: Kernel<T, X, F> + Sync,
+        X: Vector<F>,
+    {
+        Run::batch_means(self.target, self.kernel, self.start)
+    }
+}
+
+impl<T: Density<X, F>, X: Vector<F>, F: Scalar>
+    Tuning<T, MetropolisHastings<RandomWalk<Metric<F>>>, X, F>
+{
+    /// Random-walk Metropolis, from a `start` inside the support.
+    pub fn random_walk(target: T, start: X) -> Self {
+        Self::new(target, start, Method::Walk, WALK_ACCEPTANCE, |shape, dense, step_size, _| {
+            Ok(MetropolisHastings::new(RandomWalk::from_scale(shape.metric(dense, step_size)?)))
+        })
+    }
+}
+
+impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Tuning<T, Mala<Metric<F>, F>, X, F> {
+    /// [`Mala`], from a `start` inside the support.
+    pub fn mala(target: T, start: X) -> Self {
+        Self::new(target, start, Method::Mala, MALA_ACCEPTANCE, |shape, dense, step_size, _| {
+            Ok(Mala::new(step_size)?.with_metric(shape.metric(dense, F::lit(1.0))?))
+        })
+    }
+}
+
+impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Tuning<T, Hmc<Metric<F>, F>, X, F> {
+    /// [`Hmc`], from a `start` inside the support. The number of leapfrog steps is tuned too.
+    pub fn hmc(target: T, start: X) -> Self {
+        Self::new(target, start, Method::Hmc, HMC_ACCEPTANCE, |shape, dense, step_size, steps| {
+            Ok(Hmc::new(step_size, steps)?.with_metric(shape.metric(dense, F::lit(1.0))?))
+        })
+    }
+}
+
+impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
+    fn new(
+        target: T,
+        start: X,
+        method: Method,
+        acceptance: f64,
+        build: fn(&Shape, bool, F, u32) -> Result<K, Error>,
+    ) -> Self {
+        Self { target, start, build, method, acceptance, dense: None, seed: 0 }
+    }
+
+    /// Sets the seed, which is 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Asks for a dense metric, in up to 2,048 dimensions, or for a diagonal one. By default it is
+    /// dense where the correlations repay its cost, in up to 256 dimensions.
+    pub fn dense(self, dense: bool) -> Self {
+        Self { dense: Some(dense), ..self }
+    }
+
+    /// Sets the acceptance rate to aim at, from 0.2 to 0.98. The default is 0.33 for a random walk,
+    /// 0.62 for MALA and 0.8 for HMC. A higher rate means shorter steps and fewer divergences.
+    pub fn acceptance(self, acceptance: f64) -> Self {
+        Self { acceptance, ..self }
+    }
+
+    /// Adapts, in lanes and threads, and ends the adaptation.
+    pub fn freeze(self) -> Result<Frozen<T, K, X>, ChainError<X>>
+    where
+        T: Density<X, F> + Sync,
+        K: Kernel<T, X, F> + Sync,
+    {
+        let dimension = self.start.coordinates().len();
+        require_finite("the start", self.start.coordinates())?;
+        let valid = (0.2..=0.98).contains(&self.acceptance);
+        Error::require(valid, "the acceptance rate", None, "from 0.2 to 0.98")?;
+        let valid = self.dense != Some(true) || dimension <= MAX_DENSE;
+        Error::require(valid, "the metric", None, "diagonal in more than 2,048 dimensions")?;
+
+        let mut progress = Progress {
+            tuning: &self,
+            chains: Chains::new(&self.target, vec![self.start.clone(); CHAINS], self.seed),
+            shape: Shape::round(dimension, self.dense.unwrap_or(dimension <= AUTOMATIC_DENSE)),
+            dense: false,
+            step_size: F::lit(0.25),
+            leapfrog_steps: 4,
+            level: f64::NAN,
+        };
+        let (kernel, settled) = progress.adapt()?;
+        let Chains { points, log_densities, counts, .. } = progress.chains;
+        let mut ranked: Vec<_> = log_densities.into_iter().map(F::as_f64).zip(points).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let start = ranked.swap_remove(CHAINS / 2).1;
+        Ok(Frozen { target: self.target, kernel, start, counts, settled })
+    }
+}
+
+/// A tuning at work.
+struct Progress<'a, T, K, X, F> {
+    tuning: &'a Tuning<T, K, X, F>,
+    chains: Chains<'a, T, X, F>,
+    shape: Shape,
+    dense: bool,
+    step_size: F,
+    leapfrog_steps: u32,
+    /// The median log-density in the last window.
+    level: f64,
+}
+
+impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar>
+    Progress<'_, T, K, X, F>
+{
+    /// The tuned kernel, and whether the last window changed little.
+    fn adapt(&mut self) -> Result<(K, bool), ChainError<X>> {
+        for _ in 0..MAX_SHORT_WINDOWS {
+            if self.window(SHORT_WINDOW)?.1 {
+                break;
+            }
+        }
+        let (mut least_change, mut settled) = (f64::INFINITY, false);
+        for draws in LAST_WINDOWS {
+            let (change, calm) = self.window(draws)?;
+            (least_change, settled) = (least_change.min(change), calm);
+        }
+        // A proper target, however hard, does not go on doubling in width after so many windows.
+        if least_change > 2.0 {
+            return Err(IMPROPER.into());
+        }
+        let Tuning { build, acceptance, .. } = *self.tuning;
+        let kernel = |step_size| build(&self.shape, self.dense, step_size, self.leapfrog_steps);
+        let steps = self.thinning();
+        let step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
+        Ok((kernel(step_size)?, settled))
+    }
+
+    /// The steps between two draws, about what a well-tuned kernel needs to forget a point.
+    fn thinning(&self) -> u32 {
+        let dimension = self.tuning.start.coordinates().len() as f64;
+        match self.tuning.method {
+            Method::Walk => (4.0 + 2.0 * dimension) as u32,
+            Method::Mala => (3.0 + 2.0 * libm::cbrt(dimension)) as u32,
+            Method::Hmc => 2,
+        }
+    }
+
+    /// Fits the metric to that many draws of each chain, and returns the largest factor by which a
+    /// scale changed, and whether the chains have settled.
+    fn window(&mut self, draws: usize) -> Result<(f64, bool), ChainError<X>> {
+        let Tuning { build, acceptance, .. } = *self.tuning;
+        let kernel = |step_size| build(&self.shape, self.dense, step_size, self.leapfrog_steps);
+        let (steps, dimension) = (self.thinning(), self.tuning.start.coordinates().len());
+        let chains = &mut self.chains;
+        self.step_size = chains.search_step_size(&kernel, self.step_size, acceptance, steps)?;
+
+        let before = chains.counts;
+        let mut columns: Columns = vec![vec![0.0; CHAINS * draws]; dimension];
+        let mut levels = Vec::new();
+        for draw in 0..draws {
+            let correction = chains.correction(&kernel, self.step_size, acceptance, steps)?;
+            self.step_size *= F::lit(libm::exp(correction / 2.0));
+            levels.extend(chains.log_densities.iter().map(|level| level.as_f64()));
+            for (chain, point) in chains.points.iter().enumerate() {
+                for (column, x) in columns.iter_mut().zip(point.coordinates()) {
+                    column[chain * draws + draw] = x.as_f64();
+                }
+            }
+        }
+
+        let change = self.shape.update(columns)?;
+        let (level, spread) = centre_and_spread(levels);
+        let settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0;
+        self.level = level;
+        self.choose_metric(dimension);
+        if change < 2.0 {
+            self.choose_length(before);
+        }
+        Ok((change, settled))
+    }
+
+    /// A dense metric adds about d operations for each coordinate, to some 20 for the rest of a step.
+    fn choose_metric(&mut self, dimension: usize) {
+        let gain = match self.tuning.method {
+            Method::Hmc => libm::sqrt(self.shape.dense_gain()),
+            _ => self.shape.dense_gain(),
+        };
+        self.dense = self.tuning.dense.unwrap_or(gain > 1.1 + dimension as f64 / 20.0);
+    }
+
+    /// Makes a trajectory span the direction in which the metric fits worst.
+    fn choose_length(&mut self, before: Counts) {
+        let after = self.chains.counts;
+        let rejected = (after.proposed - after.accepted) - (before.proposed - before.accepted);
+        // Trajectories that leave the support do so at any step size: more steps would not help.
+        let blocked = (after.divergences - before.divergences) * 2 > rejected;
+        let most = if blocked { self.leapfrog_steps.max(16) } else { 256 };
+        let width = if self.dense { 1.0 } else { libm::sqrt(self.shape.elongation) };
+        let steps = libm::round(TRAJECTORY * width / self.step_size.as_f64());
+        self.leapfrog_steps = (steps as u32).clamp(1, most);
+    }
+}
