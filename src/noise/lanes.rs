@@ -1,11 +1,14 @@
 //! Noise for lanes, made in batches so that each loop is long, simple and vectorised.
 
+use core::any::Any;
+
 use rand_core::Rng;
 
 use super::{Noise, bits};
 use crate::Generator;
-use crate::real::simd::with_instructions;
-use crate::real::{LANES, Lanes, Scalar, downcast, elementary};
+use crate::real::elementary::{ln_normal, sin_cos_reduced};
+use crate::real::instructions::{Instructions, Plain};
+use crate::real::{LANES, Lanes, Real, Scalar};
 
 /// Draws for each lane in one batch.
 const ROWS: usize = 8;
@@ -13,17 +16,20 @@ const BATCH: usize = ROWS * LANES;
 /// Enough generators side by side to hide their latency, and few enough to stay in registers.
 const STREAMS: usize = 16;
 
+type Batch<F> = [[F; LANES]; ROWS];
+
 /// xoshiro256++ generators (Blackman and Vigna, 2021), stored word by word.
 #[repr(align(64))]
 pub(super) struct Streams(pub(super) [[u64; STREAMS]; 4]);
 
 impl Streams {
+    /// Calls `emit` with each of `count` words and its position.
     #[inline(always)]
-    pub(super) fn fill(&mut self, words: &mut [u64]) {
+    pub(super) fn fill(&mut self, count: usize, mut emit: impl FnMut(usize, u64)) {
         let [mut a, mut b, mut c, mut d] = self.0;
-        for row in words.as_chunks_mut::<STREAMS>().0 {
+        for row in 0..count / STREAMS {
             for i in 0..STREAMS {
-                row[i] = a[i].wrapping_add(d[i]).rotate_left(23).wrapping_add(a[i]);
+                emit(row * STREAMS + i, a[i].wrapping_add(d[i]).rotate_left(23).wrapping_add(a[i]));
                 let shifted = b[i] << 17;
                 c[i] ^= a[i];
                 d[i] ^= b[i];
@@ -35,23 +41,6 @@ impl Streams {
         }
         self.0 = [a, b, c, d];
     }
-
-    #[inline(always)]
-    fn double(&mut self) -> [u64; BATCH] {
-        let mut words = [0; BATCH];
-        self.fill(&mut words);
-        words
-    }
-
-    #[inline(always)]
-    fn single(&mut self) -> [u32; BATCH] {
-        let (mut words, mut halves) = ([0; BATCH / 2], [0; BATCH]);
-        self.fill(&mut words);
-        for (pair, word) in halves.as_chunks_mut().0.iter_mut().zip(words) {
-            *pair = [word as u32, (word >> 32) as u32];
-        }
-        halves
-    }
 }
 
 const UNIFORM: usize = 0;
@@ -60,109 +49,152 @@ const EXPONENTIAL: usize = 2;
 const GAPPED: usize = 3;
 const SHRINKAGE: usize = 4;
 
+/// The laws that are a function of one random word, and for the others the uniforms they need.
 macro_rules! batch {
     ($precision:ident, $float:ident, $bits:ident) => {
         #[inline(always)]
-        fn $precision<F: Scalar, const LAW: usize>(streams: &mut Streams, out: &mut [F; BATCH]) {
+        fn $precision<I: Instructions, const LAW: usize>(
+            streams: &mut Streams,
+            out: &mut Batch<$float>,
+        ) {
             use bits::$precision::*;
-            use elementary::$precision::{ln_normal, sin_cos_reduced, sqrt};
-
-            let words = streams.$precision();
-            if LAW == NORMAL {
-                // Box–Muller on a quarter circle, reflected by the two lowest bits.
-                for i in 0..BATCH / 2 {
-                    let (radius, angle) = (words[i], words[i + BATCH / 2]);
-                    let radius = sqrt(-2.0 * ln_normal(uniform(radius)));
-                    let centred = one_to_two(angle) - (1.5 - $float::EPSILON / 2.0);
-                    let (sin, cos) = sin_cos_reduced(centred * core::$float::consts::FRAC_PI_2);
-                    let (x, y) = (radius * sin, with_sign(radius * cos, angle));
-                    let (x, y) = if angle & 2 == 0 { (x, y) } else { (y, x) };
-                    (out[i], out[i + BATCH / 2]) = (F::lit(x as f64), F::lit(y as f64));
-                }
-                return;
-            }
-            for i in 0..BATCH {
-                let draw: $float = match LAW {
-                    UNIFORM => uniform(words[i]),
-                    EXPONENTIAL => -ln_normal(uniform(words[i])),
-                    GAPPED => gapped(words[i]),
-                    _ => shrinkage(words[i]),
-                };
-                out[i] = F::lit(draw as f64);
-            }
+            const PIECES: usize = (u64::BITS / $bits::BITS) as usize;
+            let draws = out.as_flattened_mut();
+            streams.fill(
+                BATCH / PIECES,
+                #[inline(always)]
+                |position, word| {
+                    for piece in 0..PIECES {
+                        let bits = (word >> (32 * piece)) as $bits;
+                        draws[piece * BATCH / PIECES + position] = match LAW {
+                            GAPPED => gapped(bits),
+                            SHRINKAGE => shrinkage(bits),
+                            _ => uniform(bits),
+                        };
+                    }
+                },
+            );
+            transform::<$float, I, LAW>(out);
         }
     };
 }
 batch!(single, f32, u32);
 batch!(double, f64, u64);
 
+/// A float of another crate gets the draws of `f64`.
+#[inline(never)]
+fn foreign<F: Scalar, const LAW: usize>(streams: &mut Streams) -> Batch<F> {
+    let mut draws = [[0.0; LANES]; ROWS];
+    double::<Plain, LAW>(streams, &mut draws);
+    draws.map(|row| row.map(F::lit))
+}
+
+/// Turns uniform draws into exponential or normal ones.
+#[inline(always)]
+fn transform<F: Scalar, I: Instructions, const LAW: usize>(rows: &mut Batch<F>) {
+    let instructions = I::get();
+    if const { LAW == EXPONENTIAL } {
+        for row in rows {
+            *row = (-ln_normal(Lanes(*row, instructions))).0;
+        }
+    } else if const { LAW == NORMAL } {
+        // Box–Muller. Half of the angle lies in (−π/4, π/4), and a reflection completes the circle.
+        for [first, _] in rows.as_chunks_mut().0 {
+            *first = (ln_normal(Lanes(*first, instructions)) * F::lit(-2.0)).sqrt().0;
+        }
+        for [first, second] in rows.as_chunks_mut().0 {
+            let radius = Lanes(*first, instructions);
+            let turn = Lanes(*second, instructions) - F::lit(0.5);
+            let (sin, cos) =
+                sin_cos_reduced((turn.abs() - F::lit(0.25)) * F::lit(core::f64::consts::PI));
+            let across = (cos - sin) * (cos + sin) * radius;
+            *first = ((sin + sin) * cos * radius).0;
+            *second = Lanes::select(turn.is_lt(turn.number(0.0)), -across, across).0;
+        }
+    }
+}
+
 /// A batch for each law, and how many of its rows are used.
 #[repr(C, align(64))]
-pub(crate) struct LaneNoise<F, const SET: u8> {
-    batches: [[F; BATCH]; 5],
+pub(crate) struct LaneNoise<F, I> {
+    batches: [Batch<F>; 5],
     used: [usize; 5],
     streams: Streams,
     rng: Generator,
+    instructions: I,
 }
 
-impl<F: Scalar, const SET: u8> LaneNoise<F, SET> {
+impl<F: Scalar, I: Instructions> LaneNoise<F, I> {
     pub(crate) fn new(mut rng: Generator) -> Self {
         // Words straight from a xoshiro would seed streams that are linear images of each other.
         let mut seeds: rand_xoshiro::SplitMix64 = rand_core::SeedableRng::from_rng(&mut rng);
         let streams = Streams([(); 4].map(|()| [(); STREAMS].map(|()| seeds.next_u64())));
-        Self { batches: [[F::lit(0.0); BATCH]; 5], used: [ROWS; 5], streams, rng }
+        Self {
+            batches: [[[F::lit(0.0); LANES]; ROWS]; 5],
+            used: [ROWS; 5],
+            streams,
+            rng,
+            instructions: I::get(),
+        }
     }
 
     #[inline(never)]
     fn refill<const LAW: usize>(&mut self) {
-        #[inline(always)]
-        fn fill<F: Scalar, const LAW: usize>(streams: &mut Streams, out: &mut [F; BATCH]) {
-            match downcast::<f32, F>(&0.0) {
-                Some(_) => single::<F, LAW>(streams, out),
-                None => double::<F, LAW>(streams, out),
-            }
-        }
-        with_instructions::<SET, _>(
+        let (streams, batch) = (&mut self.streams, &mut self.batches[LAW]);
+        self.instructions.run(
             #[inline(always)]
-            || fill::<F, LAW>(&mut self.streams, &mut self.batches[LAW]),
+            || {
+                let any: &mut dyn Any = batch;
+                if const { size_of::<F>() == 4 }
+                    && let Some(batch) = any.downcast_mut()
+                {
+                    single::<I, LAW>(streams, batch);
+                } else if const { size_of::<F>() == 8 }
+                    && let Some(batch) = any.downcast_mut()
+                {
+                    double::<I, LAW>(streams, batch);
+                } else {
+                    *batch = foreign::<F, LAW>(streams);
+                }
+            },
         );
         self.used[LAW] = 0;
     }
 
     #[inline(always)]
-    fn next<const LAW: usize>(&mut self) -> Lanes<F, SET> {
+    fn next<const LAW: usize>(&mut self) -> Lanes<F, I> {
         if self.used[LAW] >= ROWS {
             self.refill::<LAW>();
         }
         let row = self.used[LAW] % ROWS;
         self.used[LAW] += 1;
-        Lanes(self.batches[LAW].as_chunks().0[row])
+        Lanes(self.batches[LAW][row], self.instructions)
     }
 }
 
-impl<F: Scalar, const SET: u8> Noise<Lanes<F, SET>> for LaneNoise<F, SET> {
+impl<F: Scalar, I: Instructions> Noise<Lanes<F, I>> for LaneNoise<F, I> {
     #[inline(always)]
-    fn uniform(&mut self) -> Lanes<F, SET> {
+    fn uniform(&mut self) -> Lanes<F, I> {
         self.next::<UNIFORM>()
     }
 
     #[inline(always)]
-    fn normal(&mut self) -> Lanes<F, SET> {
+    fn normal(&mut self) -> Lanes<F, I> {
         self.next::<NORMAL>()
     }
 
     #[inline(always)]
-    fn exponential(&mut self) -> Lanes<F, SET> {
+    fn exponential(&mut self) -> Lanes<F, I> {
         self.next::<EXPONENTIAL>()
     }
 
     #[inline(always)]
-    fn gapped(&mut self) -> Lanes<F, SET> {
+    fn gapped(&mut self) -> Lanes<F, I> {
         self.next::<GAPPED>()
     }
 
     #[inline(always)]
-    fn shrinkage(&mut self) -> Lanes<F, SET> {
+    fn shrinkage(&mut self) -> Lanes<F, I> {
         self.next::<SHRINKAGE>()
     }
 

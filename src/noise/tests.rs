@@ -5,6 +5,7 @@ use rand_core::{Rng, SeedableRng};
 
 use super::lanes::Streams;
 use super::{LaneNoise, Noise, stream};
+use crate::real::instructions::Baseline;
 use crate::{Generator, Real, Scalar};
 
 const DRAWS: usize = 1 << 21;
@@ -42,7 +43,7 @@ fn has_its_laws<R: Real>(mut noise: impl Noise<R>) {
     assert!(fits(|| noise.gapped(), |x| 0.5 + x.signum() * (x.abs() - 0.5) / 1.86));
     assert!(fits(|| noise.gamma(R::lit(2.0)), |x| 1.0 - (1.0 + x) * (-x).exp()));
     assert!(fits(|| noise.gamma(R::lit(0.5)), |x| libm::erf(x.sqrt())));
-    // Rows 4 apart are the two halves of a Box–Muller pair.
+    // Successive rows are the two halves of a Box–Muller pair.
     let sum = || (0..8).fold(R::lit(0.0), |sum, _| sum + noise.normal());
     assert!(fits(sum, |x| normal_cdf(x / 8_f64.sqrt())));
 
@@ -62,8 +63,8 @@ fn plain_draws_have_their_laws() {
 
 #[test]
 fn lane_draws_have_their_laws() {
-    has_its_laws(LaneNoise::<f32, 0>::new(stream(1, 2)));
-    has_its_laws(LaneNoise::<f64, 0>::new(stream(1, 3)));
+    has_its_laws(LaneNoise::<f32, Baseline>::new(stream(1, 2)));
+    has_its_laws(LaneNoise::<f64, Baseline>::new(stream(1, 3)));
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn each_stream_is_xoshiro256_plus_plus() {
     let mut plain =
         Generator::from_seed(core::array::from_fn(|i| state[i / 8].to_le_bytes()[i % 8]));
     let mut words = [0; 160];
-    Streams(state.map(|word| [word; 16])).fill(&mut words);
+    Streams(state.map(|word| [word; 16])).fill(160, |position, word| words[position] = word);
     for row in words.chunks(16) {
         assert_eq!(row, [plain.next_u64(); 16]);
     }

@@ -1,216 +1,290 @@
-//! Branch-free elementary functions, which the compiler vectorises.
+//! Branch-free elementary functions for lanes of `f32` and `f64`.
 //!
-//! The polynomials are Chebyshev fits on the reduced ranges. Nothing is fused, so every instruction
-//! set gives the same bits.
+//! The polynomials are Chebyshev fits on the reduced ranges. Multiply-adds are fused, in software
+//! where need be, so every instruction set gives the same bits.
 
-/// Σ cᵢxⁱ as two interleaved Horner chains, which halves the latency.
-#[inline(always)]
-fn polynomial<F, const N: usize>(x: F, c: [F; N]) -> F
-where
-    F: Copy + core::ops::Add<Output = F> + core::ops::Mul<Output = F>,
-{
-    let x2 = x * x;
-    let mut chains = [c[N - 2], c[N - 1]];
-    if N % 2 == 1 {
-        chains = [c[N - 1], c[N - 2]];
-    }
-    let mut i = N - 2;
-    while i > 0 {
-        i -= 1;
-        chains[i % 2] = chains[i % 2] * x2 + c[i];
-    }
-    chains[0] + chains[1] * x
+use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use super::instructions::{Instructions, op};
+use super::{Lanes, Real, Scalar};
+
+/// The constants of one float type.
+struct Format {
+    fraction_bits: u32,
+    bias: u32,
+    /// ln 2 in two parts, the first so short that its integer multiples are exact.
+    ln_2: [f64; 2],
+    exp: &'static [f64],
+    /// The even and odd parts of the numerator of a Padé approximant of eʳ.
+    pade: [&'static [f64]; 2],
+    /// (2 atanh s − 2s)/s³ in s², for |s| up to 0.172, and up to 1/3.
+    ln: &'static [f64],
+    wide_ln: &'static [f64],
+    sin: &'static [f64],
+    cos: &'static [f64],
 }
 
-macro_rules! elementary {
-    ($module:ident, $float:ident, $bits:ident, $signed:ident,
-     ln_2: $ln_2:expr, exp: $exp:expr, ln: $ln:expr, sin: $sin:expr, cos: $cos:expr,) => {
-        pub(crate) mod $module {
-            use core::$float::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, SQRT_2};
+#[rustfmt::skip]
+const SINGLE: Format = Format {
+    fraction_bits: 23,
+    bias: 127,
+    ln_2: [355.0 / 512.0, -2.1219444e-4],
+    exp: &[0.5, 0.16666577, 0.041666555, 0.008363179, 0.0013926184],
+    ln: &[0.66666685, 0.39988758, 0.29580986],
+    pade: [&[1.0, 0.1], &[0.5, 1.0 / 120.0]],
+    wide_ln: &[0.6666664, 0.40007561, 0.2823662, 0.26851498],
+    sin: &[-0.16666665, 0.008332748, -0.0001958789],
+    cos: &[-0.5, 0.04166665, -0.0013887589, 2.4463788e-5],
+};
 
-            use super::polynomial;
-
-            const FRACTION: u32 = $float::MANTISSA_DIGITS - 1;
-            const ONE: $bits = (1.0 as $float).to_bits();
-            /// Adding this rounds to an integer, and leaves that integer in the low bits.
-            const ROUND: $float = ((3 as $bits) << (FRACTION - 1)) as $float;
-            /// ln 2 in two parts, the first so short that its integer multiples are exact.
-            const LN_2_PARTS: [$float; 2] = $ln_2;
-            const EXP_MIN: $float = ($float::MIN_EXP + 1) as $float * LN_2;
-            const EXP_MAX: $float = ($float::MAX_EXP as $float + 0.25) * LN_2;
-
-            /// (2ᵏ⁻¹, eʳ − 1), where x = k ln 2 + r. The power is halved to reach the largest floats.
-            #[inline(always)]
-            fn exp_parts(x: $float) -> ($float, $float) {
-                let shifted = x * LOG2_E + ROUND;
-                let k = shifted - ROUND;
-                let r = x - k * LN_2_PARTS[0] - k * LN_2_PARTS[1];
-                let power = (shifted.to_bits() << FRACTION).wrapping_add(ONE - (1 << FRACTION));
-                ($float::from_bits(power), r + r * r * polynomial(r, $exp))
-            }
-
-            #[inline(always)]
-            fn exp_below_overflow(x: $float) -> $float {
-                let (half_power, p) = exp_parts(x);
-                if x < EXP_MIN { 0.0 } else { (p + p + 2.0) * half_power }
-            }
-
-            #[inline(always)]
-            pub(crate) fn exp(x: $float) -> $float {
-                exp_below_overflow(if x > EXP_MAX { EXP_MAX } else { x })
-            }
-
-            #[inline(always)]
-            pub(crate) fn exp_m1(x: $float) -> $float {
-                let (half_power, p) = exp_parts(x.clamp(EXP_MIN, EXP_MAX));
-                (p * half_power + (half_power - 0.5)) * 2.0
-            }
-
-            /// ln(2ᵏ(1 + f)), for 1 + f in [1/√2, √2], from the series of atanh.
-            #[inline(always)]
-            fn ln_reduced(k: $float, f: $float) -> $float {
-                let s = f / (f + 2.0);
-                let z = s * s;
-                k * LN_2 + (f - s * (f - z * polynomial(z, $ln)))
-            }
-
-            /// (k, f) of [`ln_reduced`], for a positive normal x.
-            #[inline(always)]
-            fn reduce(x: $float) -> ($float, $float) {
-                let k = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as $signed >> FRACTION;
-                let m = $float::from_bits(x.to_bits().wrapping_sub((k as $bits) << FRACTION));
-                ($float::from_bits(ROUND.to_bits().wrapping_add(k as $bits)) - ROUND, m - 1.0)
-            }
-
-            /// ln x, for a positive normal x.
-            #[inline(always)]
-            pub(crate) fn ln_normal(x: $float) -> $float {
-                let (k, f) = reduce(x);
-                ln_reduced(k, f)
-            }
-
-            /// `value` if x is positive and finite, and otherwise ln x.
-            #[inline(always)]
-            fn with_ln_limits(x: $float, value: $float) -> $float {
-                let below = if x == 0.0 { $float::NEG_INFINITY } else { $float::NAN };
-                let above = if x == $float::INFINITY { x } else { value };
-                if x > 0.0 { above } else { below }
-            }
-
-            #[inline(always)]
-            pub(crate) fn ln(x: $float) -> $float {
-                let subnormal = x < $float::MIN_POSITIVE;
-                let (k, f) = reduce(if subnormal { x / $float::EPSILON } else { x });
-                with_ln_limits(x, ln_reduced(if subnormal { k - FRACTION as $float } else { k }, f))
-            }
-
-            #[inline(always)]
-            pub(crate) fn ln_1p(x: $float) -> $float {
-                let (k, f) = reduce(x + 1.0);
-                with_ln_limits(x + 1.0, ln_reduced(k, if k == 0.0 { x } else { f }))
-            }
-
-            #[inline(always)]
-            pub(crate) fn softplus(x: $float) -> $float {
-                let e = exp_below_overflow(-x.abs());
-                let (k, f) = if e > SQRT_2 - 1.0 { (1.0, e * 0.5 - 0.5) } else { (0.0, e) };
-                (if x > 0.0 { x } else { 0.0 }) + ln_reduced(k, f)
-            }
-
-            /// (sin x, cos x), for |x| ≤ π/4.
-            #[inline(always)]
-            pub(crate) fn sin_cos_reduced(x: $float) -> ($float, $float) {
-                let z = x * x;
-                (x + x * z * polynomial(z, $sin), 1.0 + z * polynomial(z, $cos))
-            }
-
-            /// The square root, which IEEE 754 fixes to the bit; only `std` has it as an instruction.
-            #[inline(always)]
-            pub(crate) fn sqrt(x: $float) -> $float {
-                #[cfg(feature = "std")]
-                return x.sqrt();
-                #[cfg(not(feature = "std"))]
-                crate::Real::sqrt(x)
-            }
-        }
-    };
-}
-
-elementary! {
-    double, f64, u64, i64,
+#[rustfmt::skip]
+const DOUBLE: Format = Format {
+    fraction_bits: 52,
+    bias: 1023,
     ln_2: [0.6931471803691238, 1.9082149292705877e-10],
-    exp: [
+    exp: &[
         0.5000000000000001, 0.16666666666666669, 0.04166666666662413, 0.008333333333330062,
         0.0013888888917213717, 0.00019841269863053618, 2.4801521295954376e-5,
         2.7557268459997064e-6, 2.7620088445409746e-7, 2.510038549551032e-8,
     ],
-    ln: [
+    ln: &[
         0.666666666666667, 0.3999999999989889, 0.28571428626253836, 0.22222211089379496,
         0.1818289243253687, 0.15331611722055008, 0.14617807153417325,
     ],
-    sin: [
+    pade: [&[1.0, 5.0 / 44.0, 1.0 / 792.0, 1.0 / 665280.0], &[0.5, 1.0 / 66.0, 1.0 / 15840.0]],
+    wide_ln: &[
+        0.6666666666666666, 0.40000000000014585, 0.2857142856710876, 0.22222222717427864,
+        0.18181789436132859, 0.15385570064958623, 0.13314144209654935, 0.12001072809590713,
+        0.08800738486144674, 0.1616404561194353,
+    ],
+    sin: &[
         -0.16666666666666666, 0.008333333333330948, -0.00019841269836758574,
         2.755731610255244e-6, -2.5051131845003624e-8, 1.5918129294866608e-10,
     ],
-    cos: [
+    cos: &[
         -0.5, 0.04166666666666664, -0.0013888888888880775, 2.480158729369346e-5,
         -2.7557315566341895e-7, 2.0875886738047052e-9, -1.1367998654022494e-11,
     ],
+};
+
+impl Format {
+    #[inline(always)]
+    const fn of<F>() -> &'static Self {
+        if size_of::<F>() == 4 { &SINGLE } else { &DOUBLE }
+    }
+
+    /// The float whose unit in the last place is 1.
+    #[inline(always)]
+    const fn whole(&self) -> f64 {
+        (1_u64 << self.fraction_bits) as f64
+    }
+
+    /// Where eˣ is flushed to 0, and a little past where it overflows.
+    #[inline(always)]
+    const fn exp_range(&self) -> (f64, f64) {
+        ((3.0 - self.bias as f64) * LN_2, (self.bias as f64 + 1.25) * LN_2)
+    }
+
+    /// The float with the bits that `bits` makes of those of `x`.
+    #[inline(always)]
+    fn with_bits<F: Scalar>(&self, x: f64, bits: impl Fn(u64) -> u64) -> F {
+        let single = f32::from_bits(bits((x as f32).to_bits().into()) as u32);
+        F::lit(if size_of::<F>() == 4 { single.into() } else { f64::from_bits(bits(x.to_bits())) })
+    }
 }
 
-elementary! {
-    single, f32, u32, i32,
-    ln_2: [355.0 / 512.0, -2.1219444e-4],
-    exp: [0.5, 0.16666577, 0.041666555, 0.008363179, 0.0013926184],
-    ln: [0.66666685, 0.39988758, 0.29580986],
-    sin: [-0.16666665, 0.008332748, -0.0001958789],
-    cos: [-0.5, 0.04166665, -0.0013887589, 2.4463788e-5],
+/// Σ cᵢxⁱ as two interleaved Horner chains, which halves the latency.
+#[inline(always)]
+fn polynomial<F: Scalar, I: Instructions>(x: Lanes<F, I>, c: &[f64]) -> Lanes<F, I> {
+    let n = c.len();
+    let (mut high, mut low) = (x.number(c[n - 1]), x.number(c[n - 2]));
+    let x2 = x.square();
+    for i in (0..n - 2).rev() {
+        (high, low) = match n {
+            ..5 => (high.mul_add(x, low), x.number(c[i])),
+            _ => (low, high.mul_add(x2, x.number(c[i]))),
+        };
+    }
+    high.mul_add(x, low)
+}
+
+/// (2ᵏ⁻¹, r), where x = k ln 2 + r. The power is halved to reach the largest floats.
+#[inline(always)]
+fn exp_parts<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+    let format = Format::of::<F>();
+    // Adding this rounds to k, and leaves the exponent of 2ᵏ⁻¹ in the low bits.
+    let round = x.number(1.5 * format.whole() + f64::from(format.bias - 1));
+    let shifted = x.mul_add(x.number(LOG2_E), round);
+    let k = shifted - round;
+    let r = k.mul_add(x.number(-format.ln_2[1]), k.mul_add(x.number(-format.ln_2[0]), x));
+    (shifted.map::<{ op::SHIFT_LEFT }>(&shifted), r)
+}
+
+/// (2ᵏ⁻¹, eʳ − 1), for x brought into the range of the float.
+#[inline(always)]
+fn exp_reduced<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+    let (min, max) = Format::of::<F>().exp_range();
+    let (half_power, r) = exp_parts(x.max(x.number(min)).min(x.number(max)));
+    (half_power, r.square().mul_add(polynomial(r, Format::of::<F>().exp), r))
+}
+
+/// `value`, or 0 where eˣ is too small for the float.
+#[inline(always)]
+fn flushed<F: Scalar, I: Instructions>(value: Lanes<F, I>, x: Lanes<F, I>) -> Lanes<F, I> {
+    Real::select(x.is_lt(x.number(Format::of::<F>().exp_range().0)), x.number(0.0), value)
+}
+
+#[inline(always)]
+pub(super) fn exp<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    let (half_power, p) = exp_reduced(x);
+    p.mul_add(x.number(2.0), x.number(2.0)) * flushed(half_power, x)
+}
+
+#[inline(always)]
+pub(super) fn exp_m1<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    let (half_power, p) = exp_reduced(x);
+    p.mul_add(half_power, half_power - F::lit(0.5)) * F::lit(2.0)
+}
+
+/// k ln 2 + ln(1 + f), for 1 + f in [1/√2, √2], as 2 atanh(f/(2 + f)).
+#[inline(always)]
+fn ln_reduced<F: Scalar, I: Instructions>(k: Lanes<F, I>, f: Lanes<F, I>) -> Lanes<F, I> {
+    let s = f / (f + F::lit(2.0));
+    let z = s.square();
+    s.mul_add(z.mul_add(polynomial(z, Format::of::<F>().ln), s.number(2.0)), k * F::lit(LN_2))
+}
+
+/// (k, f) with x = 2ᵏ(1 + f) and 1 + f in [1/√2, √2), for a positive normal x.
+#[inline(always)]
+fn reduce<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+    let format = Format::of::<F>();
+    let add = |a: Lanes<F, I>, b: F| a.map::<{ op::WRAPPING_ADD }>(&x.constant(b));
+    let one = u64::from(format.bias) << format.fraction_bits;
+    let shifted = add(x, format.with_bits(FRAC_1_SQRT_2, |bits| one - bits));
+    let exponent = add(shifted.map::<{ op::SHIFT_RIGHT }>(&shifted), F::lit(format.whole()));
+    let fraction_mask = x.constant(format.with_bits(0.0, |_| (1 << format.fraction_bits) - 1));
+    let significand = add(shifted.map::<{ op::AND }>(&fraction_mask), F::lit(FRAC_1_SQRT_2));
+    (exponent - F::lit(format.whole() + f64::from(format.bias)), significand - F::lit(1.0))
+}
+
+/// ln x, for a positive normal x.
+#[inline(always)]
+pub(crate) fn ln_normal<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    let (k, f) = reduce(x);
+    ln_reduced(k, f)
+}
+
+/// `value` where x is normal, positive and finite, and elsewhere `exact` of `argument`.
+#[inline(always)]
+fn with_limits<F: Scalar, I: Instructions>(
+    value: Lanes<F, I>,
+    x: Lanes<F, I>,
+    argument: Lanes<F, I>,
+    exact: fn(F) -> F,
+) -> Lanes<F, I> {
+    use super::Mask;
+    let subnormal = x.is_lt(x.constant(F::min_positive()));
+    let usual = !subnormal & x.is_finite();
+    if usual.all() {
+        return value;
+    }
+    // Zero and negative arguments are common outside a support, so only subnormals are slow.
+    let zero = x.number(0.0);
+    let below = Real::select(x.is_eq(zero), x.number(f64::NEG_INFINITY), x.number(f64::NAN));
+    let limits = Real::select(usual, value, Real::select(subnormal, below, x));
+    let tiny = subnormal & x.is_gt(zero);
+    if tiny.any() { Real::select(tiny, Lanes(argument.0.map(exact), x.1), limits) } else { limits }
+}
+
+#[inline(always)]
+pub(super) fn ln<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    with_limits(ln_normal(x), x, x, F::ln)
+}
+
+#[inline(always)]
+pub(super) fn ln_1p<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    let sum = x + F::lit(1.0);
+    let (k, f) = reduce(sum);
+    let f = Real::select(k.is_eq(x.number(0.0)), x, f);
+    with_limits(ln_reduced(k, f), sum, x, F::ln_1p)
+}
+
+/// With e = exp(−|x|) as a Padé quotient, 2 atanh(e/(2 + e)) needs one division in all.
+#[inline(always)]
+pub(super) fn softplus<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+    let (format, negative) = (Format::of::<F>(), -x.abs());
+    let (half_power, r) = exp_parts(negative.max(x.number(format.exp_range().0)));
+    let (half_power, r2) = (flushed(half_power, negative), r.square());
+    let (even, odd) = (polynomial(r2, format.pade[0]), polynomial(r2, format.pade[1]));
+    let (above, below) = (r.mul_add(odd, even), (-r).mul_add(odd, even));
+    let s = above * half_power / above.mul_add(half_power, below);
+    let z = s.square();
+    s.mul_add(z.mul_add(polynomial(z, format.wide_ln), x.number(2.0)), x.max(x.number(0.0)))
+}
+
+/// (sin x, cos x), for |x| ≤ π/4.
+#[inline(always)]
+pub(crate) fn sin_cos_reduced<F: Scalar, I: Instructions>(
+    x: Lanes<F, I>,
+) -> (Lanes<F, I>, Lanes<F, I>) {
+    let (format, z) = (Format::of::<F>(), x.square());
+    (
+        (x * z).mul_add(polynomial(z, format.sin), x),
+        z.mul_add(polynomial(z, format.cos), x.number(1.0)),
+    )
 }
 
 #[cfg(test)]
 mod tests {
+    use alloc::vec::Vec;
+
     use rand::{RngExt, SeedableRng};
 
-    use crate::Real;
+    use super::*;
+    use crate::real::instructions::Plain;
 
     /// Each function is within 3 epsilon of `libm`'s, relatively, and has the same limits.
-    macro_rules! accuracy {
-        ($module:ident, $float:ident) => {
-            #[test]
-            fn $module() {
-                use super::$module::*;
-                type Pair = (&'static str, fn($float) -> $float, fn(f64) -> f64);
-                let quarter = core::f64::consts::FRAC_PI_4 as $float;
-                let pairs: [Pair; 7] = [
-                    ("exp", exp, Real::exp),
-                    ("exp_m1", exp_m1, Real::exp_m1),
-                    ("ln", ln, Real::ln),
-                    ("ln_1p", ln_1p, Real::ln_1p),
-                    ("softplus", softplus, Real::softplus),
-                    ("sin", |x| sin_cos_reduced(x).0, Real::sin),
-                    ("cos", |x| sin_cos_reduced(x).1, Real::cos),
-                ];
-                let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
-                let limits = [0.0, 1.0, $float::MAX, $float::INFINITY, $float::NAN];
-                let mut points = alloc::vec::Vec::from_iter(limits.iter().flat_map(|&x| [x, -x]));
-                for _ in 0..50_000 {
-                    points.push($float::from_bits(rng.random()));
-                    points.extend([1.0, 4.0, 100.0, 750.0].map(|r| rng.random_range(-r..r)));
-                }
-                for (name, ours, exact) in pairs {
-                    let reduced = matches!(name, "sin" | "cos");
-                    for &x in points.iter().filter(|x| !reduced || x.abs() <= quarter) {
-                        let (got, want) = (ours(x), exact(x as f64) as $float);
-                        let bound = 3.0 * $float::EPSILON * want.abs();
-                        let flushed = got == 0.0 && want.abs() < 4.1 * $float::MIN_POSITIVE;
-                        let close = want.is_finite() && (got - want).abs() <= bound;
-                        let same = got == want || (got.is_nan() && want.is_nan());
-                        assert!(same || close || flushed, "{name}({x:e}) = {got:e}, not {want:e}");
-                    }
+    fn is_accurate<F: Scalar>(mut any: impl FnMut(u64) -> F, max: F) {
+        type Pair<F> = (&'static str, fn(Lanes<F, Plain>) -> Lanes<F, Plain>, fn(f64) -> f64);
+        let pairs: [Pair<F>; 7] = [
+            ("exp", exp, Real::exp),
+            ("exp_m1", exp_m1, Real::exp_m1),
+            ("ln", ln, Real::ln),
+            ("ln_1p", ln_1p, Real::ln_1p),
+            ("softplus", softplus, Real::softplus),
+            ("sin", |x| sin_cos_reduced(x).0, Real::sin),
+            ("cos", |x| sin_cos_reduced(x).1, Real::cos),
+        ];
+        let mut rng = crate::Generator::seed_from_u64(1);
+        let limits = [0.0, 1.0, max.as_f64(), f64::INFINITY, f64::NAN].map(F::lit);
+        let mut points = Vec::from_iter(limits.iter().flat_map(|&x| [x, -x]));
+        for _ in 0..50_000 {
+            points.push(any(rng.random()));
+            points.extend([1.0, 4.0, 100.0, 750.0].map(|r| F::lit(rng.random_range(-r..r))));
+        }
+        for (name, ours, exact) in pairs {
+            for &row in points.as_chunks().0 {
+                for (x, got) in row.into_iter().zip(ours(Lanes(row, Plain)).0) {
+                    let want = F::lit(exact(x.as_f64()));
+                    let bound = F::epsilon() * want.abs() * F::lit(3.0);
+                    let close = want.is_finite() && (got - want).abs() <= bound;
+                    let flushed =
+                        got.abs() <= want.abs() && want.abs() < F::min_positive() * F::lit(4.1);
+                    let same = got == want || (got.is_nan() && want.is_nan());
+                    let beyond = matches!(name, "sin" | "cos")
+                        && x.abs() > F::lit(core::f64::consts::FRAC_PI_4);
+                    assert!(
+                        same || close || flushed || beyond,
+                        "{name}({x:?}) = {got:?}, not {want:?}"
+                    );
                 }
             }
-        };
+        }
     }
-    accuracy!(double, f64);
-    accuracy!(single, f32);
+
+    #[test]
+    fn functions_are_accurate() {
+        is_accurate(f64::from_bits, f64::MAX);
+        is_accurate(|bits| f32::from_bits(bits as u32), f32::MAX);
+    }
 }

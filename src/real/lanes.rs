@@ -1,55 +1,42 @@
-//! Lanes: plain arrays of floats, which the compiler turns into vector instructions.
+//! Lanes: one float for each of 32 chains.
 
 use core::ops::{
     Add, AddAssign, BitAnd, BitOr, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
 };
 
-use super::elementary::{double, single};
-use super::simd::with_instructions;
-use super::{Mask, Real, Scalar, downcast};
+use super::instructions::{Instructions, op};
+use super::{Mask, Real, Scalar, downcast, elementary};
 
 /// The number of logical lanes. Seeded results depend on it, and so not on the processor.
 pub(crate) const LANES: usize = 32;
 
-/// One float for each lane. `SET` is an `InstructionSet`: as part of the type, it gives each set
-/// its own instance of a user's generic code.
+/// One float for each lane. With the instructions `I` in the type, each set gets its own instance
+/// of a user's generic code.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-pub(crate) struct Lanes<F, const SET: u8>(pub(crate) [F; LANES]);
+pub(crate) struct Lanes<F, I>(pub(crate) [F; LANES], pub(crate) I);
 
+/// Bit `i` is for lane `i`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct LaneMask([bool; LANES]);
-
-/// `[value; LANES]`, as a plain loop: `array::from_fn` and `map` do not always inline.
-macro_rules! each {
-    ($fill:expr, $lane:ident => $value:expr) => {{
-        let mut out = [$fill; LANES];
-        let mut $lane = 0;
-        while $lane < LANES {
-            out[$lane] = $value;
-            $lane += 1;
-        }
-        out
-    }};
-}
+pub(crate) struct LaneMask(u32);
 
 impl Mask for LaneMask {
-    const ALL: Self = Self([true; LANES]);
-    const NONE: Self = Self([false; LANES]);
+    const ALL: Self = Self(u32::MAX);
+    const NONE: Self = Self(0);
 
     #[inline(always)]
     fn lane(self, lane: usize) -> bool {
-        self.0[lane % LANES]
+        self.0 >> (lane % LANES) & 1 == 1
     }
 
     #[inline(always)]
     fn count(self) -> u32 {
-        self.0.iter().map(|&on| u8::from(on)).sum::<u8>().into()
+        self.0.count_ones()
     }
 
     #[inline(always)]
     fn any(self) -> bool {
-        self.0.iter().fold(false, |any, &on| any | on)
+        self.0 != 0
     }
 }
 
@@ -57,7 +44,7 @@ impl BitAnd for LaneMask {
     type Output = Self;
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
-        Self(each!(false, i => self.0[i] & other.0[i]))
+        Self(self.0 & other.0)
     }
 }
 
@@ -65,7 +52,7 @@ impl BitOr for LaneMask {
     type Output = Self;
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
-        Self(each!(false, i => self.0[i] | other.0[i]))
+        Self(self.0 | other.0)
     }
 }
 
@@ -73,80 +60,111 @@ impl Not for LaneMask {
     type Output = Self;
     #[inline(always)]
     fn not(self) -> Self {
-        Self(each!(false, i => !self.0[i]))
+        Self(!self.0)
     }
 }
 
-impl<F: Scalar, const SET: u8> Neg for Lanes<F, SET> {
+impl<F: Scalar, I: Instructions> Lanes<F, I> {
+    /// A constant in every lane, with no need to look the instructions up.
+    #[inline(always)]
+    pub(crate) fn number(&self, value: f64) -> Self {
+        self.constant(F::lit(value))
+    }
+
+    #[inline(always)]
+    pub(super) fn constant(&self, value: F) -> Self {
+        Self(self.1.splat(value), self.1)
+    }
+
+    #[inline(always)]
+    pub(super) fn map<const OP: u8>(&self, other: &Self) -> Self {
+        Self(self.1.map::<F, OP>(&self.0, &other.0), self.1)
+    }
+
+    /// self·b + c, rounded once.
+    #[inline(always)]
+    pub(super) fn mul_add(self, b: Self, c: Self) -> Self {
+        Self(self.1.mul_add(&self.0, &b.0, &c.0), self.1)
+    }
+
+    #[inline(always)]
+    fn compare<const OP: u8>(&self, other: &Self) -> LaneMask {
+        LaneMask(self.1.compare::<F, OP>(&self.0, &other.0))
+    }
+
+    /// Whether `F` is one of the floats that [`elementary`] knows the bits of.
+    #[inline(always)]
+    fn is_native() -> bool {
+        downcast::<f32, F>(&0.0).is_some() || downcast::<f64, F>(&0.0).is_some()
+    }
+}
+
+impl<F: Scalar, I: Instructions> Neg for Lanes<F, I> {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(each!(self.0[0], i => -self.0[i]))
+        self.map::<{ op::NEG }>(&self)
     }
 }
 
 macro_rules! operators {
-    ($($op:ident $method:ident $assign:ident $assign_method:ident;)*) => {$(
-        impl<F: Scalar, const SET: u8> $op for Lanes<F, SET> {
+    ($($code:ident $op:ident $method:ident $assign:ident $assign_method:ident;)*) => {$(
+        impl<F: Scalar, I: Instructions> $op for Lanes<F, I> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(each!(self.0[0], i => self.0[i].$method(other.0[i])))
+                self.map::<{ op::$code }>(&other)
             }
         }
 
-        impl<F: Scalar, const SET: u8> $op<F> for Lanes<F, SET> {
+        impl<F: Scalar, I: Instructions> $op<F> for Lanes<F, I> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: F) -> Self {
-                Self(each!(other, i => self.0[i].$method(other)))
+                self.map::<{ op::$code }>(&self.constant(other))
             }
         }
 
-        impl<F: Scalar, const SET: u8> $assign for Lanes<F, SET> {
+        impl<F: Scalar, I: Instructions> $assign for Lanes<F, I> {
             #[inline(always)]
             fn $assign_method(&mut self, other: Self) {
-                *self = (*self).$method(other);
+                *self = self.map::<{ op::$code }>(&other);
             }
         }
     )*};
 }
 
 operators! {
-    Add add AddAssign add_assign;
-    Sub sub SubAssign sub_assign;
-    Mul mul MulAssign mul_assign;
-    Div div DivAssign div_assign;
+    ADD Add add AddAssign add_assign;
+    SUB Sub sub SubAssign sub_assign;
+    MUL Mul mul MulAssign mul_assign;
+    DIV Div div DivAssign div_assign;
 }
 
-/// Functions that stay out of line. That keeps a user's density small enough to inline, and keeps
-/// these in wide instructions even where it is not.
-macro_rules! elementary {
-    ($($name:ident)*) => {$(
+/// Methods that are one primitive operation, on `self` and on `other` if there is one.
+macro_rules! primitives {
+    ($how:ident -> $output:ty: $($name:ident($($other:ident)?) $code:ident),*) => {$(
         #[inline(always)]
-        fn $name(self) -> Self {
-            #[inline(never)]
-            fn wide<F: Scalar, const SET: u8>(x: &Lanes<F, SET>) -> Lanes<F, SET> {
-                #[inline(always)]
-                fn one<F: Scalar>(x: F) -> F {
-                    match (downcast(&x), downcast(&x)) {
-                        (Some(x), _) => downcast(&double::$name(x)),
-                        (_, Some(x)) => downcast(&single::$name(x)),
-                        _ => Some(x.$name()),
-                    }
-                    .unwrap_or(x)
-                }
-                with_instructions::<SET, _>(
-                    #[inline(always)]
-                    || Lanes(each!(x.0[0], i => one(x.0[i]))),
-                )
-            }
-            wide(&self)
+        fn $name(self $(, $other: Self)?) -> $output {
+            self.$how::<{ op::$code }>(($(&$other,)? &self,).0)
         }
     )*};
 }
 
-impl<F: Scalar, const SET: u8> Real for Lanes<F, SET> {
+macro_rules! elementary {
+    ($($name:ident)*) => {$(
+        #[inline]
+        fn $name(self) -> Self {
+            if Self::is_native() {
+                self.1.run(#[inline(always)] || elementary::$name(self))
+            } else {
+                Self(self.0.map(F::$name), self.1)
+            }
+        }
+    )*};
+}
+
+impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
     type Scalar = F;
     type Mask = LaneMask;
     const WIDTH: usize = LANES;
@@ -158,12 +176,18 @@ impl<F: Scalar, const SET: u8> Real for Lanes<F, SET> {
 
     #[inline(always)]
     fn splat(value: F) -> Self {
-        Self([value; LANES])
+        let instructions = I::get();
+        Self(instructions.splat(value), instructions)
     }
 
     #[inline(always)]
     fn from_fn(mut f: impl FnMut(usize) -> F) -> Self {
-        Self(each!(F::lit(0.0), i => f(i)))
+        // A plain loop: `array::from_fn` does not always inline.
+        let mut lanes = Self([F::lit(0.0); LANES], I::get());
+        for (lane, value) in lanes.0.iter_mut().enumerate() {
+            *value = f(lane);
+        }
+        lanes
     }
 
     #[inline(always)]
@@ -178,47 +202,20 @@ impl<F: Scalar, const SET: u8> Real for Lanes<F, SET> {
 
     #[inline(always)]
     fn select(mask: LaneMask, yes: Self, no: Self) -> Self {
-        Self(each!(no.0[0], i => F::select(mask.0[i], yes.0[i], no.0[i])))
+        Self(yes.1.select(mask.0, &yes.0, &no.0), yes.1)
     }
 
-    #[inline(always)]
-    fn is_lt(self, other: Self) -> LaneMask {
-        LaneMask(each!(false, i => self.0[i] < other.0[i]))
-    }
-
-    #[inline(always)]
-    fn is_le(self, other: Self) -> LaneMask {
-        LaneMask(each!(false, i => self.0[i] <= other.0[i]))
-    }
-
-    #[inline(always)]
-    fn is_eq(self, other: Self) -> LaneMask {
-        LaneMask(each!(false, i => self.0[i] == other.0[i]))
-    }
-
-    #[inline(always)]
-    fn is_nan(self) -> LaneMask {
-        LaneMask(each!(false, i => self.0[i].is_nan()))
-    }
-
-    #[inline(always)]
-    fn is_finite(self) -> LaneMask {
-        LaneMask(each!(false, i => self.0[i].is_finite()))
-    }
-
-    #[inline(always)]
-    fn abs(self) -> Self {
-        Self(each!(self.0[0], i => self.0[i].abs()))
-    }
-
-    elementary!(sqrt exp exp_m1 ln ln_1p softplus);
+    primitives!(compare -> LaneMask:
+        is_lt(other) LT, is_le(other) LE, is_eq(other) EQ, is_nan() IS_NAN, is_finite() IS_FINITE);
+    primitives!(map -> Self: min(other) MIN, max(other) MAX, abs() ABS, sqrt() SQRT);
+    elementary!(exp exp_m1 ln ln_1p softplus);
 
     fn sin(self) -> Self {
-        Self(self.0.map(F::sin))
+        Self(self.0.map(F::sin), self.1)
     }
 
     fn cos(self) -> Self {
-        Self(self.0.map(F::cos))
+        Self(self.0.map(F::cos), self.1)
     }
 
     fn atan2(self, x: Self) -> Self {
@@ -227,6 +224,6 @@ impl<F: Scalar, const SET: u8> Real for Lanes<F, SET> {
 
     #[inline(always)]
     fn with_instructions<T>(work: impl FnOnce() -> T) -> T {
-        with_instructions::<SET, T>(work)
+        I::get().run(work)
     }
 }

@@ -7,6 +7,8 @@ pub(crate) mod dual;
 #[cfg(feature = "alloc")]
 pub(crate) mod elementary;
 #[cfg(feature = "alloc")]
+pub(crate) mod instructions;
+#[cfg(feature = "alloc")]
 mod lanes;
 mod scalar;
 pub(crate) mod simd;

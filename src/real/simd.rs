@@ -14,15 +14,10 @@ pub enum InstructionSet {
     Avx512,
 }
 
-/// Whether any set but the baseline can be chosen. Where not, none other is compiled.
-#[cfg(feature = "alloc")]
-pub(crate) const DISPATCH: bool =
-    cfg!(all(feature = "simd", any(target_arch = "x86", target_arch = "x86_64")));
-
 impl InstructionSet {
     /// The widest set of this processor; the baseline without the feature `simd`.
     pub fn detect() -> Self {
-        #[cfg(all(feature = "simd", any(target_arch = "x86", target_arch = "x86_64")))]
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
         match fearless_simd::Level::new() {
             level if level.as_avx512().is_some() => return Self::Avx512,
             level if level.as_avx2().is_some() => return Self::Avx2,
@@ -30,25 +25,6 @@ impl InstructionSet {
         }
         Self::Baseline
     }
-}
-
-/// Runs `work` compiled for `SET`, an [`InstructionSet`] no wider than the detected one.
-///
-/// Each instance calls `work` from one place only, so that the compiler inlines it however large.
-#[cfg(feature = "alloc")]
-#[inline(always)]
-pub(crate) fn with_instructions<const SET: u8, T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(all(feature = "simd", any(target_arch = "x86", target_arch = "x86_64")))]
-    {
-        use fearless_simd::{Level, Simd};
-        const DETECTED: &str = "lanes exist only for a detected instruction set";
-        if const { SET == InstructionSet::Avx512 as u8 } {
-            return Level::new().as_avx512().expect(DETECTED).vectorize(work);
-        } else if const { SET == InstructionSet::Avx2 as u8 } {
-            return Level::new().as_avx2().expect(DETECTED).vectorize(work);
-        }
-    }
-    work()
 }
 
 /// Runs `work` in the instruction set of `R`, compiled beside the methods of `Owner`.

@@ -5,7 +5,7 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::noise::LaneNoise;
-use crate::real::simd::DISPATCH;
+use crate::real::instructions::Instructions;
 use crate::real::{InstructionSet, LANES, Lanes};
 use crate::{Generator, Noise, Real, Scalar, State};
 
@@ -26,21 +26,19 @@ pub(crate) fn in_lanes<X: State<F>, F: Scalar, J: Job<F>>(
     rng: Generator,
     job: J,
 ) -> J::Output {
-    fn with<F: Scalar, J: Job<F>, const SET: u8>(rng: Generator, job: J) -> J::Output {
-        job.run::<Lanes<F, SET>>(LaneNoise::new(rng))
+    fn with<F: Scalar, J: Job<F>, I: Instructions>(rng: Generator, job: J) -> J::Output {
+        job.run::<Lanes<F, I>>(LaneNoise::new(rng))
     }
-    use InstructionSet::{Avx2, Avx512, Baseline};
 
     if const { !X::IN_LANES } {
-        job.run::<F>(rng)
-    } else if const { !DISPATCH } {
-        with::<F, J, { Baseline as u8 }>(rng, job)
-    } else {
-        match set.min(InstructionSet::detect()) {
-            Baseline => with::<F, J, { Baseline as u8 }>(rng, job),
-            Avx2 => with::<F, J, { Avx2 as u8 }>(rng, job),
-            Avx512 => with::<F, J, { Avx512 as u8 }>(rng, job),
-        }
+        return job.run::<F>(rng);
+    }
+    match set.min(InstructionSet::detect()) {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        InstructionSet::Avx512 => with::<F, J, fearless_simd::Avx512>(rng, job),
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        InstructionSet::Avx2 => with::<F, J, fearless_simd::Avx2>(rng, job),
+        _ => with::<F, J, crate::real::instructions::Baseline>(rng, job),
     }
 }
 

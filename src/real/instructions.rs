@@ -1,0 +1,346 @@
+//! The primitive operations of lanes: one float at a time, or in vector instructions.
+
+use core::fmt::Debug;
+
+use super::{LANES, Scalar, downcast};
+
+/// The operations of [`Instructions::map`] and [`Instructions::compare`].
+pub(super) mod op {
+    pub const ADD: u8 = 0;
+    pub const SUB: u8 = 1;
+    pub const MUL: u8 = 2;
+    pub const DIV: u8 = 3;
+    pub const MIN: u8 = 4;
+    pub const MAX: u8 = 5;
+    pub const NEG: u8 = 6;
+    pub const ABS: u8 = 7;
+    pub const SQRT: u8 = 8;
+    // These act on the bits of an `f32` or `f64`. Shifts are by the length of its fraction.
+    pub const AND: u8 = 9;
+    pub const WRAPPING_ADD: u8 = 10;
+    pub const SHIFT_LEFT: u8 = 11;
+    pub const SHIFT_RIGHT: u8 = 12;
+
+    pub const LT: u8 = 0;
+    pub const LE: u8 = 1;
+    pub const EQ: u8 = 2;
+    pub const IS_NAN: u8 = 3;
+    pub const IS_FINITE: u8 = 4;
+}
+use op::*;
+
+/// The operations on bits, for integers and vectors of integers alike.
+macro_rules! on_bits {
+    ($op:expr, $float:ident, $a:expr, $b:expr, $add:expr) => {
+        match $op {
+            AND => $a & $b,
+            SHIFT_LEFT => $a << ($float::MANTISSA_DIGITS - 1),
+            SHIFT_RIGHT => $a >> ($float::MANTISSA_DIGITS - 1),
+            _ => $add($a, $b),
+        }
+    };
+}
+
+/// Proof that the processor has an instruction set. The provided methods need none.
+pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
+    /// The proof. Call it only for a set that was detected.
+    fn get() -> Self;
+
+    /// Runs `work` compiled for this set.
+    #[inline(always)]
+    fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    #[inline]
+    fn splat<F: Scalar>(self, value: F) -> [F; LANES] {
+        [value; LANES]
+    }
+
+    #[inline]
+    fn map<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> [F; LANES] {
+        let mut out = *a;
+        for (a, &b) in out.iter_mut().zip(b) {
+            *a = match OP {
+                ADD => *a + b,
+                SUB => *a - b,
+                MUL => *a * b,
+                DIV => *a / b,
+                MIN => a.min(b),
+                MAX => a.max(b),
+                NEG => -*a,
+                ABS => a.abs(),
+                SQRT => a.sqrt(),
+                _ => map_bits::<F, OP>(*a, b).unwrap_or(*a),
+            };
+        }
+        out
+    }
+
+    /// a·b + c for `f32` or `f64`, rounded once with or without an instruction for it.
+    #[inline(never)]
+    fn mul_add<F: Scalar>(self, a: &[F; LANES], b: &[F; LANES], c: &[F; LANES]) -> [F; LANES] {
+        core::array::from_fn(|i| {
+            let [a, b, c] = [a[i], b[i], c[i]].map(F::as_f64);
+            let single = size_of::<F>() == 4;
+            F::lit(if single {
+                libm::fmaf(a as f32, b as f32, c as f32).into()
+            } else {
+                libm::fma(a, b, c)
+            })
+        })
+    }
+
+    /// Bit `i` of the result is for lane `i`.
+    #[inline]
+    fn compare<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> u32 {
+        (0..LANES).fold(0, |mask, i| {
+            let holds = match OP {
+                LT => a[i] < b[i],
+                LE => a[i] <= b[i],
+                EQ => a[i] == b[i],
+                IS_NAN => a[i].is_nan(),
+                _ => a[i].is_finite(),
+            };
+            mask | u32::from(holds) << i
+        })
+    }
+
+    #[inline]
+    fn select<F: Scalar>(self, mask: u32, yes: &[F; LANES], no: &[F; LANES]) -> [F; LANES] {
+        core::array::from_fn(|i| if mask >> i & 1 == 1 { yes[i] } else { no[i] })
+    }
+}
+
+#[inline(always)]
+fn map_bits<F: Scalar, const OP: u8>(a: F, b: F) -> Option<F> {
+    if let Some((a, b)) = downcast::<_, (f32, f32)>(&(a, b)) {
+        return downcast(&f32::from_bits(on_bits!(
+            OP,
+            f32,
+            a.to_bits(),
+            b.to_bits(),
+            u32::wrapping_add
+        )));
+    }
+    let (a, b) = downcast::<_, (f64, f64)>(&(a, b))?;
+    downcast(&f64::from_bits(on_bits!(OP, f64, a.to_bits(), b.to_bits(), u64::wrapping_add)))
+}
+
+/// Plain loops, for any float on any processor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plain;
+
+impl Instructions for Plain {
+    #[inline(always)]
+    fn get() -> Self {
+        Self
+    }
+}
+
+#[cfg(all(feature = "simd", target_arch = "aarch64"))]
+pub(crate) type Baseline = fearless_simd::Neon;
+#[cfg(all(feature = "simd", target_arch = "x86_64"))]
+pub(crate) type Baseline = fearless_simd::Sse2;
+#[cfg(not(all(feature = "simd", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+pub(crate) type Baseline = Plain;
+
+#[cfg(all(feature = "simd", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod vector {
+    //! Each operation is a function of its own with the set's target features. It inlines into code
+    //! that has them too, and elsewhere is a short call that still uses wide instructions.
+
+    use core::any::Any;
+    use core::ops::Add;
+
+    use fearless_simd::prelude::*;
+    use fearless_simd::{Level, Simd};
+
+    use super::op::*;
+    use super::{Instructions, LANES, Plain, Scalar};
+
+    /// A token of `fearless_simd`.
+    pub(crate) trait Token: Simd {
+        /// Whether it has a fused multiply-add.
+        const FUSES: bool;
+        fn of(level: Level) -> Option<Self>;
+    }
+
+    macro_rules! tokens {
+        ($($arch:literal $token:ident $of:ident $fuses:literal;)*) => {$(
+            #[cfg(target_arch = $arch)]
+            impl Token for fearless_simd::$token {
+                const FUSES: bool = $fuses;
+                #[inline(always)]
+                fn of(level: Level) -> Option<Self> {
+                    level.$of()
+                }
+            }
+        )*};
+    }
+    tokens! {
+        "x86_64" Sse2 as_sse2 false;
+        "x86_64" Avx2 as_avx2 true;
+        "x86_64" Avx512 as_avx512 true;
+        "aarch64" Neon as_neon true;
+    }
+
+    #[inline(always)]
+    fn view<F: 'static, G: 'static>(x: &[F; LANES]) -> Option<&[G; LANES]> {
+        (x as &dyn Any).downcast_ref()
+    }
+
+    /// Returns `$body` if `F` is `f32` or `f64`, with that type as `$float`, its vector as `V` and
+    /// the arrays viewed as such.
+    macro_rules! natively {
+        ($simd:ident, [$($array:ident),*], |$float:ident| $body:expr) => {
+            natively!(@ f32 f32s $simd, [$($array),*], $float $body);
+            natively!(@ f64 f64s $simd, [$($array),*], $float $body);
+        };
+        (@ $native:ident $vector:ident $simd:ident, [$($array:ident),*], $float:ident $body:expr) => {
+            if const { size_of::<F>() == size_of::<$native>() } {
+                #[allow(unused)]
+                type $float = $native;
+                type V<S> = <S as Simd>::$vector;
+                if let ($(Some($array),)*) = ($(view::<F, $native>($array),)*) {
+                    return $simd.vectorize(#[inline(always)] || $body);
+                }
+            }
+        };
+    }
+
+    /// The array whose vector from lane `$i` on is `$value`.
+    macro_rules! vectors {
+        ($float:ident, |$i:ident| $value:expr) => {{
+            let mut out = [0.0 as $float; LANES];
+            for $i in (0..LANES / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
+                let value: V<S> = $value;
+                value.store_slice(&mut out[$i..][..V::<S>::LEN]);
+            }
+            *view(&out).expect("the float was matched")
+        }};
+    }
+
+    #[inline(always)]
+    fn load<S: Simd, V: SimdBase<S>>(simd: S, array: &[V::Element; LANES], first: usize) -> V {
+        V::from_slice(simd, &array[first..][..V::LEN])
+    }
+
+    impl<S: Token> Instructions for S {
+        #[inline(always)]
+        fn get() -> Self {
+            S::of(Level::new()).expect("lanes exist only for a detected instruction set")
+        }
+
+        #[inline(always)]
+        fn run<T>(self, work: impl FnOnce() -> T) -> T {
+            self.vectorize(work)
+        }
+
+        #[inline]
+        fn splat<F: Scalar>(self, value: F) -> [F; LANES] {
+            let values = &[value; LANES];
+            natively!(self, [values], |Float| vectors!(Float, |i| V::<S>::splat(self, values[0])));
+            *values
+        }
+
+        #[inline]
+        fn map<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> [F; LANES] {
+            natively!(self, [a, b], |Float| vectors!(Float, |i| {
+                let (a, b): (V<S>, V<S>) = (load(self, a, i), load(self, b, i));
+                match OP {
+                    ADD => a + b,
+                    SUB => a - b,
+                    MUL => a * b,
+                    DIV => a / b,
+                    // x86 returns the second operand for NaN and for equal values, as `Real` does.
+                    MIN if cfg!(target_arch = "x86_64") => b.min(a),
+                    MAX if cfg!(target_arch = "x86_64") => b.max(a),
+                    MIN => b.simd_lt(a).select(b, a),
+                    MAX => a.simd_lt(b).select(b, a),
+                    NEG => -a,
+                    ABS => a.abs(),
+                    SQRT => a.sqrt(),
+                    _ => V::<S>::from_bits(on_bits!(OP, Float, a.to_bits(), b.to_bits(), Add::add)),
+                }
+            }));
+            Plain.map::<F, OP>(a, b)
+        }
+
+        #[inline]
+        fn mul_add<F: Scalar>(self, a: &[F; LANES], b: &[F; LANES], c: &[F; LANES]) -> [F; LANES] {
+            if const { S::FUSES } {
+                natively!(self, [a, b, c], |Float| vectors!(Float, |i| {
+                    let [a, b, c]: [V<S>; 3] =
+                        [load(self, a, i), load(self, b, i), load(self, c, i)];
+                    a.mul_add_precise(b, c)
+                }));
+            }
+            Plain.mul_add(a, b, c)
+        }
+
+        #[inline]
+        fn compare<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> u32 {
+            natively!(self, [a, b], |Float| {
+                let mut mask = 0;
+                for i in (0..LANES / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
+                    let (a, b): (V<S>, V<S>) = (load(self, a, i), load(self, b, i));
+                    let holds = match OP {
+                        LT => a.simd_lt(b),
+                        LE => a.simd_le(b),
+                        EQ => a.simd_eq(b),
+                        IS_NAN => a.is_nan(),
+                        _ => a.is_finite(),
+                    };
+                    // With plain shifts, the compiler gathers these four bytes in a slow vector.
+                    mask = (mask | holds.to_bitmask() as u32).rotate_right(V::<S>::LEN as u32);
+                }
+                mask
+            });
+            Plain.compare::<F, OP>(a, b)
+        }
+
+        #[inline]
+        fn select<F: Scalar>(self, mask: u32, yes: &[F; LANES], no: &[F; LANES]) -> [F; LANES] {
+            natively!(self, [yes, no], |Float| vectors!(Float, |i| {
+                let mask = <V<S> as SimdBase<S>>::Mask::from_bitmask(self, (mask >> i).into());
+                mask.select(load::<S, V<S>>(self, yes, i), load(self, no, i))
+            }));
+            Plain.select(mask, yes, no)
+        }
+    }
+}
+
+#[cfg(all(test, feature = "simd", target_arch = "x86_64"))]
+#[test]
+fn every_instruction_set_gives_the_plain_bits() {
+    use super::{InstructionSet, Lanes, Real};
+
+    fn results<F: Scalar, I: Instructions>() -> alloc::vec::Vec<Option<u64>> {
+        let specials = [0.0, -0.0, 0.3, -7.5, 1e-42, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+        let mut all = alloc::vec::Vec::new();
+        for half in [0, 4] {
+            let a = Lanes::<F, I>::from_fn(|i| F::lit(specials[i % 8]));
+            let b = Lanes::<F, I>::from_fn(|i| F::lit(specials[half + i / 8]));
+            let masks = [a.is_lt(b), a.is_le(b), a.is_eq(b), a.is_nan(), a.is_finite()];
+            let sums = [a + b, a - b, a * b, a / b, -a, a.min(b), a.max(b), a.abs(), a.sqrt()];
+            let functions =
+                [a.exp(), a.exp_m1(), a.ln(), a.ln_1p(), a.softplus(), a.log_add_exp(b)];
+            let chosen = masks.map(|mask| Real::select(mask, a, b));
+            let values = sums.iter().chain(&functions).chain(&chosen).flat_map(|x| x.0);
+            all.extend(values.map(|x| (!x.is_nan()).then(|| x.as_f64().to_bits())));
+        }
+        all
+    }
+    fn agrees<I: Instructions>() {
+        assert_eq!(results::<f32, I>(), results::<f32, Plain>());
+        assert_eq!(results::<f64, I>(), results::<f64, Plain>());
+    }
+    agrees::<Baseline>();
+    if InstructionSet::detect() >= InstructionSet::Avx2 {
+        agrees::<fearless_simd::Avx2>();
+    }
+    if InstructionSet::detect() >= InstructionSet::Avx512 {
+        agrees::<fearless_simd::Avx512>();
+    }
+}
