@@ -70,10 +70,11 @@ where
             || {
                 let log_correction = self.proposal.propose(walker.position(), proposed, noise);
                 let candidate = walker.evaluate(proposed, active);
-                let log_ratio = candidate.log_density - walker.log_density();
+                let mut log_ratio = candidate.log_density - walker.log_density() + log_correction;
                 // Some floats turn any arithmetic on an infinity into NaN.
-                let infinite = log_correction.abs().is_eq(R::lit(f64::INFINITY));
-                let log_ratio = R::select(infinite, log_correction, log_ratio + log_correction);
+                if (F::lit(f64::INFINITY) + F::lit(1.0)).is_nan() {
+                    log_ratio = R::select(log_correction.is_finite(), log_ratio, log_correction);
+                }
                 let accepted =
                     walker.accept(&self.rule, log_ratio, candidate.inside, noise, active);
                 walker.move_to(&candidate, accepted);

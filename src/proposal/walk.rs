@@ -83,12 +83,17 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
     ) -> R {
         let (x, y) = (X::slice(x), X::slice_mut(y));
         let shrinkage = if GAUSSIAN { R::lit(1.0) } else { noise.shrinkage() };
-        for y in y.iter_mut() {
-            *y = if GAUSSIAN { noise.normal() } else { noise.gapped() * shrinkage };
+        // A diagonal scale needs only one pass.
+        let diagonal = self.0.inverse_row(1).0.is_empty();
+        for (i, (y, &x)) in y.iter_mut().zip(x).enumerate() {
+            let z = if GAUSSIAN { noise.normal() } else { noise.gapped() * shrinkage };
+            *y = if diagonal { x + z * self.0.diagonal(i) } else { z };
         }
-        colour(&self.0, y);
-        for (y, &x) in y.iter_mut().zip(x) {
-            *y += x;
+        if !diagonal {
+            colour(&self.0, y);
+            for (y, &x) in y.iter_mut().zip(x) {
+                *y += x;
+            }
         }
         // Adding −0, unlike 0, is no operation, so the correction compiles away.
         R::lit(-0.0)

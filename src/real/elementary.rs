@@ -143,7 +143,9 @@ pub(super) fn exp<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
 #[inline(always)]
 pub(super) fn exp_m1<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
     let (half_power, p) = exp_reduced(x);
-    p.mul_add(half_power, half_power - F::lit(0.5)) * F::lit(2.0)
+    let scaled = p.mul_add(half_power, half_power - F::lit(0.5)) * F::lit(2.0);
+    // Halving would round a subnormal.
+    Real::select(half_power.is_eq(x.number(0.5)), p, scaled)
 }
 
 /// k ln 2 + ln(1 + f), for 1 + f in [1/√2, √2], as 2 atanh(f/(2 + f)).

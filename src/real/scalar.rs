@@ -68,11 +68,11 @@ impl<F: Float + NumAssignOps + Debug + Send + Sync + 'static> Real for F {
 
     #[inline(always)]
     fn lit(value: f64) -> Self {
-        match value {
+        downcast(&value).or(downcast(&(value as f32))).unwrap_or_else(|| match value {
             f64::INFINITY => F::infinity(),
             f64::NEG_INFINITY => F::neg_infinity(),
-            _ => downcast(&value).or(downcast(&(value as f32))).unwrap_or_else(|| cast(value)),
-        }
+            _ => cast(value),
+        })
     }
 
     #[inline(always)]
