@@ -10,10 +10,11 @@ use rand_core::{Rng, SeedableRng};
 use super::Failure;
 use super::bytes::Words;
 use crate::kernel::{Counts, Site, Walker};
-use crate::real::{InstructionSet, LANES, Lanes, Mask};
+use crate::real::instructions::Baseline;
+use crate::real::{LANES, Lanes, Mask};
 use crate::{Density, Generator, Kernel, Noise, Real, Scalar, Vector};
 
-type Wide<F> = Lanes<F, { InstructionSet::Baseline as u8 }>;
+type Wide<F> = Lanes<F, Baseline>;
 
 /// After this many draws a step is taken to be in a rejection loop, and gets fresh noise.
 const MAX_DRAWS: u32 = 1 << 16;

@@ -190,7 +190,8 @@ mod tests {
     }
 
     fn compare<F: Scalar>() {
-        let x = Lanes::<F, 0>::from_fn(|lane| F::lit(lane as f64 - 2.0));
+        let x =
+            Lanes::<F, crate::real::instructions::Plain>::from_fn(|lane| F::lit(lane as f64 - 2.0));
         for lane in 0..LANES {
             for (index, (wide, one)) in all(x).iter().zip(all(x.lane(lane))).enumerate() {
                 let (wide, one) = (wide.lane(lane).as_f64(), one.as_f64());

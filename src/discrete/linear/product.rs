@@ -4,8 +4,6 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use crate::Scalar;
-use crate::real::InstructionSet::{self, Avx2, Avx512};
-use crate::real::simd::{DISPATCH, with_instructions};
 
 /// The columns of a tile.
 pub(super) const WIDTH: usize = 16;
@@ -18,17 +16,22 @@ const BREADTH: usize = 16 * WIDTH;
 /// Runs `work` with the best instructions at hand, and tells it whether those are AVX-512.
 #[inline(always)]
 pub(super) fn vectorized(work: impl FnOnce(bool)) {
-    match InstructionSet::detect() {
-        Avx512 if DISPATCH => with_instructions::<{ Avx512 as u8 }, _>(
-            #[inline(always)]
-            || work(true),
-        ),
-        Avx2 if DISPATCH => with_instructions::<{ Avx2 as u8 }, _>(
-            #[inline(always)]
-            || work(false),
-        ),
-        _ => work(false),
+    #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+    {
+        use fearless_simd::{Level, Simd};
+        if let Some(simd) = Level::new().as_avx512() {
+            return simd.vectorize(
+                #[inline(always)]
+                || work(true),
+            );
+        } else if let Some(simd) = Level::new().as_avx2() {
+            return simd.vectorize(
+                #[inline(always)]
+                || work(false),
+            );
+        }
     }
+    work(false);
 }
 
 /// A copy of A, which may therefore lie in the same rows as C.
