@@ -48,6 +48,13 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     #[doc(hidden)]
     fn has_nan<R: Real<Scalar = F>>(x: &Self::In<R>) -> R::Mask;
 
+    /// The lanes in which no coordinate is NaN or infinite.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn all_finite<R: Real<Scalar = F>>(_: &Self::In<R>) -> R::Mask {
+        Mask::ALL
+    }
+
     /// A state of one lane is the state itself.
     #[doc(hidden)]
     fn from_plain(x: &Self::In<F>) -> &Self;
@@ -136,6 +143,15 @@ macro_rules! vector {
                     nan = nan | x.is_nan();
                 }
                 nan
+            }
+
+            #[inline(always)]
+            fn all_finite<R: Real<Scalar = F>>(x: &$lanes) -> R::Mask {
+                let mut finite = R::Mask::ALL;
+                for x in $slice(x) {
+                    finite = finite & x.is_finite();
+                }
+                finite
             }
 
             #[inline(always)]

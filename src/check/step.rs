@@ -67,7 +67,10 @@ pub fn cache<T: Density<X, F>, X: State<F> + PartialEq, F: Scalar>(
         let (state, fresh) = (X::from_plain(position), target.log_density::<F>(position));
         // A local move adds its change to the cache, and a rounding error with it.
         let rounding = F::epsilon() * F::from_count(16 * u64::from(step)) * size.max(fresh.abs());
-        if X::has_nan::<F>(position) || !(fresh.is_finite() && (cached - fresh).abs() <= rounding) {
+        if !(X::all_finite::<F>(position)
+            && fresh.is_finite()
+            && (cached - fresh).abs() <= rounding)
+        {
             let (cached, fresh) = (cached.as_f64(), fresh.as_f64());
             return Err(Failure::Stale { state: state.clone(), cached, fresh });
         }

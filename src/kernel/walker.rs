@@ -102,8 +102,9 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         let x = &self.position;
         self.log_density = target.evaluate(x, Mask::ALL, &mut self.buffer);
         self.counts.density_calls += R::WIDTH as u64;
-        let outside = self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
-        let unusable = X::has_nan(x) | !self.log_density.is_finite();
+        let infinite = !X::all_finite(x) & !X::has_nan(x);
+        let outside = infinite | self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
+        let unusable = !(X::all_finite(x) & self.log_density.is_finite());
         match first(unusable, R::WIDTH).map(|lane| (outside.lane(lane), X::to_lane(x, lane))) {
             None => Ok(()),
             Some((true, point)) => Err(ChainError::OutsideSupport(point)),
@@ -219,15 +220,17 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
     }
 
     /// Evaluates the target at `point` in the `active` lanes. A NaN or +∞ counts as outside the
-    /// support, and makes the step return an error.
+    /// support, and makes the step return an error. A point that overflowed is just outside.
     #[inline(always)]
     pub fn evaluate<'p>(&mut self, point: &'p X::In<R>, active: R::Mask) -> Candidate<'p, X, R>
     where
         T: Density<X, R::Scalar>,
     {
-        let nan = active & X::has_nan(point);
-        self.site.flag(nan, Defect::Proposal, Some(point));
-        let active = active & !nan;
+        let wild = active & !X::all_finite(point);
+        if wild.any() {
+            self.site.flag(wild & X::has_nan(point), Defect::Proposal, Some(point));
+        }
+        let active = active & !wild;
         self.site.counts.density_calls += u64::from(active.count());
         let log_density = match R::WIDTH > 1 || active.any() {
             true => self.target.evaluate(point, active, &mut self.site.buffer),
