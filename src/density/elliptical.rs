@@ -156,7 +156,7 @@ fn draw_student<R: Real>(z: &mut [R], dof: R, noise: &mut impl Noise<R>) {
     }
 }
 
-/// The Student t law on the vectors `X`, with up to 1,000 degrees of freedom `dof`.
+/// The Student t law on the vectors `X`, with 0.01 to 1,000 degrees of freedom `dof`.
 ///
 /// Its tails are heavier than most targets', which is what a reference needs.
 ///
@@ -214,12 +214,12 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
     }
 
     fn log_peak(location: &X, scale: &S, dof: F) -> Result<F, Error> {
-        let valid = dof > F::lit(0.0) && dof <= F::lit(1000.0);
+        let valid = dof >= F::lit(0.01) && dof <= F::lit(1000.0);
         Error::require(
             valid,
             "the degrees of freedom",
             None,
-            "in (0, 1000]; beyond, use a normal",
+            "from 0.01 to 1000; beyond, use a normal",
         )?;
         let half = half_dimension(location);
         let standard = ln_gamma_ratio(dof * F::lit(0.5), half) - half * (dof * F::lit(PI)).ln();
