@@ -62,6 +62,9 @@ impl<const Q: usize, F: Scalar> Estimator<Q, F> {
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         let finished = self.tally.length.open + other.tally.length.open == F::lit(0.0);
         Error::require(finished, "the last tour", None, "finished before a merge")?;
+        if other.tours() == 0 {
+            return Ok(());
+        }
         let same = self.log_c == other.log_c || self.tours() == 0;
         Error::require(same, "log c", None, "the same in merged estimators")?;
         self.log_c = other.log_c;
