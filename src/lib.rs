@@ -8,13 +8,15 @@ extern crate std;
 
 mod chain;
 pub mod check;
+#[cfg(feature = "serde")]
+pub mod checkpoint;
 pub mod density;
 pub mod discrete;
 mod error;
 pub mod estimate;
 pub mod kernel;
 mod noise;
-#[cfg(any(feature = "csv", feature = "plot"))]
+#[cfg(any(feature = "csv", feature = "json", feature = "plot"))]
 pub mod output;
 pub mod proposal;
 pub mod real;

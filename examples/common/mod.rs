@@ -29,7 +29,9 @@ fn parse() -> Result<(u64, Vec<String>), Box<dyn Error>> {
         let value = match word.strip_prefix("--seed") {
             Some("") => arguments.next().unwrap_or_default(),
             Some(value) if value.starts_with('=') => value[1..].to_owned(),
-            _ if word.starts_with("--") => return Err(format!("unknown option {word}: the only one is --seed N").into()),
+            _ if word.starts_with("--") => {
+                return Err(format!("unknown option {word}: the only one is --seed N").into());
+            }
             _ => {
                 rest.push(word);
                 continue;
@@ -38,4 +40,9 @@ fn parse() -> Result<(u64, Vec<String>), Box<dyn Error>> {
         seed = value.parse().map_err(|_| format!("--seed needs a whole number, not {value:?}"))?;
     }
     Ok((seed, rest))
+}
+
+/// The argument called `name`, as a whole number.
+pub fn count(name: &str, word: &str) -> Result<u64, String> {
+    word.parse().map_err(|_| format!("{name} needs a whole number, not {word:?}"))
 }

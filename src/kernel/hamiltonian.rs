@@ -30,7 +30,7 @@ pub struct Hmc<S = Isotropic, F = f64> {
     metric: S,
     step_size: F,
     steps: u32,
-    jitter: bool,
+    pub(crate) jitter: bool,
 }
 
 /// The Metropolis-adjusted Langevin algorithm (Roberts and Tweedie, 1996), which proposes
@@ -43,7 +43,7 @@ pub struct Hmc<S = Isotropic, F = f64> {
 /// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Mala<S = Isotropic, F = f64>(Hmc<S, F>);
+pub struct Mala<S = Isotropic, F = f64>(pub(crate) Hmc<S, F>);
 
 impl<F: Scalar> Hmc<Isotropic<F>, F> {
     /// With that many leapfrog steps in a trajectory, and the identity as its metric.

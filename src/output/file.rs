@@ -9,7 +9,7 @@ use std::{format, process};
 use super::OutputError;
 
 /// Has `fill` write a new file beside `path`, and then moves it there.
-pub(super) fn save(
+pub(crate) fn save(
     path: &Path,
     fill: impl FnOnce(&File) -> io::Result<()>,
 ) -> Result<(), OutputError> {

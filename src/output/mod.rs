@@ -7,7 +7,7 @@ mod axis;
 #[cfg(feature = "csv")]
 mod csv;
 mod error;
-mod file;
+pub(crate) mod file;
 #[cfg(feature = "plot")]
 mod panels;
 #[cfg(feature = "plot")]

@@ -213,7 +213,9 @@ where
     }
 }
 
-fn checked_names(names: impl IntoIterator<Item = impl Into<String>>) -> Result<Vec<String>, Error> {
+pub(crate) fn checked_names(
+    names: impl IntoIterator<Item = impl Into<String>>,
+) -> Result<Vec<String>, Error> {
     let names: Vec<String> = names.into_iter().map(Into::into).collect();
     let mut seen = BTreeSet::from([report::LOG_EVIDENCE]);
     for (index, name) in names.iter().enumerate() {

@@ -85,6 +85,23 @@ fn blocks_too_large_to_wait_stream_the_same_draws() {
     assert!(steps > 1 << 20 && seen.len() as u64 == steps);
 }
 
+/// Whatever is computed before the first draw arrives is all that can be held.
+#[cfg(feature = "rayon")]
+#[test]
+fn a_stream_holds_little_of_a_huge_budget() {
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    static COMPUTED: AtomicU64 = AtomicU64::new(0);
+    let counted = |x: &f64| {
+        COMPUTED.fetch_add(1, Relaxed);
+        moments(x)
+    };
+    let run = by_tours::<f64>(normal).steps(1 << 40);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert!(pool.install(|| start_with(&run, counted).stream(1, |_, _| Err(()))).is_err());
+    // Four blocks of 2²⁰ values and a step, and the step in hand. One whole block has 2²² draws.
+    assert!(COMPUTED.load(Relaxed) <= 4 * ((1 << 19) + 32) + 32);
+}
+
 #[test]
 fn a_resumed_stream_goes_on_where_a_cancelled_one_ended() {
     for run in &fixed_budgets::<f64>() {

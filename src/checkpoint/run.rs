@@ -1,0 +1,142 @@
+//! The stored form of a run's progress, and so of a shard.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::sums::{CountsForm, SumsForm};
+use super::{CheckpointError, Number, Stored, form, kind};
+use crate::Scalar;
+use crate::estimate::tally::Totals;
+use crate::run::block::Part;
+use crate::run::plan::{Plan, Work};
+use crate::run::progress::Identity;
+use crate::run::{Progress, checked_names};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum BudgetForm {
+    Tours(u64),
+    Steps(u64),
+    /// In each chain of each block.
+    Batches {
+        warm_up: u64,
+        count: u64,
+        length: u64,
+    },
+}
+
+form!(PrecisionForm { error: Number, max_budgets: u32 });
+form!(ShardForm { index: u64, count: u64 });
+form!(PartForm {
+    sums: SumsForm,
+    /// With batch means, the sums of the first half of each chain.
+    first_half: Option<SumsForm>,
+    counts: CountsForm,
+});
+form!(ProgressForm {
+    names: Vec<String>,
+    seed: u64,
+    budget: BudgetForm,
+    blocks_in_budget: u64,
+    precision: Option<PrecisionForm>,
+    log_c: Option<Number>,
+    fingerprint: u64,
+    shard: Option<ShardForm>,
+    blocks_done: u64,
+    blocks_to_run: u64,
+    /// One for a whole run, and one for each finished block of a shard.
+    parts: Vec<PartForm>,
+});
+
+impl<F: Scalar + Stored> Stored for Progress<F> {
+    type Form = ProgressForm;
+    kind!("run"; F);
+
+    fn to_form(&self) -> ProgressForm {
+        let Identity { names, seed, plan, precision, log_c, fingerprint } = self.identity.clone();
+        let part = |Part { totals, early, counts }: &Part<F>| PartForm {
+            sums: SumsForm::of(totals),
+            first_half: early.as_ref().map(SumsForm::of),
+            counts: counts.into(),
+        };
+        let precision = precision
+            .map(|(error, max_budgets)| PrecisionForm { error: Number::of(error), max_budgets });
+        ProgressForm {
+            names,
+            seed,
+            budget: match plan.work {
+                Work::Tours(tours) => BudgetForm::Tours(tours),
+                Work::Steps(steps) => BudgetForm::Steps(steps),
+                Work::Batches { warm_up, batches, length } => {
+                    BudgetForm::Batches { warm_up, count: batches, length }
+                }
+            },
+            blocks_in_budget: plan.blocks,
+            precision,
+            log_c: log_c.map(Number::of),
+            fingerprint,
+            shard: self.shard.map(|(index, count)| ShardForm { index, count }),
+            blocks_done: self.done,
+            blocks_to_run: self.total(),
+            parts: self.parts.iter().map(part).collect(),
+        }
+    }
+
+    fn from_form(form: ProgressForm) -> Result<Self, CheckpointError> {
+        let identity = form.identity()?;
+        let shard = form.shard.as_ref().map(|shard| (shard.index, shard.count));
+        let (done, total, budget) = (form.blocks_done, form.blocks_to_run, identity.plan.blocks);
+        let most = form.precision.as_ref().map_or(1, |precision| precision.max_budgets.into());
+        let (blocks, parts) = match shard {
+            None if total % budget == 0 && (1..=most).contains(&(total / budget)) => {
+                (0..total, done.min(1))
+            }
+            Some((index, count)) if index < count && form.precision.is_none() => {
+                (identity.plan.shard((index, count)), done)
+            }
+            _ => return Err(CheckpointError::invalid("its blocks do not fit its budget")),
+        };
+        let counted =
+            blocks.end - blocks.start == total && done <= total && form.parts.len() as u64 == parts;
+        CheckpointError::require(counted, "its sums do not fit its blocks")?;
+        let parts = form.parts.iter().map(|part| part.get(&identity)).collect::<Result<_, _>>()?;
+        Ok(Self { identity, shard, blocks, done, parts })
+    }
+}
+
+impl ProgressForm {
+    fn identity<F: Scalar>(&self) -> Result<Identity<F>, CheckpointError> {
+        let work = match self.budget {
+            BudgetForm::Tours(tours) => Work::Tours(tours),
+            BudgetForm::Steps(steps) => Work::Steps(steps),
+            BudgetForm::Batches { warm_up, count, length } => {
+                Work::Batches { warm_up, batches: count, length }
+            }
+        };
+        let plan = Plan { blocks: self.blocks_in_budget, work };
+        let valid = plan.blocks > 0 && plan.is_by_tours() == self.log_c.is_some();
+        CheckpointError::require(valid, "its budget is none that a run can have")?;
+        Ok(Identity {
+            names: checked_names(&self.names)?,
+            seed: self.seed,
+            plan,
+            precision: self.precision.as_ref().map(|form| (form.error.get(), form.max_budgets)),
+            log_c: self.log_c.map(Number::get),
+            fingerprint: self.fingerprint,
+        })
+    }
+}
+
+impl PartForm {
+    fn get<F: Scalar>(&self, identity: &Identity<F>) -> Result<Part<F>, CheckpointError> {
+        let early = self.first_half.as_ref().map(SumsForm::get).transpose()?;
+        let part = Part { totals: self.sums.get()?, early, counts: (&self.counts).into() };
+        let fits = |sums: &Totals<F>| sums.quantities.len() == identity.names.len();
+        let valid = part.early.is_none() == identity.plan.is_by_tours()
+            && part.early.iter().chain([&part.totals]).all(fits);
+        CheckpointError::require(valid, "its sums do not fit its names and budget")?;
+        Ok(part)
+    }
+}

@@ -1,0 +1,89 @@
+//! Version 1 of the stored form. `version1.jsonl` must always load: add lines, and change none.
+
+use std::fmt::Debug;
+
+use regenmc::checkpoint::{SavedChain, SavedTours, Stored};
+use regenmc::density::Either;
+use regenmc::discrete::{Counts, LabelledCounts, Matrix, Table};
+use regenmc::kernel::{Barker, Hmc, Mala};
+use regenmc::run::Progress;
+use regenmc::tune::adapt::Metric;
+use regenmc::{Compose, Independent, MetropolisHastings, Mixture, Normal, RandomWalk, StudentT};
+use regenmc::{Teleport, UniformSet};
+
+use crate::checkpoints::{chain, parse, text};
+use crate::model::*;
+
+/// The checkpoint on a line, counted from 1, which must also be written as it was.
+fn line<T: Stored + Clone>(number: usize) -> T {
+    let line = include_str!("version1.jsonl").lines().nth(number - 1).unwrap();
+    let value: T = parse(line).unwrap();
+    assert_eq!(text(value.clone()), line);
+    value
+}
+
+fn holds<T: Stored + Clone + PartialEq + Debug>(number: usize, expected: T) {
+    assert_eq!(line::<T>(number), expected);
+}
+
+#[test]
+fn values_load() -> Result<(), Box<dyn std::error::Error>> {
+    holds(1, ([f64::NEG_INFINITY, 0.1], vec![true], -3_i32));
+
+    let matrix = || vec![vec![4.0, 2.0], vec![2.0, 5.0]];
+    let law = |x| StudentT::with_scale_matrix(vec![x, 1.0], matrix(), 4.0);
+    let teleport = Teleport::new(Mixture::from_laws([(1.0, law(0.0)?), (3.0, law(2.0)?)])?, -1.5)?;
+    let walk = RandomWalk::with_covariance(matrix())?;
+    holds(2, MetropolisHastings::new(walk.clone()).then(teleport));
+
+    let laws =
+        [Either::Left(Normal::new(0.0_f32, 1.0)?), Either::Right(StudentT::new(0.0, 2.0, 3.0)?)];
+    let independent =
+        MetropolisHastings::new(Independent(Mixture::new(laws.map(|law| (1.0, law)))?));
+    let barker = MetropolisHastings::new(RandomWalk::new(0.5_f32)?.gaussian()).with_rule(Barker);
+    holds(3, barker.mix(0.25_f32, independent)?.repeat(3)?);
+    holds(4, (kernel::<f64>(2.0), Teleport::new(UniformSet::new(1..7_u8)?, 0.0)?));
+
+    let diagonal = Metric::Diagonal(RandomWalk::diagonal(vec![1.0, 2.0])?.scale().clone());
+    let hmc = Hmc::new(0.25, 8)?.with_metric(Metric::Dense(walk.scale().clone()));
+    holds(5, hmc.then(Mala::new(0.5)?.with_metric(diagonal).without_jitter()));
+
+    let mut counts = Counts::fixed::<3>().with_lag(2)?;
+    counts.extend(&[0, 1, 0, 2, 2])?;
+    holds(6, counts);
+    let mut labelled = LabelledCounts::new();
+    ["dry", "wet", "dry"].into_iter().try_for_each(|label| labelled.push(label.to_owned()))?;
+    holds(7, labelled);
+    holds(8, Table::new([[0.0, 2.0], [0.0, 0.0]])?);
+    holds(9, Matrix::new([[0.9, 0.1], [0.3, 0.7]])?.into_irreducible()?.into_reversible()?);
+    Ok(())
+}
+
+#[test]
+fn chains_go_on() {
+    let (saved, mut resumed) = (line::<SavedChain<f64>>(10), chain::<f64>(normal, 9));
+    resumed.restore(saved.clone()).unwrap();
+    assert_eq!((resumed.state(), resumed.counts().proposed), (saved.state(), 50));
+
+    let mut tours = chain::<f32>(normal, 9).tours(moments).unwrap();
+    tours.restore(line::<SavedTours<f32, f32>>(11)).unwrap();
+    assert_eq!(tours.estimator().steps(), 5000);
+    let [_, variance] = tours.run(5000).unwrap().means();
+    assert!((variance.value - 1.0).abs() < 4.0 * variance.error.unwrap());
+}
+
+/// The value and the error of E[x²], worked out from the sums on the line.
+#[test]
+fn runs_give_their_reports() {
+    fn reports<F: regenmc::Scalar + Stored>(number: usize, blocks: [u64; 2], then: [f64; 2]) {
+        let progress = line::<Progress<F>>(number);
+        let now = progress.report().unwrap().get("x^2").unwrap();
+        assert_eq!([progress.done(), progress.total()], blocks);
+        for (now, then) in [now.value, now.error.unwrap()].into_iter().zip(then) {
+            assert!((now.as_f64() / then - 1.0).abs() < 16.0 * F::epsilon().as_f64());
+        }
+    }
+    reports::<f64>(12, [3, 8], [0.9958936141896978, 0.011398496802463444]);
+    reports::<f32>(13, [2, 2], [0.9983221102771672, 0.008669019673533578]);
+    reports::<f64>(14, [8, 8], [1.0166764620800326, 0.011906577791833612]);
+}
