@@ -95,7 +95,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
     ) -> Result<[Estimate<F>; Q], ChainError<X>> {
         const BATCHES: u64 = 200;
         Error::require(steps > 0, "the number of steps", None, "at least 1")?;
-        let length = steps.div_ceil(BATCHES).min(MAX_TOUR.into());
+        let length = steps.div_ceil(BATCHES).clamp(1, MAX_TOUR.into());
         let mut tally = Estimator::<Q, F>::new().tally;
         for _ in 0..steps.div_ceil(length) {
             for _ in 0..length {

@@ -91,7 +91,9 @@ pub trait Gradient<X: Vector<F>, F: Scalar = f64>: Density<X, F> {
 #[inline(always)]
 fn seed<F, R: Real>(duals: &mut [Dual<F, R>], pass: usize, slope: R) {
     for (k, dual) in duals.iter_mut().skip(pass * PARTIALS).take(PARTIALS).enumerate() {
-        dual.partials[k] = slope;
+        if let Some(partial) = dual.partials.get_mut(k) {
+            *partial = slope;
+        }
     }
 }
 
