@@ -1,0 +1,5 @@
+/* Arm MPS2 with AN386: a Cortex-M4F. */
+MEMORY {
+  FLASH : ORIGIN = 0, LENGTH = 4M
+  RAM : ORIGIN = 0x20000000, LENGTH = 4M
+}
