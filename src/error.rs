@@ -83,6 +83,8 @@ pub enum Defect {
     Gradient,
     /// The changes of local moves are NaN or +∞, or do not add up to the log-density.
     Change,
+    /// A block's kernel does not suit the shape that its part has taken.
+    Block,
 }
 
 /// Why a chain or a run over states `X` stopped.
@@ -156,6 +158,11 @@ impl<X: Debug> Display for ChainError<X> {
                     f,
                     "the change of a local move near {x:?} is not that of the log-density: return \
                      the new value minus the old, or -inf outside the support"
+                ),
+                Defect::Block => write!(
+                    f,
+                    "a block's kernel does not suit its part of {x:?}: keep that part's length, or \
+                     use a kernel that takes any"
                 ),
                 Defect::Quantity(index) => write!(
                     f,

@@ -97,6 +97,26 @@ pub enum Failure<X> {
     },
     /// From these lanes' first state, lanes and plain floats count different moves or defects.
     CountsDiffer(X),
+    /// A partial derivative is not the slope of the log-density.
+    Gradient {
+        /// Where it was taken.
+        state: X,
+        /// The coordinate's index.
+        index: usize,
+        /// The derivative that the target gave.
+        given: f64,
+        /// The central difference.
+        difference: f64,
+    },
+    /// The gradient comes with another log-density than the target's.
+    GradientValue {
+        /// Where it was taken.
+        state: X,
+        /// The log-density that came with the gradient.
+        given: f64,
+        /// The target's.
+        fresh: f64,
+    },
 }
 
 impl<X> From<ChainError<X>> for Failure<X> {
@@ -167,6 +187,16 @@ impl<X: Debug> Display for Failure<X> {
                 f,
                 "from {from:?} a lane went to {lane:?} and not to {plain:?}: move only the active \
                  lanes, each by its own state and noise"
+            ),
+            Self::Gradient { state, index, given, difference } => write!(
+                f,
+                "at {state:?} the gradient at index {index} is {given:?}, but differences of the \
+                 log-density give {difference:?}"
+            ),
+            Self::GradientValue { state, given, fresh } => write!(
+                f,
+                "at {state:?} the gradient comes with the log-density {given:?}, but there it is \
+                 {fresh:?}: return the same value, constant included"
             ),
             Self::CountsDiffer(x) => write!(
                 f,

@@ -6,6 +6,7 @@
 //! | the same from exact draws of the target, on any space | [`Trials::invariance`], [`Trials::reversibility`] |
 //! | a proposal's Hastings correction against its draws | [`Trials::proposal`] |
 //! | a reference's density and normaliser against its draws | [`Trials::reference`] |
+//! | a gradient against differences | [`gradient()`] |
 //! | γ(u) = u·γ(1/u) | [`balance`] |
 //! | that the state stays valid and nothing cached goes stale | [`cache`] |
 //! | that lanes and a plain float step alike | `lanes` (with `alloc`) |
@@ -38,6 +39,7 @@ mod bytes;
 mod exact;
 mod failure;
 mod flows;
+mod gradient;
 #[cfg(feature = "alloc")]
 mod lanes;
 mod step;
@@ -45,6 +47,7 @@ mod trials;
 
 pub use bytes::Bytes;
 pub use failure::Failure;
+pub use gradient::gradient;
 pub use step::{balance, cache};
 pub use trials::Trials;
 #[cfg(feature = "alloc")]

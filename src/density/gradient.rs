@@ -3,7 +3,7 @@
 use super::Density;
 use crate::real::dual::{Dual, PARTIALS};
 use crate::real::{Mask, vectorized};
-use crate::{Error, Real, Scalar, Vector};
+use crate::{Error, Real, Scalar, State, Vector};
 
 /// A [`Density`] with a gradient, for [`Mala`](crate::Mala) and [`Hmc`](crate::Hmc).
 ///
@@ -99,7 +99,8 @@ fn seed<F, R: Real>(duals: &mut [Dual<F, R>], pass: usize, slope: R) {
 
 /// A log-density, and a closure that writes its gradient to its second argument.
 ///
-/// The closure is called lane by lane, and only inside the support. See [`Gradient`] for an example.
+/// The closure is called lane by lane, only inside the support, and finds that argument zeroed. See
+/// [`Gradient`] for an example.
 #[derive(Clone, Copy, Debug)]
 pub struct WithGradient<T, G> {
     density: T,
@@ -114,9 +115,33 @@ impl<T, G> WithGradient<T, G> {
     {
         Self { density, gradient }
     }
+
+    /// The log-density and the gradient in the `active` lanes. `clear` zeroes a gradient.
+    #[inline(always)]
+    pub(crate) fn lane_by_lane<X: State<R::Scalar>, R: Real>(
+        &self,
+        x: &X::In<R>,
+        gradient: &mut X::In<R>,
+        active: R::Mask,
+        [point, own]: &mut [X; 2],
+        clear: impl Fn(&mut X),
+    ) -> R
+    where
+        T: Density<X, R::Scalar>,
+        G: Fn(&X, &mut X),
+    {
+        let log_density: R = self.density.evaluate(x, active, point);
+        let inside = active & log_density.is_finite();
+        for lane in (0..R::WIDTH).filter(|&lane| inside.lane(lane)) {
+            clear(own);
+            (self.gradient)(X::lane(x, lane, point), own);
+            X::set_lane(gradient, lane, own);
+        }
+        log_density
+    }
 }
 
-impl<T: Density<X, F>, G, X: Vector<F>, F: Scalar> Density<X, F> for WithGradient<T, G> {
+impl<T: Density<X, F>, G, X: State<F>, F: Scalar> Density<X, F> for WithGradient<T, G> {
     #[inline(always)]
     fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
         self.density.log_density(x)
@@ -146,16 +171,9 @@ impl<T: Density<X, F>, G: Fn(&X, &mut X), X: Vector<F>, F: Scalar> Gradient<X, F
         x: &X::In<R>,
         gradient: &mut X::In<R>,
         active: R::Mask,
-        [point, own]: &mut [X; 2],
+        buffers: &mut [X; 2],
     ) -> R {
-        let log_density: R = self.density.evaluate(x, active, point);
-        let inside = active & log_density.is_finite();
-        for lane in (0..R::WIDTH).filter(|&lane| inside.lane(lane)) {
-            // A closure may add to its entries, or skip those that are 0.
-            own.coordinates_mut().fill(F::lit(0.0));
-            (self.gradient)(X::lane(x, lane, point), own);
-            X::set_lane(gradient, lane, own);
-        }
-        log_density
+        let clear = |own: &mut X| own.coordinates_mut().fill(F::lit(0.0));
+        self.lane_by_lane(x, gradient, active, buffers, clear)
     }
 }

@@ -1,6 +1,6 @@
 //! The leapfrog integrator, in coordinates where the momentum is standard normal.
 
-use super::{Candidate, Metropolis, Walker};
+use super::{Candidate, Metropolis, Walker, agree};
 use crate::density::Scale;
 use crate::density::scale::colour;
 use crate::real::Mask;
@@ -69,7 +69,8 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
         }
         self.end.position.clone_from(walker.position());
         let log_density = self.evaluate(walker, metric, moved);
-        let broken = moved & (X::has_nan(&self.end.force) | !walker.confirms(log_density));
+        let same = agree(log_density, walker.log_density(), walker.log_density().abs());
+        let broken = moved & (X::has_nan(&self.end.force) | !same);
         walker.site.flag(broken, Defect::Gradient, None);
         self.keep_end(moved & !broken);
         active & !broken
@@ -142,12 +143,10 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
             *v = p * step_size;
         }
         colour(metric, velocity);
-        let mut zero = R::lit(0.0);
         for (x, &v) in X::slice_mut(&mut self.end.position).iter_mut().zip(&*velocity) {
             *x += v;
-            zero += *x * R::lit(0.0);
         }
-        zero.is_finite()
+        X::all_finite(&self.end.position)
     }
 }
 

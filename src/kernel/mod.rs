@@ -4,21 +4,30 @@
 //! disagree about it.
 
 mod acceptance;
+mod block;
 mod compose;
+mod gibbs;
 mod hamiltonian;
+mod in_place;
 mod leapfrog;
+mod local;
 mod metropolis;
+mod part;
 mod teleport;
 mod walker;
 
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
+pub use block::Block;
 pub use compose::{Compose, Mix, Repeat, Then};
+pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};
+pub use local::{Local, LocalDensity};
 pub use metropolis::MetropolisHastings;
+pub use part::{Field, Indices, Subvector};
 pub use teleport::Teleport;
 pub use walker::{Candidate, Counts, Walker};
-pub(crate) use walker::{Site, Visit};
+pub(crate) use walker::{Site, Visit, agree};
 
 use crate::{Error, Noise, Real, Scalar, State};
 

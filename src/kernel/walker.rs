@@ -67,7 +67,8 @@ pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) visit: Visit<R>,
     /// Where one lane is gathered for a closure.
     pub(crate) buffer: X,
-    defect: Option<(Defect, X)>,
+    /// The first defect, with its point and lane.
+    pub(super) defect: Option<(Defect, X, usize)>,
 }
 
 impl<X: State<R::Scalar>, R: Real> Site<X, R> {
@@ -77,8 +78,14 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         x: X,
     ) -> Result<Self, ChainError<X>> {
         target.validate(&x)?;
+        Ok(Self::shaped(x))
+    }
+
+    /// The same, for a shape that has been checked.
+    #[inline(always)]
+    pub(super) fn shaped(x: X) -> Self {
         let (none, zero) = (R::Mask::NONE, R::lit(0.0));
-        Ok(Self {
+        Self {
             position: x.splat(),
             log_density: R::lit(f64::NEG_INFINITY),
             counts: Counts::default(),
@@ -91,7 +98,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             },
             buffer: x,
             defect: None,
-        })
+        }
     }
 
     /// Evaluates the target where the site stands, which must be inside the support.
@@ -122,7 +129,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
     #[inline(always)]
     pub(crate) fn status(&mut self) -> Result<(), ChainError<X>> {
         if self.defect.is_some()
-            && let Some((defect, point)) = self.defect.take()
+            && let Some((defect, point, _)) = self.defect.take()
         {
             return Err(ChainError::Defect { defect, point });
         }
@@ -133,11 +140,13 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
     #[inline(always)]
     pub(crate) fn flag(&mut self, mask: R::Mask, defect: Defect, point: Option<&X::In<R>>) {
         #[cold]
-        fn extract<X: State<R::Scalar>, R: Real>(x: &X::In<R>, mask: R::Mask) -> X {
-            X::to_lane(x, first(mask, R::WIDTH).unwrap_or(0))
+        fn extract<X: State<R::Scalar>, R: Real>(x: &X::In<R>, mask: R::Mask) -> (X, usize) {
+            let lane = first(mask, R::WIDTH).unwrap_or(0);
+            (X::to_lane(x, lane), lane)
         }
         if mask.any() && self.defect.is_none() {
-            self.defect = Some((defect, extract::<X, R>(point.unwrap_or(&self.position), mask)));
+            let (point, lane) = extract::<X, R>(point.unwrap_or(&self.position), mask);
+            self.defect = Some((defect, point, lane));
         }
     }
 
@@ -160,6 +169,13 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         }
         inside
     }
+}
+
+/// Whether two ways to compute a log-density of about this `size` agree. The margin allows for sums
+/// that cancel, and still shows a dropped constant.
+#[inline(always)]
+pub(crate) fn agree<R: Real>(a: R, b: R, size: R) -> R::Mask {
+    (a - b).abs().is_le((size + R::lit(64.0)) * <R::Scalar as crate::Scalar>::epsilon().sqrt())
 }
 
 fn first(mask: impl Mask, width: usize) -> Option<usize> {
@@ -208,15 +224,6 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
     #[inline(always)]
     pub fn log_density(&self) -> R {
         self.site.log_density
-    }
-
-    /// The lanes in which `log_density`, computed in another way, is that of the state. The margin
-    /// allows for sums that cancel, and still shows a dropped constant.
-    #[inline(always)]
-    pub(crate) fn confirms(&self, log_density: R) -> R::Mask {
-        let rounding = <R::Scalar as crate::Scalar>::epsilon().sqrt();
-        let margin = (self.log_density().abs() + R::lit(64.0)) * rounding;
-        (log_density - self.log_density()).abs().is_le(margin)
     }
 
     /// Evaluates the target at `point` in the `active` lanes. A NaN or +∞ counts as outside the

@@ -1,9 +1,11 @@
 //! Proposals q(x, ·) for Metropolis–Hastings.
 
 mod independent;
+mod local;
 mod walk;
 
 pub use independent::Independent;
+pub use local::LocalProposal;
 pub use walk::RandomWalk;
 
 use crate::{Error, Noise, Real, Scalar, State};

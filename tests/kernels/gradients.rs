@@ -1,9 +1,11 @@
 //! Dual numbers against derivatives in closed form.
 
-use regenmc::density::{log_pdf, special};
-use regenmc::{Density, Gradient, Real, Scalar};
+use regenmc::check::{self, Failure};
+use regenmc::density::{WithGradient, log_pdf, special};
+use regenmc::{Density, Gradient, Noise, Real, Scalar};
 
 use crate::models::Model;
+use crate::rng;
 
 /// The function of x and y with this index.
 struct Function(usize);
@@ -94,4 +96,51 @@ fn passes_cover_any_dimension() {
         let _: f64 = Model::correlated(0.0).gradient(&x, &mut gradient);
         assert_eq!(gradient, x.iter().map(|x| 3.0 - x).collect::<Vec<_>>());
     }
+}
+
+/// At random points and on scales from 10⁻⁴ to 10⁴, the true gradient passes, and one whose last
+/// entry is off by the factor `fault` does not.
+fn differences<F: Scalar>(fault: f64) {
+    let mut rng = rng(1);
+    for (first, ratio) in [(1.0_f64, 1.0_f64), (1e-4, 1e4), (1e4, 1e-4)] {
+        let target = Model::Normal { first, ratio, rho: 0.5 };
+        let faulty = WithGradient::new(target, |x: &Vec<F>, gradient| {
+            let _: F = target.gradient(x, gradient);
+            gradient[2] *= F::lit(fault);
+        });
+        for _ in 0..100 {
+            let mut near = |centre: f64| centre + Noise::<f64>::uniform(&mut rng);
+            let x = vec![
+                near(0.0) * first,
+                near(0.0) * first * ratio,
+                near(5.0) * first * ratio.powi(2),
+            ];
+            let x: Vec<F> = x.into_iter().map(F::lit).collect();
+            for target in [target, Model::Cauchy] {
+                check::gradient(&target, &x).unwrap();
+            }
+            let failure = check::gradient(&faulty, &x);
+            assert!(matches!(failure, Err(Failure::Gradient { index: 2, .. })), "{x:?}");
+        }
+    }
+    check::gradient(&Model::correlated(0.5), &vec![F::lit(3.0); 3]).unwrap();
+    for index in 0..15 {
+        check::gradient(&Function(index), &[0.75, -1.25].map(F::lit)).unwrap();
+    }
+    assert!(check::gradient(&Function(15), &[F::lit(1.0); 2]).is_err());
+}
+
+#[test]
+fn differences_pass_a_true_gradient_and_fail_a_false_one() {
+    differences::<f32>(1.03);
+    differences::<f64>(1.0001);
+}
+
+#[test]
+fn the_check_of_a_gradient_needs_room() {
+    let message = |x: f64| check::gradient(&Model::Exponential, &vec![x]).unwrap_err().to_string();
+    assert!(message(-1.0).contains("inside the support"));
+    assert!(message(1e-300).contains("edge of the support"));
+    assert!(message(f64::NAN).contains("finite"));
+    check::gradient(&Model::Exponential, &vec![1e-6]).unwrap();
 }

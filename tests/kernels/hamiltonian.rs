@@ -1,5 +1,6 @@
 //! MALA and HMC against closed forms.
 
+use regenmc::check::{self, Trials};
 use regenmc::density::WithGradient;
 use regenmc::real::InstructionSet;
 use regenmc::run::Coordinates;
@@ -8,11 +9,20 @@ use regenmc::{
     MetropolisHastings, Noise, RandomWalk, Real, Run, Scalar, StudentT, Teleport,
 };
 
-use crate::models::{Model, banana_waves, moments, waves};
+use crate::models::{Model, banana_draw, banana_waves, moments, waves};
 use crate::{assert_covers, rng};
 
-fn samples_the_banana<F: Scalar>(kernel: impl Kernel<Model, Vec<F>, F>) {
-    let mut chain = Chain::new(Model::Banana, kernel, vec![F::lit(0.0); 2], rng(1)).unwrap();
+fn samples_the_banana<F: Scalar>(kernel: impl Kernel<Model, Vec<F>, F>, reversible: bool) {
+    let start = vec![F::lit(0.0); 2];
+    let trials = Trials::new(1).count(30_000);
+    let place = |x: &Vec<F>| [x[0], x[1]];
+    trials.invariance(&Model::Banana, &kernel, banana_draw, place).unwrap();
+    if reversible {
+        trials.reversibility(&Model::Banana, &kernel, banana_draw, place).unwrap();
+    }
+    check::cache(&Model::Banana, &kernel, start.clone(), rng(1), 300).unwrap();
+
+    let mut chain = Chain::new(Model::Banana, kernel, start, rng(1)).unwrap();
     assert_covers(&chain.batch_means(200_000, |x| waves(x)).unwrap(), &banana_waves());
     assert_eq!(chain.log_density(), Model::Banana.log_density::<F>(chain.state()));
 }
@@ -20,18 +30,28 @@ fn samples_the_banana<F: Scalar>(kernel: impl Kernel<Model, Vec<F>, F>) {
 fn every_metric<F: Scalar>() {
     let row = |row: [f64; 2]| row.map(F::lit).to_vec();
     let hmc = Hmc::new(F::lit(0.6), 4).unwrap();
-    samples_the_banana(hmc);
-    samples_the_banana(hmc.with_covariance(vec![row([1.0, 0.5]), row([0.5, 2.0])]).unwrap());
-    samples_the_banana(Mala::new(F::lit(1.0)).unwrap().with_scales(row([0.7, 1.3])).unwrap());
+    samples_the_banana(hmc, true);
+    samples_the_banana(hmc.with_covariance(vec![row([1.0, 0.5]), row([0.5, 2.0])]).unwrap(), true);
+    samples_the_banana(Mala::new(F::lit(1.0)).unwrap().with_scales(row([0.7, 1.3])).unwrap(), true);
     // The walk moves the chain away from the point whose gradient is cached.
     let walk = MetropolisHastings::new(RandomWalk::new(F::lit(1.5)).unwrap());
-    samples_the_banana(walk.then(Mala::new(F::lit(1.0)).unwrap()));
+    samples_the_banana(walk.then(Mala::new(F::lit(1.0)).unwrap()), false);
 }
 
 #[test]
 fn every_metric_keeps_the_target() {
     every_metric::<f32>();
     every_metric::<f64>();
+}
+
+#[test]
+fn lanes_step_as_plain_floats_do() {
+    let kernel = Hmc::new(0.9, 3).unwrap();
+    for target in [Model::Banana, Model::Exponential] {
+        check::lanes(&target, &kernel, vec![1.0; 2], rng(1), 30).unwrap();
+    }
+    let closures = plain(|x| x.ln() - x, |x, g| *g = 1.0 / x - 1.0);
+    check::lanes(&closures, &kernel, 1.0, rng(1), 30).unwrap();
 }
 
 type Plain = WithGradient<fn(&f64) -> f64, fn(&f64, &mut f64)>;

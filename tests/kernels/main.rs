@@ -5,8 +5,12 @@
 #![cfg(feature = "alloc")]
 
 mod adapt;
+mod blocks;
 mod gradients;
 mod hamiltonian;
+#[path = "../../examples/common/lattice.rs"]
+mod lattice;
+mod local;
 mod models;
 
 use regenmc::rand_core::SeedableRng;

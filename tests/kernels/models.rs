@@ -1,6 +1,6 @@
 //! Targets with known moments, as one type so that each kernel is compiled once.
 
-use regenmc::{Density, Gradient, Real, Scalar};
+use regenmc::{Density, Generator, Gradient, Noise, Real, Scalar};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Model {
@@ -52,6 +52,11 @@ impl<F: Scalar> Density<Vec<F>, F> for Model {
 }
 
 impl<F: Scalar> Gradient<Vec<F>, F> for Model {}
+
+pub fn banana_draw<F: Scalar>(rng: &mut Generator) -> Vec<F> {
+    let (x, z): (F, F) = (rng.normal(), rng.normal());
+    vec![x, z + x.square() * F::lit(0.5)]
+}
 
 /// The means of [`waves`] on the banana, where E exp(iy) = exp(−½)/√(1 − i).
 pub fn banana_waves() -> [f64; 4] {
