@@ -394,4 +394,21 @@ mod tests {
         agrees_with_closed_form::<f32>();
         agrees_with_closed_form::<f64>();
     }
+
+    #[test]
+    fn constants_that_do_not_fit_together_are_refused() {
+        let law = StudentT::new(1.0_f32, 2.0, 4.0).unwrap();
+        let (&location, &scale, dof, log_peak) = law.parts();
+        let fresh = Mixture::new([(1.0, law)]).unwrap().components()[0].coefficient();
+        let check = |log_peak, weight, coefficient| {
+            let law = StudentT::from_parts(location, scale, dof, log_peak);
+            let components = [super::Component::from_parts(law, weight, coefficient)];
+            Mixture::from_components(&components).validate(&0.0_f32).is_ok()
+        };
+        assert!(check(log_peak, 1.0, fresh));
+        // Each has the coefficient of its other parts, so that one check alone can refuse it.
+        assert!(!check(log_peak + 0.01, 1.0, fresh * (-0.01_f32 / 2.5).exp()));
+        assert!(!check(log_peak, 0.99, fresh * 0.99_f32.powf(-1.0 / 2.5)));
+        assert!(!check(log_peak, 1.0, fresh * 1.01));
+    }
 }
