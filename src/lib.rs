@@ -39,6 +39,8 @@ pub use real::{Real, Scalar};
 #[cfg(feature = "alloc")]
 pub use run::{Quantities, Report, Run};
 pub use state::{State, Vector};
+#[cfg(feature = "alloc")]
+pub use tune::Tuner;
 
 /// A fast generator for a [`Chain`], and the one that runs use. Any `rand_core` generator will do.
 pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;

@@ -1,8 +1,11 @@
-//! The command line, the progress bar and the model that the examples share.
+//! The command line, the progress bar and the models that the examples share.
 #![allow(dead_code, reason = "no example uses all of it")]
 
+pub mod eight_schools;
+pub mod normal_mixture;
 #[cfg(feature = "alloc")]
 pub mod progress;
+pub mod sensors;
 pub mod twenty_modes;
 
 use std::error::Error;

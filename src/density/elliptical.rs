@@ -221,9 +221,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
             None,
             "from 0.01 to 1000; beyond, use a normal",
         )?;
-        let half = half_dimension(location);
-        let standard = ln_gamma_ratio(dof * F::lit(0.5), half) - half * (dof * F::lit(PI)).ln();
-        Ellipse::log_peak(location, scale, standard)
+        Ellipse::log_peak(location, scale, student_log_peak(half_dimension(location), dof))
     }
 
     /// m, where the density falls as (1 + distance²/dof)⁻ᵐ.
@@ -236,6 +234,11 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
     fn base<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
         self.ellipse.squared_distance::<R>(x) * self.dof.recip() + F::lit(1.0)
     }
+}
+
+/// The log-density at the centre of the t law with unit scale, given half of its dimension.
+pub(crate) fn student_log_peak<F: Scalar>(half: F, dof: F) -> F {
+    ln_gamma_ratio(dof * F::lit(0.5), half) - half * (dof * F::lit(PI)).ln()
 }
 
 /// ln Γ(a + h) − ln Γ(a), from Stirling's series. Subtracting two ln Γ would cancel in `f32`.

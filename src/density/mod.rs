@@ -1,7 +1,7 @@
 //! Log-densities: the target, and the references that a teleport draws from.
 
 pub mod bounded;
-mod elliptical;
+pub(crate) mod elliptical;
 mod gradient;
 pub mod log_pdf;
 mod mixture;

@@ -212,6 +212,23 @@ pub(crate) fn log_determinant<F: Scalar>(scale: &impl Scale<F>, dimension: usize
     (0..dimension).fold(F::lit(0.0), |sum, i| sum - scale.inverse_row(i).1.ln())
 }
 
+/// Coordinate `i` of L⁻¹(x − centre).
+#[inline(always)]
+pub(crate) fn whitened<R: Real>(
+    scale: &impl Scale<R::Scalar>,
+    i: usize,
+    x: &[R],
+    centre: &[R::Scalar],
+) -> R {
+    let (Some(&xi), Some(&ci)) = (x.get(i), centre.get(i)) else { return R::lit(f64::NAN) };
+    let (left, diagonal) = scale.inverse_row(i);
+    let mut z = (xi - ci) * diagonal;
+    for ((&w, &xj), &cj) in left.iter().zip(x).zip(centre) {
+        z += (xj - cj) * w;
+    }
+    z
+}
+
 /// |L⁻¹(x − centre)|².
 #[inline(always)]
 pub(crate) fn squared_distance<R: Real>(
@@ -220,13 +237,8 @@ pub(crate) fn squared_distance<R: Real>(
     centre: &[R::Scalar],
 ) -> R {
     let mut sum = R::lit(0.0);
-    for (i, (&xi, &ci)) in x.iter().zip(centre).enumerate() {
-        let (left, diagonal) = scale.inverse_row(i);
-        let mut z = (xi - ci) * diagonal;
-        for ((&w, &xj), &cj) in left.iter().zip(x).zip(centre) {
-            z += (xj - cj) * w;
-        }
-        sum += z.square();
+    for i in 0..x.len().min(centre.len()) {
+        sum += whitened(scale, i, x, centre).square();
     }
     sum
 }

@@ -1,0 +1,243 @@
+//! Runs the whole pipeline with default settings over many seeds, against known answers.
+//!
+//! `cargo run --release --example tuner_study -- SEEDS [PROBLEM...] [--seed FIRST]` prints one row
+//! for each problem whose name starts with one of those given. A random problem is drawn anew from
+//! each seed.
+
+mod common;
+
+use std::f64::consts::{PI, TAU};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use common::normal_mixture::{Component, NormalMixture};
+use common::{eight_schools, sensors};
+use rand::{RngExt, SeedableRng};
+use regenmc::run::Coordinates;
+use regenmc::tune::Findings;
+use regenmc::{Generator, Report, Tuner};
+
+/// What was found, and each known row with its value and that value's own error.
+type Trial = Result<(Findings, Report, Vec<(String, f64, f64)>), Box<dyn std::error::Error>>;
+
+fn exact<const N: usize>(rows: [(&str, f64); N]) -> Vec<(String, f64, f64)> {
+    rows.map(|(name, value)| (name.into(), value, 0.0)).into()
+}
+
+fn mixture(target: NormalMixture, budget: Option<u64>, seed: u64) -> Trial {
+    let (d, names) = (target.dimension(), target.names());
+    let total: f64 = target.components.iter().map(|c| c.weight).sum();
+    let moment = |k: usize| {
+        let own =
+            |c: &Component| if k < d { c.mean[k] } else { c.mean[k - d].powi(2) + c.sd * c.sd };
+        (names[k].clone(), target.components.iter().map(|c| c.weight * own(c) / total).sum(), 0.0)
+    };
+    let truth = (0..2 * d).map(moment).chain(exact([("log_evidence", total.ln())])).collect();
+    let tuner = Tuner::in_box(target, vec![-1.0; d], vec![11.0; d])?.seed(seed);
+    let frozen = if let Some(budget) = budget { tuner.budget(budget) } else { tuner }.tune()?;
+    Ok((frozen.findings.clone(), frozen.run().estimate(names, Coordinates)?, truth))
+}
+
+/// Widths are log-uniform between the two given, and weights between 1 and 10.
+fn random(d: usize, modes: usize, (narrow, wide): (f64, f64), seed: u64) -> Trial {
+    let mut rng = Generator::seed_from_u64(seed);
+    let component = |_| Component {
+        weight: 10_f64.powf(rng.random()),
+        sd: narrow * (wide / narrow).powf(rng.random()),
+        mean: (0..d).map(|_| rng.random_range(0.0..10.0)).collect(),
+    };
+    mixture(NormalMixture::new((0..modes).map(component).collect()), None, seed)
+}
+
+/// N(3, 1) in each of `d` coordinates, and a second mode.
+fn pair(d: usize, weight: f64, sd: f64, at: f64, seed: u64) -> Trial {
+    let modes = [(1.0 - weight, 1.0, 3.0), (weight, sd, at)];
+    let modes = modes.map(|(weight, sd, at)| Component { weight, sd, mean: vec![at; d] });
+    mixture(NormalMixture::new(modes.into()), None, seed)
+}
+
+fn schools(seed: u64) -> Trial {
+    let frozen =
+        Tuner::from_prior(eight_schools::Posterior, eight_schools::Prior)?.seed(seed).tune()?;
+    let truth = exact([("mu", 4.396821), ("tau", 3.597705), ("log_evidence", -31.311347)]);
+    Ok((
+        frozen.findings.clone(),
+        frozen.run().estimate(eight_schools::NAMES, eight_schools::quantities)?,
+        truth,
+    ))
+}
+
+fn sensors(seed: u64) -> Trial {
+    let frozen = Tuner::in_box(sensors::Sensors, sensors::LOW, sensors::HIGH)?.seed(seed).tune()?;
+    let truth = [
+        ("x1", 0.279, 0.001),
+        ("y1", 0.740, 0.001),
+        ("x4", 0.408, 0.003),
+        ("log_evidence", -37.930, 0.003),
+    ];
+    let truth = truth.map(|(name, value, error)| (name.into(), value, error)).into();
+    Ok((frozen.findings.clone(), frozen.run().estimate(sensors::NAMES, Coordinates)?, truth))
+}
+
+/// A closure in the box [−reach, reach]ᵈ, with the means of two quantities and log Z.
+fn hard(
+    (d, reach): (usize, f64),
+    log_density: fn(&[f64]) -> f64,
+    quantities: fn(&[f64]) -> [f64; 2],
+    [a, b, log_z]: [f64; 3],
+    seed: u64,
+) -> Trial {
+    let tuner = Tuner::in_box(|x: &Vec<f64>| log_density(x), vec![-reach; d], vec![reach; d])?;
+    let frozen = tuner.seed(seed).tune()?;
+    let findings = frozen.findings.clone();
+    let report = frozen.run().estimate(["a", "b"], |x: &Vec<f64>| quantities(x))?;
+    Ok((findings, report, exact([("a", a), ("b", b), ("log_evidence", log_z)])))
+}
+
+fn squares(x: &[f64]) -> f64 {
+    x.iter().map(|x| x * x).sum()
+}
+
+fn normal(d: usize, seed: u64) -> Trial {
+    let truth = [0.0, d as f64, 0.5 * d as f64 * TAU.ln()];
+    hard((d, 5.0), |x| -0.5 * squares(x), |x| [x[0], squares(x)], truth, seed)
+}
+
+fn funnel(d: usize, seed: u64) -> Trial {
+    let density = |x: &[f64]| {
+        -x[0] * x[0] / 18.0 - 0.5 * (squares(&x[1..]) * (-x[0]).exp() + (x.len() - 1) as f64 * x[0])
+    };
+    let truth = [0.0, 9.0, 0.5 * d as f64 * TAU.ln() + 3_f64.ln()];
+    hard((d, 10.0), density, |x| [x[0], x[0] * x[0]], truth, seed)
+}
+
+fn cauchy(d: usize, seed: u64) -> Trial {
+    let density = |x: &[f64]| -x.iter().map(|x| (x * x).ln_1p()).sum::<f64>();
+    let truth = [0.25, 1.0 - 10_f64.atan() * 2.0 / PI, d as f64 * PI.ln()];
+    hard((d, 10.0), density, |x| [f64::from(x[0] > 1.0), f64::from(x[0].abs() > 10.0)], truth, seed)
+}
+
+type Problem = (&'static str, fn(u64) -> Trial);
+
+const PROBLEMS: &[Problem] = &[
+    ("published-twenty-modes", |seed| mixture(NormalMixture::twenty_modes(), None, seed)),
+    ("published-eight-schools", schools),
+    ("published-sensors", sensors),
+    ("random-1d", |seed| random(1, 6, (0.02, 0.5), seed)),
+    ("random-2d", |seed| random(2, 40, (0.05, 0.25), seed)),
+    ("random-5d", |seed| random(5, 5, (0.2, 0.6), seed)),
+    ("random-10d", |seed| random(10, 4, (0.4, 0.8), seed)),
+    ("random-20d", |seed| random(20, 3, (0.5, 1.0), seed)),
+    ("hard-funnel-2d", |seed| funnel(2, seed)),
+    ("hard-funnel-10d", |seed| funnel(10, seed)),
+    ("hard-banana", |seed| {
+        let density =
+            |x: &[f64]| -(100.0 * (x[1] - x[0] * x[0]).powi(2) + (1.0 - x[0]).powi(2)) / 20.0;
+        hard((2, 10.0), density, |x| [x[0], x[1]], [1.0, 11.0, TAU.ln()], seed)
+    }),
+    ("hard-ring", |seed| {
+        let density = |x: &[f64]| -0.5 * ((squares(x).sqrt() - 3.0) / 0.02).powi(2);
+        hard(
+            (2, 5.0),
+            density,
+            |x| [x[0], x[0] * x[0]],
+            [0.0, 4.5006, (0.06 * TAU.powf(1.5)).ln()],
+            seed,
+        )
+    }),
+    ("hard-cauchy-1d", |seed| cauchy(1, seed)),
+    ("hard-cauchy-3d", |seed| cauchy(3, seed)),
+    ("hard-scales", |seed| {
+        let density = |x: &[f64]| -0.5 * squares(&[x[0] * 1e4, x[1], x[2] * 1e-4]);
+        hard((3, 5e4), density, |x| [x[0] * x[0], x[2] * x[2]], [1e-8, 1e8, 1.5 * TAU.ln()], seed)
+    }),
+    ("hard-correlated", |seed| {
+        const REST: f64 = 1.0 - 0.999 * 0.999;
+        let density = |x: &[f64]| -0.5 * (x[0] * x[0] + (x[1] - 0.999 * x[0]).powi(2) / REST);
+        hard(
+            (2, 5.0),
+            density,
+            |x| [x[0], x[0] * x[1]],
+            [0.0, 0.999, (TAU * REST.sqrt()).ln()],
+            seed,
+        )
+    }),
+    ("hard-edge", |seed| {
+        let density = |x: &[f64]| {
+            if x.iter().all(|&x| x > 0.0) { -x.iter().sum::<f64>() } else { f64::NEG_INFINITY }
+        };
+        hard((3, 5.0), density, |x| [x[0], x[0] * x[0]], [1.0, 2.0, 0.0], seed)
+    }),
+    ("hard-light-mode", |seed| pair(5, 0.01, 0.5, 9.0, seed)),
+    ("hard-cut-mode", |seed| pair(2, 0.5, 1.0, 11.5, seed)),
+    ("normal-30d", |seed| normal(30, seed)),
+    ("normal-50d", |seed| normal(50, seed)),
+    ("normal-100d", |seed| normal(100, seed)),
+    ("far-1-box", |seed| pair(2, 0.5, 1.0, 23.0, seed)),
+    ("far-2-boxes", |seed| pair(2, 0.5, 1.0, 35.0, seed)),
+    ("narrow-2d-0.01", |seed| pair(2, 0.5, 0.01, 8.0, seed)),
+    ("narrow-2d-0.001", |seed| pair(2, 0.5, 0.001, 8.0, seed)),
+    ("narrow-10d-0.3", |seed| pair(10, 0.5, 0.3, 8.0, seed)),
+    ("narrow-10d-0.1", |seed| pair(10, 0.5, 0.1, 8.0, seed)),
+    ("budget-10000", |seed| mixture(NormalMixture::twenty_modes(), Some(10_000), seed)),
+    ("budget-15000", |seed| mixture(NormalMixture::twenty_modes(), Some(15_000), seed)),
+    ("budget-20000", |seed| mixture(NormalMixture::twenty_modes(), Some(20_000), seed)),
+    ("budget-30000", |seed| mixture(NormalMixture::twenty_modes(), Some(30_000), seed)),
+    ("budget-50000", |seed| mixture(NormalMixture::twenty_modes(), Some(50_000), seed)),
+];
+
+fn study((name, trial): &Problem, seeds: std::ops::Range<u64>) {
+    let (mut refused, mut wrong, mut answers, mut withheld, mut covered) = (0, 0, 0.0, 0.0, 0.0);
+    let (mut calls, mut tours, mut costs, mut seconds) = (vec![], vec![], vec![], vec![]);
+    for seed in seeds.clone() {
+        let start = Instant::now();
+        let Ok((findings, report, truth)) =
+            trial(seed).inspect_err(|error| eprintln!("# {name} {seed}: {error}"))
+        else {
+            refused += 1;
+            continue;
+        };
+        seconds.push(start.elapsed().as_secs_f64());
+        let mut worst = 0.0_f64;
+        for (row, value, own_error) in truth {
+            let estimate = report.get(&row).expect("the run has this row");
+            answers += 1.0;
+            withheld += f64::from(estimate.error.is_err());
+            if let Ok(error) = estimate.error {
+                let z = (estimate.value - value).abs() / error.hypot(own_error);
+                covered += f64::from(z < 1.96);
+                worst = worst.max(z);
+            }
+        }
+        wrong += u32::from(worst > 5.0);
+        calls.push(findings.density_calls as f64);
+        tours.push(report.mean_tour());
+        let least = report.means.iter().filter_map(|row| row.1.effective_size).reduce(f64::min);
+        costs.extend(least.map(|size| report.counts.density_calls as f64 / size));
+    }
+    let most_calls = calls.iter().copied().fold(0.0, f64::max);
+    let [calls, tour, cost, time] = [calls, tours, costs, seconds].map(|mut values: Vec<f64>| {
+        values.sort_by(f64::total_cmp);
+        values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+    });
+    let (cover, held) = (100.0 * covered / (answers - withheld), 100.0 * withheld / answers);
+    println!(
+        "{name:<24} {:>5} {refused:>7} {wrong:>5} {cover:>6.1} {held:>9.1} {calls:>9} {most_calls:>10} {tour:>7.2} {cost:>10.1} {time:>7.2}",
+        seeds.count(),
+    );
+}
+
+fn main() -> ExitCode {
+    common::main(|first, arguments| {
+        let (seeds, names) = arguments.split_first().ok_or("give the number of seeds")?;
+        let seeds = first..first + seeds.parse::<u64>()?;
+        println!(
+            "problem                  seeds refused wrong cover% withheld%     calls most_calls    tour calls/draw seconds"
+        );
+        let chosen = |problem: &&Problem| {
+            names.is_empty() || names.iter().any(|name| problem.0.starts_with(name))
+        };
+        PROBLEMS.iter().filter(chosen).for_each(|problem| study(problem, seeds.clone()));
+        Ok(())
+    })
+}
