@@ -8,9 +8,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use rand_core::SeedableRng;
-use rand_xoshiro::Xoshiro256PlusPlus;
+use regenmc::Generator;
 use regenmc::discrete::{self, Counts, LabelledCounts, Matrix, Sparse, order_test};
+use regenmc::rand_core::SeedableRng;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -38,7 +38,7 @@ fn input() -> Result<String> {
 
 fn simulated() -> Result<String> {
     let weather = Matrix::new([[0.7, 0.2, 0.1], [0.3, 0.4, 0.3], [0.2, 0.3, 0.5]])?.simulator();
-    let days = weather.path(0, Xoshiro256PlusPlus::seed_from_u64(1))?.take(2_000);
+    let days = weather.path(0, Generator::seed_from_u64(1))?.take(2_000);
     Ok(days.map(|state| ["sun\n", "cloud\n", "rain\n"][state]).collect())
 }
 

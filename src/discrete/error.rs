@@ -146,7 +146,8 @@ impl fmt::Display for Error {
             Self::NotConverged { residual } => write!(
                 f,
                 "the iteration stalled at a residual of {residual:.1e}: the chain mixes too \
-                 slowly for its size; merge states, or analyse its parts apart"
+                 slowly for its size; merge states, or for the law of a reversible chain call \
+                 `into_reversible` first"
             ),
             Self::Unresolved { what } => write!(
                 f,

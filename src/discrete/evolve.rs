@@ -31,6 +31,12 @@ impl<F: Scalar, S: Storage> Power<F, S> {
         S::flat(&self.entries).chunks_exact(self.states)
     }
 
+    /// Entry by entry, so that the slow growth of a tiny entry still shows.
+    fn agrees_with(&self, other: &Self) -> bool {
+        let mut entries = S::flat(&self.entries).iter().zip(S::flat(&other.entries));
+        entries.all(|(&a, &b)| (a - b).abs() <= a * F::epsilon() * F::lit(16.0))
+    }
+
     fn times(&self, other: &Self) -> Self {
         let mut entries =
             multiply::<F, S>(self.states, S::flat(&self.entries), S::flat(&other.entries));
@@ -73,13 +79,17 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         let one_by_one = u128::from(steps) * self.table.flat().len() as u128;
         let squaring = u128::from(bits) * (states as u128).pow(3) / PRODUCT_ADVANTAGE;
         if states <= MAX_DENSE_STATES && squaring < one_by_one {
-            let mut power = Power::first(&self.table);
-            for bit in 0..bits {
-                if bit > 0 {
-                    power = power.times(&power);
-                }
-                if steps >> bit & 1 == 1 {
+            let (mut power, mut left) = (Power::first(&self.table), steps);
+            while left > 0 {
+                if left % 2 == 1 {
                     advance(&|law, next| through(S::flat(&power.entries), law, next));
+                }
+                left /= 2;
+                if left > 0 {
+                    let square = power.times(&power);
+                    // Once a power is its own square, all higher ones are the same.
+                    left = if square.agrees_with(&power) { 1 } else { left };
+                    power = square;
                 }
             }
         } else {

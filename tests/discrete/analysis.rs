@@ -23,6 +23,8 @@ fn nearly_split<F: Scalar>() -> Outcome {
     let p = fixed::<F, 2>([[1.0, 1e-20], [2e-20, 1.0]])?.into_irreducible()?;
     assert_close(p.stationary_law()?, &[2.0 / 3.0, 1.0 / 3.0], 4.0);
     assert_close(p.mean_passage_times(&[1])?, &[1e20, 0.0], 4.0);
+    let moved = -(-3e-20 * u64::MAX as f64).exp_m1() / 3.0;
+    assert_close(p.law_after(&floats(&[1.0, 0.0]), u64::MAX)?, &[1.0 - moved, moved], 64.0);
     assert_close([p.asymptotic_variance(&floats(&[0.0, 1.0]))?], &[4.0 / 27.0 * 1e20], 8.0);
     assert_eq!(
         p.into_aperiodic()?.mixing_time(F::lit(0.25)),
@@ -116,6 +118,9 @@ fn blocks_balance_every_state<F: Scalar>() -> Outcome {
         let p = random_chain::<F, Dense>(n, 0.3, n as u64)?.into_irreducible()?;
         let law = p.stationary_law()?;
         assert_close(p.law_after(&law, 1)?, &doubles(&law), 32.0);
+        let uniform = floats(&vec![1.0 / n as f64; n]);
+        // The last step adds n equal terms, whose roundings of ε/2 need not cancel.
+        assert_close(p.law_after(&uniform, 1 << 50)?, &doubles(&law), 32.0 + n as f64 / 2.0);
         // Kac: the return time is one step, and then the passage back.
         let back = p.mean_passage_times(&[n / 2])?;
         let kac: f64 = p.table().row(n / 2).map(|(y, p)| p.as_f64() * back[y].as_f64()).sum();

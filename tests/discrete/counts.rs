@@ -143,6 +143,19 @@ fn a_failed_update_changes_nothing() -> Outcome {
 }
 
 #[test]
+fn dense_counts_carry_and_undo_across_sixteen_bits() -> Outcome {
+    let (mut counts, mut path) = (Counts::dense(2)?, vec![1_u8; 70_001]);
+    counts.add_path(&path[..65_531])?;
+    path[70_000] = 2;
+    assert!(counts.add_path(&path).is_err());
+    assert!(counts.entries().eq([(1, 1, 65_530)]));
+    counts.add_path(&path[..70_000])?;
+    counts.merge(&counts.clone())?;
+    assert_eq!((counts.get(1, 1), counts.departures(1)), (271_058, 271_058));
+    Ok(())
+}
+
+#[test]
 fn counts_never_wrap() -> Outcome {
     let mut counts = Counts::<Sparse>::from_entries(2, [(0, 0, u64::MAX - 1)])?;
     assert_eq!(counts.extend(&[0, 0, 0]), Err(Error::CountOverflow));

@@ -48,14 +48,14 @@ fn frequencies_match<F: Scalar>() -> Outcome {
 
 /// Evenly spaced draws hit each state in proportion, to within one draw for each piece of a cell.
 fn alias_tables_are_exact<F: Scalar>() -> Outcome {
-    let (p, draws) = (random_chain::<F, Dense>(11, 0.6, 3)?, 1 << 16);
-    let simulator = p.simulator();
-    for x in 0..11 {
-        let mut hits = [0.0; 11];
+    // The larger table takes the path for tables that miss the cache.
+    for (n, x) in [(11, 0), (11, 5), (11, 10), (400, 7)] {
+        let (p, draws) = (random_chain::<F, Dense>(n, 0.6, 3)?, 1 << 20);
+        let (simulator, mut hits) = (p.simulator(), vec![0.0; n]);
         for i in 0..draws {
-            hits[simulator.step(x, &mut Stuck(i << 48))?] += 1.0;
+            hits[simulator.step(x, &mut Stuck(i << 44))?] += 1.0;
         }
-        assert!((0..11).all(|y| (hits[y] - p.get(x, y).as_f64() * draws as f64).abs() <= 11.0));
+        assert!((0..n).all(|y| (hits[y] - p.get(x, y).as_f64() * draws as f64).abs() <= n as f64));
     }
     Ok(())
 }

@@ -34,12 +34,7 @@ impl<S: Storage> Counts<S> {
     /// If there is no transition.
     pub fn transition_frequencies<F: Scalar>(&self) -> Result<Table<F, S>, Error> {
         self.require_data()?;
-        let mut table = self.table();
-        for x in 0..self.states() {
-            let departures = F::from_count(self.departures(x).max(1));
-            table.row_mut(x).iter_mut().for_each(|count| *count /= departures);
-        }
-        Ok(table)
+        Ok(self.table_over(|x| self.departures(x).max(1)))
     }
 
     /// P̂ as a transition matrix: the maximum-likelihood estimate.
@@ -100,19 +95,17 @@ impl<S: Storage> Counts<S> {
     }
 
     fn table<F: Scalar>(&self) -> Table<F, S> {
-        if S::SPARSE {
-            return Table::collect(
-                self.states(),
-                self.entries().map(|(x, y, c)| (x, y, F::from_count(c))),
-            );
-        }
-        let mut table = Table::collect(self.states(), core::iter::empty());
+        self.table_over(|_| 1)
+    }
+
+    /// Each count over the divisor of its row.
+    fn table_over<F: Scalar>(&self, divisor: impl Fn(usize) -> u64) -> Table<F, S> {
+        let pattern = S::SPARSE.then(|| self.entries().map(|(x, y, _)| (x, y, F::lit(1.0))));
+        let mut table = Table::collect(self.states(), pattern.into_iter().flatten());
         for x in 0..self.states() {
-            table
-                .row_mut(x)
-                .iter_mut()
-                .zip(self.row(x))
-                .for_each(|(slot, (_, c))| *slot = F::from_count(c));
+            let divisor = F::from_count(divisor(x));
+            let cells = table.row_mut(x).iter_mut().zip(self.row(x));
+            cells.for_each(|(slot, (_, count))| *slot = F::from_count(count) / divisor);
         }
         table
     }

@@ -9,6 +9,7 @@ use rand_xoshiro::SplitMix64;
 
 use super::{Number, Wide};
 use crate::Scalar;
+use crate::discrete::error::ensure;
 use crate::discrete::{Error, Sparse, Table};
 
 /// The relative error to reach in every entry.
@@ -21,9 +22,10 @@ fn scales<F: Scalar>(rates: &Table<F, Sparse>) -> Vec<f64> {
     (0..rates.states()).map(|x| (1.0 - STAY) / leaving(x)).collect()
 }
 
-/// Sweeps until the error is within tolerance, as long as `patience` sweeps quarter it.
+/// Sweeps until the error is within tolerance, as long as each round of `patience` sweeps quarters
+/// it. The first round is exempt, since the error says little before the chain has mixed.
 fn converge(patience: usize, mut sweep: impl FnMut() -> f64) -> Result<(), Error> {
-    let mut allowed = 1.0;
+    let mut previous = None;
     loop {
         let mut error = f64::INFINITY;
         for _ in 0..patience {
@@ -32,10 +34,9 @@ fn converge(patience: usize, mut sweep: impl FnMut() -> f64) -> Result<(), Error
                 return Ok(());
             }
         }
-        if error.is_nan() || error > allowed {
-            return Err(Error::NotConverged { residual: error as f32 });
-        }
-        allowed = error / 4.0;
+        let progress = previous.is_none_or(|previous| error < previous / 4.0);
+        ensure(progress, Error::NotConverged { residual: error as f32 })?;
+        previous = Some(error.min(f64::MAX));
     }
 }
 

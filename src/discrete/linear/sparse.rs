@@ -11,8 +11,8 @@ use crate::Scalar;
 use crate::discrete::{Dense, Error, Sparse, Table};
 
 /// The sweeps in which an iteration must quarter its error, before and after elimination is tried.
-const BRIEF: usize = 40;
-const PATIENT: usize = 2_000;
+const BRIEF: usize = 80;
+const PATIENT: usize = 1_000;
 
 #[derive(Debug)]
 pub struct System<F: Scalar> {

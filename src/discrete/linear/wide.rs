@@ -35,9 +35,15 @@ pub struct Wide<F> {
 }
 
 impl<F: Scalar> Wide<F> {
-    /// Scaling by a power of two is exact.
     #[inline]
-    fn scaled(mut value: F, mut scale: i64) -> Self {
+    fn scaled(value: F, scale: i64) -> Self {
+        let in_range = value.abs() < F::lit(ROOT) && value.abs() >= F::lit(1.0 / ROOT);
+        if in_range { Self { value, scale } } else { Self::rescaled(value, scale) }
+    }
+
+    /// Scaling by a power of two is exact. Kept out of line, since firmware pays for each copy.
+    #[inline(never)]
+    fn rescaled(mut value: F, mut scale: i64) -> Self {
         for _ in 0..REACH {
             if value.abs() >= F::lit(ROOT) {
                 (value, scale) = (value * F::lit(1.0 / BASE), scale + 1);
@@ -48,6 +54,12 @@ impl<F: Scalar> Wide<F> {
             }
         }
         Self { value, scale }
+    }
+
+    #[inline(never)]
+    fn unscaled(self) -> F {
+        let factor = if self.scale < 0 { F::lit(1.0 / BASE) } else { F::lit(BASE) };
+        (0..self.scale.abs().min(REACH)).fold(self.value, |value, _| value * factor)
     }
 
     pub fn ln(self) -> F {
@@ -105,8 +117,7 @@ impl<F: Scalar> Number<F> for Wide<F> {
 
     #[inline]
     fn narrow(self) -> F {
-        let factor = if self.scale < 0 { F::lit(1.0 / BASE) } else { F::lit(BASE) };
-        (0..self.scale.abs().min(REACH)).fold(self.value, |value, _| value * factor)
+        if self.scale == 0 { self.value } else { self.unscaled() }
     }
 
     #[inline]
