@@ -149,9 +149,9 @@ fn reversible_estimate_is_a_fixed_point<F: Scalar>() -> Outcome {
         assert!(p.is_reversible());
         let law = doubles(p.stationary_law()?);
         let load = |x: usize| counts.departures(x) as f64 / law[x];
-        for x in 0..n {
+        for (x, mass) in law.iter().enumerate() {
             let entry =
-                |y| (counts.get(x, y) + counts.get(y, x)) as f64 / (load(x) + load(y)) / law[x];
+                |y| (counts.get(x, y) + counts.get(y, x)) as f64 / (load(x) + load(y)) / mass;
             let tolerance = (16.0 * F::epsilon().as_f64()).max(1e-11);
             assert_within(
                 Vec::from_iter((0..n).map(|y| p.get(x, y))),

@@ -9,11 +9,13 @@ use crate::support::*;
 
 in_both_floats!(sparse_agrees_with_dense, grid, nearly_split_halves);
 
+type Walk<F> = Matrix<F, Sparse, Irreducible>;
+
 /// A walk on a weighted graph, and its law, which follows the degrees.
 fn walk<F: Scalar>(
     n: usize,
     links: impl Iterator<Item = (usize, usize, f64)>,
-) -> Result<(Matrix<F, Sparse, Irreducible>, Vec<f64>), Error> {
+) -> Result<(Walk<F>, Vec<f64>), Error> {
     let flows = Vec::from_iter(links.flat_map(|(x, y, w)| [(x, y, w), (y, x, w)]));
     let mut degrees = vec![0.0; n];
     flows.iter().for_each(|&(x, _, w)| degrees[x] += w);

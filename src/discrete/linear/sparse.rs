@@ -14,11 +14,13 @@ use crate::discrete::{Dense, Error, Sparse, Table};
 const BRIEF: usize = 80;
 const PATIENT: usize = 1_000;
 
+type Eliminated<F> = (Peeled<F>, Factors<F, Dense>);
+
 #[derive(Debug)]
 pub struct System<F: Scalar> {
     rates: Table<F, Sparse>,
     /// Set once a brief iteration has failed; `None` if elimination failed too.
-    eliminated: OnceCell<Option<(Peeled<F>, Factors<F, Dense>)>>,
+    eliminated: OnceCell<Option<Eliminated<F>>>,
 }
 
 impl<F: Scalar> System<F> {
