@@ -284,9 +284,11 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
         Some(self.ellipse.location.clone())
     }
 
-    /// s, where the weighted density is (s·base)⁻ᵐ.
+    /// s, where the weighted density is (s·base)⁻ᵐ; NaN if s does not fit the float.
     fn mixture_coefficient(&self, weight: F) -> F {
-        (-(weight.ln() + self.ellipse.log_peak) / self.exponent()).exp()
+        let s = (-(weight.ln() + self.ellipse.log_peak) / self.exponent()).exp();
+        let fits = weight == F::lit(0.0) || (s >= F::min_positive() && s.is_finite());
+        if fits { s } else { F::lit(f64::NAN) }
     }
 
     /// Neighbours with equal degrees of freedom share one logarithm. Their terms are summed

@@ -143,6 +143,7 @@ where
         for (i, Component { law, weight, coefficient }) in self.components().iter().enumerate() {
             law.validate(x)?;
             let fresh = law.mixture_coefficient(*weight);
+            Error::require(!fresh.is_nan(), "the law", Some(i), "of a scale and weight nearer 1")?;
             let valid = *coefficient == fresh || agrees(*coefficient / fresh, F::lit(1.0));
             Error::require(
                 valid,
