@@ -16,7 +16,9 @@ const MAX_BRANCHES: usize = 1 << 16;
 /// A word is first tried at this many even steps, since one outcome may own several intervals.
 const GRID: u64 = 16;
 /// Random scripts that the branches must predict, lest an interval was missed.
-const PROBES: usize = 256;
+const PROBES: usize = 1024;
+/// How often a script that they do not predict may guide a new search.
+const MAX_WITNESSES: usize = 8;
 /// The number of words.
 const RANGE: f64 = (1_u128 << 64) as f64;
 
@@ -78,23 +80,23 @@ impl<O> Branch<O> {
 pub(super) fn branches<O: PartialEq>(
     compute: &mut dyn FnMut(&mut Script) -> O,
 ) -> Option<Vec<Branch<O>>> {
-    let mut search = Search { compute, found: 0, spare: Generator::seed_from_u64(0) };
-    let branches = search.below(&mut Vec::new())?;
-    for _ in 0..PROBES {
-        let words = [(); MAX_DRAWS].map(|()| search.spare.next_u64());
-        let holds = |branch: &&Branch<O>| {
-            branch.sides().zip(&words).all(|((low, high), word)| (low..=high).contains(&word))
-        };
-        if branches.iter().find(holds)?.outcome != search.run(words.into_iter()).0 {
-            return None;
+    let spare = Generator::seed_from_u64(0);
+    let mut search = Search { compute, found: 0, witnesses: Vec::new(), spare };
+    while search.witnesses.len() <= MAX_WITNESSES {
+        let branches = search.below(&mut Vec::new())?;
+        match search.surprise(&branches) {
+            Some(witness) => search.witnesses.push(witness),
+            None => return Some(branches),
         }
     }
-    Some(branches)
+    None
 }
 
 struct Search<'a, O> {
     compute: &'a mut dyn FnMut(&mut Script) -> O,
+    /// The branches of all searches so far.
     found: usize,
+    witnesses: Vec<Vec<u64>>,
     /// Continues a script that ran out, so that any rejection loop ends.
     spare: Generator,
 }
@@ -138,29 +140,48 @@ impl<O: PartialEq> Search<'_, O> {
         Some(all)
     }
 
-    /// Whether a corner of `branch` still gives its outcome when `word` comes after `prefix`.
-    fn keeps(&mut self, prefix: &[u64], word: u64, branch: &Branch<O>, corner: usize) -> bool {
-        let rest = &branch.corners[corner];
-        let (outcome, draws) = self.run(prefix.iter().chain([&word]).chain(rest).copied());
-        outcome == branch.outcome && draws == prefix.len() + 1 + rest.len()
+    /// A random script whose outcome is not that of its branch.
+    fn surprise(&mut self, branches: &[Branch<O>]) -> Option<Vec<u64>> {
+        (0..PROBES).find_map(|_| {
+            let words = [(); MAX_DRAWS].map(|()| self.spare.next_u64());
+            // Branches are in the order of their words, so those before the right one end too soon.
+            let before = |branch: &Branch<O>| {
+                let mut sides = branch.sides().zip(&words);
+                let outside = sides.find(|((low, high), word)| !(*low..=*high).contains(word));
+                outside.is_some_and(|((_, high), word)| high < word)
+            };
+            let predicted = &branches.get(branches.partition_point(before))?.outcome;
+            (*predicted != self.run(words.into_iter()).0).then(|| words.to_vec())
+        })
+    }
+
+    /// Runs the script of `prefix`, `word` and `rest`.
+    fn run_with(&mut self, prefix: &[u64], word: u64, rest: &[u64]) -> (O, usize) {
+        self.run(prefix.iter().chain([&word]).chain(rest).copied())
     }
 
     /// The end of the run of words from `low` that lead to the same `branches`.
     fn last_alike(&mut self, prefix: &[u64], low: u64, branches: &[Branch<O>]) -> u64 {
+        let (depth, witnesses) = (prefix.len(), self.witnesses.clone());
+        let corners = branches.iter().flat_map(|branch| &branch.corners).map(Vec::as_slice);
+        let rests = corners.chain(witnesses.iter().map(|witness| &witness[depth + 1..]));
+        let tests: Vec<_> = rests.map(|rest| (rest, self.run_with(prefix, low, rest))).collect();
+
         let (mut alike, mut limit) = (low, u64::MAX);
         while alike < limit {
-            let mut word = alike.saturating_add(u64::MAX / GRID).min(limit);
-            let mut corners = branches.iter().flat_map(|branch| [(branch, 0), (branch, 1)]);
-            let Some((branch, corner)) = corners.find(|&(b, c)| !self.keeps(prefix, word, b, c))
-            else {
+            let hints = witnesses.iter().map(|witness| witness[depth]).filter(|&word| word > alike);
+            let mut word = hints.fold(alike.saturating_add(u64::MAX / GRID).min(limit), u64::min);
+            let changed =
+                tests.iter().find(|(rest, run)| self.run_with(prefix, word, rest) != *run);
+            let Some((rest, run)) = changed else {
                 alike = word;
                 continue;
             };
-            // Bisect on the one corner that changed; the next pass tries the others there.
+            // Bisect on the one test that changed; the next pass tries the others there.
             limit = alike;
             while word - limit > 1 {
                 let middle = limit.midpoint(word);
-                match self.keeps(prefix, middle, branch, corner) {
+                match self.run_with(prefix, middle, rest) == *run {
                     true => limit = middle,
                     false => word = middle,
                 }

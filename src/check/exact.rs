@@ -25,8 +25,11 @@ pub struct Transitions<X> {
 /// It feeds the kernel scripted noise, and bisects on each draw to find where the outcome changes.
 /// So a step must choose by comparing draws with thresholds, as all the kernels of this crate do:
 /// `random_range` will do, and `next_u32() % n` will not. It may take up to 64 draws and 65,536
-/// branches. If one outcome owns two intervals of a draw, a gap of under 1/16 between them can be
-/// missed; 256 random steps from each state guard against that.
+/// branches.
+///
+/// Moves that are always rejected all look alike, and a rare move among them can hide from
+/// bisection. So each row must also predict 1,024 random steps, and is searched again until it does:
+/// in a row, a hidden probability of 0.01 escapes once in 30,000.
 ///
 /// ```
 /// use regenmc::{Teleport, UniformSet, check};
