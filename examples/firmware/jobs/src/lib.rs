@@ -4,7 +4,6 @@
 
 pub mod beacons;
 pub mod machine;
-#[rustfmt::skip]
 mod tuned;
 
 use regenmc::discrete::{self, Counts};
