@@ -177,7 +177,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
             shape: Shape::round(dimension, self.dense.unwrap_or(dimension <= AUTOMATIC_DENSE)),
             dense: false,
             step_size: F::lit(0.25),
-            leapfrog_steps: 4,
+            trajectory: Trajectory { length: TRAJECTORY, most_steps: 4 },
             level: f64::NAN,
         };
         let (kernel, settled) = progress.adapt()?;
@@ -189,6 +189,18 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
     }
 }
 
+/// The leapfrog steps follow the step size, since the acceptance rate depends on the length too.
+struct Trajectory {
+    length: f64,
+    most_steps: u32,
+}
+
+impl Trajectory {
+    fn steps(&self, step_size: impl Scalar) -> u32 {
+        (libm::round(self.length / step_size.as_f64()) as u32).clamp(1, self.most_steps)
+    }
+}
+
 /// A tuning at work.
 struct Progress<'a, T, K, X, F> {
     tuning: &'a Tuning<T, K, X, F>,
@@ -196,7 +208,7 @@ struct Progress<'a, T, K, X, F> {
     shape: Shape,
     dense: bool,
     step_size: F,
-    leapfrog_steps: u32,
+    trajectory: Trajectory,
     /// The median log-density in the last window.
     level: f64,
 }
@@ -221,7 +233,7 @@ impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar
             return Err(IMPROPER.into());
         }
         let Tuning { build, acceptance, .. } = *self.tuning;
-        let kernel = |step_size| build(&self.shape, self.dense, step_size, self.leapfrog_steps);
+        let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
         let steps = self.thinning();
         let step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
         Ok((kernel(step_size)?, settled))
@@ -241,7 +253,7 @@ impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar
     /// scale changed, and whether the chains have settled.
     fn window(&mut self, draws: usize) -> Result<(f64, bool), ChainError<X>> {
         let Tuning { build, acceptance, .. } = *self.tuning;
-        let kernel = |step_size| build(&self.shape, self.dense, step_size, self.leapfrog_steps);
+        let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
         let (steps, dimension) = (self.thinning(), self.tuning.start.coordinates().len());
         let chains = &mut self.chains;
         self.step_size = chains.search_step_size(&kernel, self.step_size, acceptance, steps)?;
@@ -286,9 +298,9 @@ impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar
         let rejected = (after.proposed - after.accepted) - (before.proposed - before.accepted);
         // Trajectories that leave the support do so at any step size: more steps would not help.
         let blocked = (after.divergences - before.divergences) * 2 > rejected;
-        let most = if blocked { self.leapfrog_steps.max(16) } else { 256 };
+        let steps = self.trajectory.steps(self.step_size);
+        let most_steps = if blocked { steps.max(16) } else { (4 * steps).min(256) };
         let width = if self.dense { 1.0 } else { libm::sqrt(self.shape.elongation) };
-        let steps = libm::round(TRAJECTORY * width / self.step_size.as_f64());
-        self.leapfrog_steps = (steps as u32).clamp(1, most);
+        self.trajectory = Trajectory { length: TRAJECTORY * width, most_steps };
     }
 }
