@@ -77,7 +77,7 @@ where
         let rng = &self.engine.noise;
         let form = ChainForm {
             state: self.state().clone(),
-            log_density: Number::of(self.log_density()),
+            log_density: Number(self.log_density().as_f64() + self.engine.site.residual().as_f64()),
             evaluated_log_density: Number::of(
                 self.target.log_density::<F>(self.state().as_plain()),
             ),
@@ -109,6 +109,7 @@ where
             return Err(CheckpointError::Changed("density"));
         }
         (site.log_density, site.counts) = (saved.log_density.get(), (&saved.counts).into());
+        site.carry = (site.log_density, F::lit(saved.log_density.0 - site.log_density.as_f64()));
         Ok(engine)
     }
 

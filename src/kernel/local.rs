@@ -25,7 +25,7 @@ pub trait LocalDensity<X: State<F>, M, F: Scalar = f64>: Density<X, F> {
 /// [`LocalProposal`] describes a move, and the target, a [`LocalDensity`], gives its change in
 /// log-density. It is π-reversible.
 ///
-/// The changes are added up with compensation for rounding. The whole target is evaluated whenever
+/// In `f32` the changes are added up with compensation for rounding. The whole target is evaluated whenever
 /// the count of accepted moves is a power of two or a multiple of 2²⁰, and a sum that disagrees with
 /// it is an error.
 ///
@@ -96,7 +96,7 @@ impl<P> Local<P> {
     fn advance<T: LocalDensity<X, P::Move, F>, X: State<F>, F: Scalar>(
         &self,
         walker: &mut Walker<T, X, F>,
-        rounding: &mut Rounding<F>,
+        size: &mut F,
         noise: &mut impl Noise<F>,
     ) where
         P: LocalProposal<X, F>,
@@ -116,58 +116,59 @@ impl<P> Local<P> {
             if let Some(x) = plain_mut::<X, F>(&mut site.position) {
                 self.proposal.apply(x, proposed);
             }
-            rounding.add(&mut site.log_density, change);
+            *size = size.max(site.log_density.abs());
+            site.add_change(change);
             if site.counts.accepted.is_power_of_two()
                 || site.counts.accepted.is_multiple_of(REFRESH)
             {
-                rounding.refresh(walker);
+                refresh(walker, core::mem::replace(size, F::lit(0.0)), true);
             }
         }
     }
 }
 
-/// What adding changes to the cached log-density has lost.
-#[derive(Clone, Copy, Debug)]
-struct Rounding<F> {
-    /// The part of the sum below the cache's last digit.
-    residual: F,
-    /// The largest size of the sum since it was fresh, to which its error is in proportion.
-    size: F,
+impl<X: State<F>, F: Scalar> Site<X, F> {
+    /// What the cached log-density lacks of the sum of the changes; 0 after any other move.
+    #[inline(always)]
+    pub(crate) fn residual(&self) -> F {
+        if self.carry.0 == self.log_density { self.carry.1 } else { F::lit(0.0) }
+    }
+
+    /// Adds to the cached log-density. Below `f64`, which has digits to spare, Knuth's two-sum keeps
+    /// what is rounded off.
+    #[inline(always)]
+    fn add_change(&mut self, change: F) {
+        if F::epsilon() <= F::lit(f64::EPSILON) {
+            self.log_density += change;
+            return;
+        }
+        let (old, term) = (self.log_density, change + self.residual());
+        let total = old + term;
+        let taken = total - old;
+        (self.log_density, self.carry) = (total, (total, (old - (total - taken)) + (term - taken)));
+    }
 }
 
-impl<F: Scalar> Rounding<F> {
-    fn none() -> Self {
-        Self { residual: F::lit(0.0), size: F::lit(0.0) }
-    }
-
-    /// Knuth's two-sum, which is exact whichever term is larger.
-    #[inline(always)]
-    fn add(&mut self, total: &mut F, change: F) {
-        let (old, term) = (*total, change + self.residual);
-        *total = old + term;
-        let taken = *total - old;
-        self.residual = (old - (*total - taken)) + (term - taken);
-        self.size = self.size.max(old.abs());
-    }
-
-    /// Replaces the sum by the whole target's value, which it must be close to.
-    #[cold]
-    fn refresh<T: Density<X, F>, X: State<F>>(&mut self, walker: &mut Walker<T, X, F>) {
-        let site = &mut *walker.site;
-        let fresh: F = walker.target.evaluate(&site.position, true, &mut site.buffer);
-        site.counts.density_calls += 1;
-        let close = agree(fresh, site.log_density, self.size.max(site.log_density.abs()));
-        site.flag(!close, Defect::Change, None);
-        if fresh.is_finite() {
-            (site.log_density, *self) = (fresh, Self::none());
-        }
-    }
+/// Replaces the sum of the changes by the target's value in the `active` lanes. The two must agree,
+/// but for rounding in proportion to `size`, the largest that the sum has been.
+fn refresh<T: Density<X, R::Scalar>, X: State<R::Scalar>, R: Real>(
+    Walker { target, site }: &mut Walker<T, X, R>,
+    size: R,
+    active: R::Mask,
+) {
+    let fresh: R = target.evaluate(&site.position, active, &mut site.buffer);
+    site.counts.density_calls += u64::from(active.count());
+    let close = agree(fresh, site.log_density, size.max(site.log_density.abs()));
+    site.flag(active & !close, Defect::Change, None);
+    site.log_density = R::select(active & fresh.is_finite(), fresh, site.log_density);
+    site.carry.1 = Real::lit(0.0);
 }
 
 /// The workspace of [`Local`].
 #[derive(Clone, Debug)]
 pub struct Sweep<X: State<R::Scalar>, R: Real> {
-    rounding: Rounding<R::Scalar>,
+    /// The largest size of the log-density since it was fresh.
+    size: R::Scalar,
     /// In lanes, a site for one lane at a time.
     lane: Option<Site<X, R::Scalar>>,
 }
@@ -184,7 +185,7 @@ where
     fn workspace<R: Real<Scalar = F>>(&self, _: &T, x: &X) -> Result<Sweep<X, R>, Error> {
         self.proposal.validate(x)?;
         let lane = (R::WIDTH > 1).then(|| Site::shaped(x.clone()));
-        Ok(Sweep { rounding: Rounding::none(), lane })
+        Ok(Sweep { size: F::lit(0.0), lane })
     }
 
     #[inline(always)]
@@ -200,34 +201,27 @@ where
             if active.any() {
                 self.advance(
                     &mut Walker { target, site },
-                    &mut sweep.rounding,
+                    &mut sweep.size,
                     &mut LaneOf::new(noise, 0),
                 );
             }
             return;
         }
         let Some(site) = &mut sweep.lane else { return };
-        let mut size = R::lit(0.0);
+        let mut sizes = R::lit(0.0);
         for lane in (0..R::WIDTH).filter(|&lane| active.lane(lane)) {
             site.position.clone_from(X::lane(&whole.position, lane, &mut whole.buffer).as_plain());
             (site.log_density, site.counts) = (whole.log_density.lane(lane), whole.counts);
-            let mut rounding = Rounding::none();
-            self.advance(
-                &mut Walker { target, site },
-                &mut rounding,
-                &mut LaneOf::new(noise, lane),
-            );
+            let mut size = F::lit(0.0);
+            self.advance(&mut Walker { target, site }, &mut size, &mut LaneOf::new(noise, lane));
             X::set_lane(&mut whole.position, lane, X::from_plain(&site.position));
             whole.log_density.set_lane(lane, site.log_density);
             whole.counts = site.counts;
             whole.defect = whole.defect.take().or(site.defect.take().map(|(d, x, _)| (d, x, lane)));
-            size.set_lane(lane, rounding.size.max(site.log_density.abs()));
+            sizes.set_lane(lane, size);
         }
         // The lanes share one count, which would leave some of them unrefreshed for long.
-        let fresh: R = target.evaluate(&whole.position, active, &mut whole.buffer);
-        whole.counts.density_calls += u64::from(active.count());
-        whole.flag(active & !agree(fresh, whole.log_density, size), Defect::Change, None);
-        whole.log_density = R::select(active & fresh.is_finite(), fresh, whole.log_density);
+        refresh(walker, sizes, active);
     }
 }
 

@@ -63,6 +63,8 @@ impl<R: Real> Visit<R> {
 pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) position: X::In<R>,
     pub(crate) log_density: R,
+    /// A log-density that local moves added up, and the part of that sum below its last digit.
+    pub(crate) carry: (R::Scalar, R::Scalar),
     pub(crate) counts: Counts,
     pub(crate) visit: Visit<R>,
     /// Where one lane is gathered for a closure.
@@ -88,6 +90,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         Self {
             position: x.splat(),
             log_density: R::lit(f64::NEG_INFINITY),
+            carry: (Real::lit(0.0), Real::lit(0.0)),
             counts: Counts::default(),
             visit: Visit {
                 offered: none,

@@ -111,3 +111,17 @@ fn a_wrong_change_is_an_error_at_once() {
     }
     assert!(Local::new(Flip).sweep(0).is_err());
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_checkpoint_keeps_what_the_sum_rounded_off() {
+    let (ising, start) = (Ising { beta: 0.31 }, Lattice::new(32, |_| true));
+    let kernel = Local::new(Flip).sweep(100).unwrap();
+    let mut chain = Chain::<_, _, _, _, f32>::new(ising, kernel, start, rng(4)).unwrap();
+    let mut resumed = chain.clone();
+    for _ in 0..200 {
+        resumed.restore(resumed.checkpoint().unwrap()).unwrap();
+        assert_eq!(resumed.step(), chain.step());
+        assert_eq!(resumed.log_density(), chain.log_density());
+    }
+}
