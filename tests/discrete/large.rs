@@ -100,3 +100,12 @@ fn nearly_split_halves<F: Scalar>() -> Outcome {
     assert_close(p.stationary_law()?, &law, 100.0);
     Ok(())
 }
+
+#[test]
+fn a_chain_beyond_both_methods_is_an_error() -> Outcome {
+    let n = 25_000;
+    let (p, law) = walk::<f64>(2 * n, expander(0, n).chain(expander(n, n)).chain([(0, n, 1e-20)]))?;
+    assert!(matches!(p.stationary_law(), Err(Error::NotConverged { .. })));
+    assert_close(p.into_reversible()?.stationary_law()?, &law, 100.0);
+    Ok(())
+}
