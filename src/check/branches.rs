@@ -142,8 +142,12 @@ impl<O: PartialEq> Search<'_, O> {
 
     /// A random script whose outcome is not that of its branch.
     fn surprise(&mut self, branches: &[Branch<O>]) -> Option<Vec<u64>> {
-        (0..PROBES).find_map(|_| {
-            let words = [(); MAX_DRAWS].map(|()| self.spare.next_u64());
+        (0..2 * PROBES).find_map(|probe| {
+            // Every other script has extreme words too, which reach moves that are seldom accepted.
+            let words = [(); MAX_DRAWS].map(|()| match self.spare.next_u64() {
+                word if probe % 2 == 0 || word & 2 == 0 => word,
+                word => (word & 1) * u64::MAX,
+            });
             // Branches are in the order of their words, so those before the right one end too soon.
             let before = |branch: &Branch<O>| {
                 let mut sides = branch.sides().zip(&words);

@@ -248,6 +248,11 @@ fn a_move_between_rejected_ones_is_found() -> Outcome {
     let target = |&x: &u8| if x < 2 { 0.0 } else { f64::NEG_INFINITY };
     let matrix = transitions(&target, &MetropolisHastings::new(Pick(narrow)), &[0, 1])?;
     assert!((matrix.rows()[0][1] - 0.01).abs() < 1e-14);
+
+    let hidden: fn(&mut dyn Rng) -> u8 = |rng| if rng.random_range(0..40) == 21 { 1 } else { 2 };
+    let steep = |&x: &u8| [0.0, libm::log(1e-6), f64::NEG_INFINITY][usize::from(x)];
+    let matrix = transitions(&steep, &MetropolisHastings::new(Pick(hidden)), &[0, 1])?;
+    assert!((matrix.rows()[0][1] - 1e-6 / 40.0).abs() < 1e-14);
     Ok(())
 }
 
