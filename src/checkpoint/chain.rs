@@ -21,6 +21,8 @@ form!(ChainForm<X> {
     /// As the chain holds it, which after local moves may differ by rounding from the next.
     log_density: Number,
     evaluated_log_density: Number,
+    /// The last sum of local changes, and what was rounded off it.
+    rounding: [Number; 2],
     /// In the `postcard` encoding, and the `u64` that it gives next.
     generator: Vec<u8>,
     generator_next: u64,
@@ -40,9 +42,17 @@ impl<X, F> SavedChain<X, F> {
 
 impl<X> ChainForm<X> {
     fn with_state<Y>(&self, state: Y) -> ChainForm<Y> {
-        let Self { log_density, evaluated_log_density, generator_next, .. } = *self;
+        let Self { log_density, evaluated_log_density, rounding, generator_next, .. } = *self;
         let (generator, counts) = (self.generator.clone(), self.counts.clone());
-        ChainForm { state, log_density, evaluated_log_density, generator, generator_next, counts }
+        ChainForm {
+            state,
+            log_density,
+            evaluated_log_density,
+            rounding,
+            generator,
+            generator_next,
+            counts,
+        }
     }
 }
 
@@ -77,7 +87,8 @@ where
         let rng = &self.engine.noise;
         let form = ChainForm {
             state: self.state().clone(),
-            log_density: Number(self.log_density().as_f64() + self.engine.site.residual().as_f64()),
+            log_density: Number::of(self.log_density()),
+            rounding: <[F; 2]>::from(self.engine.site.carry).map(Number::of),
             evaluated_log_density: Number::of(
                 self.target.log_density::<F>(self.state().as_plain()),
             ),
@@ -109,7 +120,7 @@ where
             return Err(CheckpointError::Changed("density"));
         }
         (site.log_density, site.counts) = (saved.log_density.get(), (&saved.counts).into());
-        site.carry = (site.log_density, F::lit(saved.log_density.0 - site.log_density.as_f64()));
+        site.carry = saved.rounding.map(Number::get).into();
         Ok(engine)
     }
 

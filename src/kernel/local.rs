@@ -130,7 +130,7 @@ impl<P> Local<P> {
 impl<X: State<F>, F: Scalar> Site<X, F> {
     /// What the cached log-density lacks of the sum of the changes; 0 after any other move.
     #[inline(always)]
-    pub(crate) fn residual(&self) -> F {
+    fn residual(&self) -> F {
         if self.carry.0 == self.log_density { self.carry.1 } else { F::lit(0.0) }
     }
 

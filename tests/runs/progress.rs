@@ -80,6 +80,29 @@ fn a_panic_reaches_the_caller() {
     let _ = start(&by_tours::<f64>(|_| panic!("in the model"))).finish();
 }
 
+/// Each block waits at its first step until a second thread has begun one too.
+#[cfg(feature = "rayon")]
+#[test]
+fn blocks_run_side_by_side() {
+    use std::sync::{Condvar, Mutex};
+    static BEGUN: (Mutex<[bool; 2]>, Condvar) = (Mutex::new([false; 2]), Condvar::new());
+    let meet = |x: &f64| {
+        let mut begun = BEGUN.0.lock().unwrap();
+        if !std::mem::replace(&mut begun[rayon::current_thread_index().unwrap()], true) {
+            BEGUN.1.notify_all();
+            let patience = std::time::Duration::from_secs(60);
+            let waited = BEGUN.1.wait_timeout_while(begun, patience, |b| b.contains(&false));
+            assert!(!waited.unwrap().1.timed_out());
+        }
+        moments(x)
+    };
+    let run = by_tours::<f64>(normal).tours(3000);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    pool.install(|| start_with(&run, meet).finish()).unwrap();
+    *BEGUN.0.lock().unwrap() = [false; 2];
+    pool.install(|| start_with(&run, meet).draws(1)).unwrap();
+}
+
 #[cfg(feature = "rayon")]
 #[test]
 fn runs_nest_in_a_parallel_loop() {
