@@ -9,7 +9,7 @@ use regenmc::rand_core::SeedableRng;
 use regenmc::run::Progress;
 use regenmc::tune::FittedKernel;
 use regenmc::{Chain, Compose, Generator, MetropolisHastings, Mixture, Normal, RandomWalk};
-use regenmc::{Scalar, StudentT, Teleport, Uniform};
+use regenmc::{Scalar, StudentT, Teleport, Uniform, UniformSet};
 use serde_json::{Value, json};
 
 use crate::model::*;
@@ -91,11 +91,14 @@ fn every_float_survives() {
     assert_eq!(reloaded(edges).map(f32::to_bits), edges.map(f32::to_bits));
     assert!(reloaded(-f64::NAN).is_nan());
 
-    // A state may hold −∞ too, such as the logarithm of a weight of 0.
-    let walk = MetropolisHastings::new(RandomWalk::new(1.0).unwrap());
-    let rng = Generator::seed_from_u64(1);
-    let chain = Chain::new(|x: &[f64; 2]| normal(&x[0]), walk, [0.0, f64::NEG_INFINITY], rng);
-    assert_eq!(reloaded(chain.unwrap().checkpoint().unwrap()).state()[1], f64::NEG_INFINITY);
+    // A state that is no vector may hold −∞ too, such as the logarithm of a weight of 0.
+    let states = [(0_u8, 0.0), (1, f64::NEG_INFINITY)];
+    let kernel = Teleport::new(UniformSet::new(states).unwrap(), 0.0).unwrap();
+    let fresh =
+        |x| Chain::new(|_: &(u8, f64)| 0.0, kernel, x, Generator::seed_from_u64(1)).unwrap();
+    let mut resumed = fresh(states[0]);
+    resumed.restore(reloaded(fresh(states[1]).checkpoint().unwrap())).unwrap();
+    assert_eq!(resumed.state(), &states[1]);
 }
 
 #[test]

@@ -2,7 +2,7 @@ use std::convert::Infallible;
 
 use regenmc::estimate::Draws;
 use regenmc::rand_core::SeedableRng;
-use regenmc::{Chain, Generator, Scalar, StreamError};
+use regenmc::{Chain, Generator, Run, Scalar, StreamError, Teleport, UniformSet};
 
 use crate::model::*;
 
@@ -45,6 +45,17 @@ fn thinning_is_unbiased_where_a_fixed_phase_is_not() {
     }
     assert!(z(&ours).abs() < 4.0 && z(&surplus).abs() < 4.0, "{} {}", z(&ours), z(&surplus));
     assert!(z(&fixed_phase) < -10.0);
+}
+
+#[test]
+fn states_that_are_no_vectors_give_one_chain_of_the_right_law() {
+    let weights = [1.0_f64, 2.0, 7.0];
+    let teleport = Teleport::new(UniformSet::new(0..3_usize).unwrap(), 2.4_f64.ln()).unwrap();
+    let run = Run::new(|x: &usize| weights[*x].ln(), teleport).tours(20_000);
+    let (_, draws) = run.start(["x"], |x: &usize| *x as f64).unwrap().draws(3).unwrap();
+    let mean = draws.column("x").unwrap().mean().unwrap();
+    assert_eq!(draws.chains().len(), 1);
+    assert!((mean.value - 1.6).abs() < 4.0 * mean.standard_error.unwrap());
 }
 
 #[test]
