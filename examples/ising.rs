@@ -16,7 +16,7 @@ use lattice::{Flip, Ising, Lattice};
 use regenmc::kernel::Local;
 use regenmc::{ChainError, Report, Run};
 
-const MAX_SIDE: u32 = 512;
+const MAX_SIDE: u32 = 256;
 
 /// Takes that many sweeps of one flip for each spin, and says how long a flip took.
 fn sample(
@@ -48,7 +48,7 @@ fn main() -> ExitCode {
             .ok_or(format!("beta must be a number from 0 to 10, not {beta:?}"))?;
 
         let ising = Ising { beta };
-        println!("{}\n", sample(ising, side, 1 << 14, ["energy", "magnetisation"], seed)?);
+        println!("{}\n", sample(ising, side, 1 << 16, ["energy", "magnetisation"], seed)?);
         let names = ["energy_4x4", "magnetisation_4x4"];
         println!("{}", sample(ising, 4, 1 << 19, names, seed)?);
         for (name, exact) in names.into_iter().zip(ising.enumerate()) {

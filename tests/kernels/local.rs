@@ -46,7 +46,7 @@ fn the_cache_does_not_drift_in_single_precision() {
     for _ in 0..1500 {
         chain.step().unwrap();
         let fresh = -0.31 * 128.0 * 128.0 * chain.state().observe()[0];
-        // Two units in the last place at 4,000. Plain sums drift hundreds of times as far.
+        // A few units in the last place, after some 800,000 additions.
         assert!((f64::from(chain.log_density()) - fresh).abs() < 1e-3);
     }
     // The start, and each power of two among the accepted moves.
