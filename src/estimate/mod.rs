@@ -3,10 +3,12 @@
 mod error_bar;
 mod estimator;
 pub(crate) mod moments;
+mod normal;
 pub(crate) mod tally;
 
 pub use error_bar::{Estimate, Withheld};
 pub use estimator::Estimator;
+pub(crate) use normal::normal_quantile;
 
 #[cfg(feature = "diagnostics")]
 mod autocovariance;

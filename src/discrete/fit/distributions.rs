@@ -1,19 +1,8 @@
-//! Tails and quantiles of the normal, binomial and χ² laws.
+//! Limits for the binomial law, and the tail of χ².
 
-use core::f64::consts::{PI, SQRT_2};
+use libm::{exp, log, log1p, sqrt};
 
-use libm::{erfc, exp, log, log1p, sqrt};
-
-/// The z that a standard normal variable exceeds with probability `tail`, which is at most ½.
-pub(super) fn normal_quantile(tail: f64) -> f64 {
-    // The log of the tail is concave, so Newton's method descends from this upper bound.
-    let mut z = sqrt(-2.0 * log(tail));
-    for _ in 0..8 {
-        let beyond = 0.5 * erfc(z / SQRT_2);
-        z += log(beyond / tail) * beyond * sqrt(2.0 * PI) * exp(0.5 * z * z);
-    }
-    z
-}
+use crate::estimate::normal_quantile;
 
 /// The log-odds of success at which at most `successes` have probability `tail`: the upper limit
 /// of Clopper and Pearson (1934). Working in log-odds keeps limits near 0 and near 1 accurate.
@@ -23,7 +12,7 @@ pub(super) fn binomial_upper_log_odds(successes: u64, failures: u64, tail: f64) 
     }
     let (k, m) = (successes as f64, failures as f64);
     let (centre, spread) = (log((k + 1.0) / m), sqrt(1.0 / (k + 1.0) + 1.0 / m));
-    let reach = normal_quantile(tail) * spread;
+    let reach = -normal_quantile(tail) * spread;
     if successes.min(failures) > 1_000_000 {
         // The normal limit is then right to a thousandth of the width.
         return centre + reach;
@@ -63,14 +52,14 @@ pub(super) fn chi_squared_tail(statistic: f64, degrees: u64) -> f64 {
     if degrees > 100_000_000 {
         // Wilson and Hilferty's cube root is then more accurate than the series.
         let variance = 1.0 / (9.0 * a);
-        return 0.5 * erfc((libm::cbrt(x / a) - 1.0 + variance) / sqrt(2.0 * variance));
+        return 0.5 * libm::erfc((libm::cbrt(x / a) - 1.0 + variance) / sqrt(2.0 * variance));
     }
     let term = |a: f64| exp(a * log(x) - x - libm::lgamma(a + 1.0));
     if x < a {
         return 1.0 - term(a) * (1.0 + series(|j| x / (a + j + 1.0)).0);
     }
     // Q(a, x) = Q(a − 1, x) + term(a − 1), down to Q(0, x) = 0 or Q(½, x) = erfc √x.
-    let base = if degrees % 2 == 1 { erfc(sqrt(x)) } else { 0.0 };
+    let base = if degrees % 2 == 1 { libm::erfc(sqrt(x)) } else { 0.0 };
     base + term(a) * series(|j| if a - j >= 1.0 { (a - j) / x } else { 0.0 }).0
 }
 
@@ -83,13 +72,6 @@ mod tests {
     }
 
     // The expected values in this module are SciPy's.
-    #[test]
-    fn normal_quantiles() {
-        assert_close(normal_quantile(0.025), 1.959963984540054, 1e-14);
-        assert_close(normal_quantile(1e-16), 8.222082216130435, 1e-14);
-        assert!(normal_quantile(0.5).abs() < 1e-15);
-    }
-
     #[test]
     fn binomial_limits() {
         let upper = |k, m, tail| 1.0 / (1.0 + exp(-binomial_upper_log_odds(k, m, tail)));

@@ -5,11 +5,12 @@
 
 use libm::{exp, sqrt};
 
-use super::distributions::{binomial_upper_log_odds, normal_quantile};
+use super::distributions::binomial_upper_log_odds;
 use crate::Scalar;
 use crate::discrete::error::{in_range, parameter};
 use crate::discrete::passage::Poisson;
 use crate::discrete::{Counts, Error, Storage};
+use crate::estimate::normal_quantile;
 
 /// An estimated probability, with a confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +58,7 @@ pub struct Occupation<S: Storage> {
 
 impl<S: Storage> Counts<S> {
     /// P̂(`from`, `to`) with its multinomial standard error √(p(1 − p)/n), and the interval of
-    /// Clopper and Pearson, which keeps at least its `level` however small the counts.
+    /// Clopper and Pearson, which keeps at least its `level` for any given number n of departures.
     ///
     /// # Errors
     /// If a state is out of range, or `level` is not in (0, 1).
@@ -99,7 +100,8 @@ impl<S: Storage> Counts<S> {
 
     /// Prepares the errors of π̂, from the exact asymptotic variance of the fitted chain.
     ///
-    /// They hold for paths that are long beside the mixing time.
+    /// They hold for paths that are each long beside the mixing time. Many short paths keep the
+    /// bias of where they start, which the errors leave out.
     ///
     /// ```
     /// # use regenmc::discrete::Counts;
@@ -127,7 +129,7 @@ impl<S: Storage> Occupation<S> {
     /// If `state` is out of range, or `level` is not in (0, 1).
     pub fn interval<F: Scalar>(&self, state: usize, level: F) -> Result<Interval<F>, Error> {
         in_range(state, 0, self.frequencies.as_ref().len())?;
-        let (p, z) = (self.frequencies[state], normal_quantile(tail(level)?));
+        let (p, z) = (self.frequencies[state], -normal_quantile(tail(level)?));
         let variance = self.poisson.variance(|x| f64::from(x == state))? / self.steps;
         // Even a fixed cycle is off by up to one visit. With one state, no other was ever seen.
         let variance = variance.max(1.0 / (self.steps * self.steps));
