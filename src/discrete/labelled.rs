@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::borrow::Borrow;
 
 use super::error::{ensure, same_size};
-use super::{Counts, Error, Sparse, Storage};
+use super::{ChiSquared, Counts, Error, Sparse, Storage};
 
 /// [`Counts`] for states with any ordered label, numbered in the order in which they first appear.
 ///
@@ -100,6 +100,20 @@ impl<L: Ord + Clone> LabelledCounts<L> {
         self.grow(fresh, |counts| counts.merge_as(&other.counts, |x| states[x]))
     }
 
+    /// Tests whether these counts and `other` come from the same transition matrix, matching
+    /// states by label.
+    ///
+    /// # Errors
+    /// If a lag is not 1, or there is too little data for a test.
+    pub fn homogeneity_test(&self, other: &Self) -> Result<ChiSquared, Error> {
+        other.counts.require_lag(1)?;
+        let mut second = Self { counts: Counts::empty(self.labels.len()), ..self.clone() };
+        second.merge(other)?;
+        let mut first = self.counts.clone();
+        first.resize(second.labels.len());
+        first.homogeneity_test(&second.counts)
+    }
+
     /// The same counts, with the states renumbered in the order of their labels.
     ///
     /// # Errors
@@ -127,6 +141,9 @@ impl<L: Ord + Clone> LabelledCounts<L> {
     }
 
     /// The counts by state, from which every estimate is made.
+    ///
+    /// Another value numbers its labels in its own way, so combine two only through
+    /// [`merge`](Self::merge) and [`homogeneity_test`](Self::homogeneity_test) on this type.
     pub fn counts(&self) -> &Counts<Sparse> {
         &self.counts
     }

@@ -1,7 +1,9 @@
 //! Intervals, posterior draws, the reversible estimate and the tests.
 
 use regenmc::Scalar;
-use regenmc::discrete::{ChiSquared, Counts, Dense, Error, Fixed, Sparse, order_test};
+use regenmc::discrete::{
+    ChiSquared, Counts, Dense, Error, Fixed, LabelledCounts, Sparse, order_test,
+};
 
 use crate::support::*;
 
@@ -188,6 +190,29 @@ fn tests_reject_true_hypotheses_at_their_level_and_false_ones_mostly() -> Outcom
     }
     assert!(rejections[..3].iter().all(|&sum| matches_rate(sum, trials, 0.1)), "{rejections:?}");
     assert!(rejections[3..].iter().all(|&sum| sum > trials * 9 / 10), "{rejections:?}");
+    Ok(())
+}
+
+#[test]
+fn labelled_paths_are_compared_by_label() -> Outcome {
+    let labelled = |text: &str| {
+        let mut counts = LabelledCounts::new();
+        text.chars().try_for_each(|label| counts.push(label)).map(|()| counts)
+    };
+    // The same steps, with the labels met in another order.
+    let first = labelled("aaabaaaba")?;
+    assert_eq!(first.homogeneity_test(&labelled("baaabaaab")?)?.statistic, 0.0);
+    // Only the second path has a c.
+    let second = labelled("cabacaab")?;
+    let expected = Counts::from_array([[4, 2, 0], [2, 0, 0], [0, 0, 0]])?
+        .homogeneity_test(&Counts::from_array([[1, 2, 1], [1, 0, 0], [2, 0, 0]])?)?;
+    assert_eq!(first.homogeneity_test(&second)?, expected);
+    let lagged = second.with_lag(2)?;
+    let refusal = Err(Error::LagMismatch { expected: 1, found: 2 });
+    assert_eq!(
+        (first.homogeneity_test(&lagged), lagged.homogeneity_test(&first)),
+        (refusal, refusal)
+    );
     Ok(())
 }
 

@@ -90,7 +90,8 @@ impl<S: Storage> Counts<S> {
         tables.finish()
     }
 
-    /// Tests whether these counts and `other` come from the same transition matrix.
+    /// Tests whether these counts and `other` come from the same transition matrix. States are
+    /// matched by number; [`LabelledCounts`](crate::discrete::LabelledCounts) matches by label.
     ///
     /// # Errors
     /// If the sizes differ, a lag is not 1, or there is too little data for a test.

@@ -56,7 +56,8 @@ impl<S: Storage> Counts<S> {
     }
 
     /// The largest set of states that all lead to one another, and the counts among those,
-    /// renumbered in order. Of two sets with as many states, the one with more counts is taken.
+    /// renumbered in order: the new state i is the old `states[i]`. Of two sets with as many
+    /// states, the one with more counts is taken.
     ///
     /// # Errors
     /// If no state was ever returned to.
