@@ -60,13 +60,14 @@ fn sparse_product<F: Scalar, S: Storage>(
     let entries = (0..states).flat_map(|x| {
         let mut columns = Vec::new();
         terms(x).for_each(|(y, term)| {
-            *sums[y].get_or_insert_with(|| {
+            let sum = sums[y].get_or_insert_with(|| {
                 columns.push(y);
-                F::lit(0.0)
-            }) += term;
+                (F::lit(0.0), F::lit(0.0))
+            });
+            *sum = super::table::add_compensated(*sum, term);
         });
         columns.sort_unstable();
-        columns.iter().filter_map(|&y| Some((x, y, sums[y].take()?))).collect::<Vec<_>>()
+        columns.iter().filter_map(|&y| Some((x, y, sums[y].take()?.0))).collect::<Vec<_>>()
     });
     Ok(Table::collect(states, entries))
 }

@@ -5,7 +5,7 @@ use core::mem::swap;
 use super::error::{ensure, parameter};
 use super::linear::{add_multiple, multiply, rescale, sum_pairs};
 use super::storage::{MAX_DENSE_STATES, admit_dense, tabulate};
-use super::table::{check_law, normalize};
+use super::table::{add_compensated, check_law, normalize};
 use super::{Aperiodic, Error, IsIrreducible, Matrix, Storage, Table};
 use crate::Scalar;
 
@@ -46,6 +46,20 @@ impl<F: Scalar, S: Storage> Power<F, S> {
     }
 }
 
+/// Adds `weights` times the dense `rows` to compensated sums. Summing a few rows plainly in `block`
+/// first spreads the cost of compensation.
+fn add_rows<F: Scalar>(sums: &mut [F], lost: &mut [F], block: &mut [F], weights: &[F], rows: &[F]) {
+    const ROWS: usize = 16;
+    let states = weights.len();
+    for (weights, rows) in weights.chunks(ROWS).zip(rows.chunks(ROWS * states)) {
+        block.fill(F::lit(0.0));
+        weights.iter().zip(rows.chunks(states)).for_each(|(&p, row)| add_multiple(block, p, row));
+        for ((sum, lost), &term) in sums.iter_mut().zip(&mut *lost).zip(&*block) {
+            (*sum, *lost) = add_compensated((*sum, *lost), term);
+        }
+    }
+}
+
 fn total_variation<F: Scalar>(a: &[F], b: &[F]) -> F {
     sum_pairs::<F, F>(a, b, |a, b| (a - b).abs()) * F::lit(0.5)
 }
@@ -62,17 +76,20 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         let states = self.states();
         check_law(initial, states)?;
         let mut law = tabulate::<_, S>(states, F::lit(0.0), |x| initial[x]);
-        let mut next = law.clone();
-        let mut advance = |step: &dyn Fn(&[F], &mut [F])| {
-            next.as_mut().fill(F::lit(0.0));
-            step(law.as_ref(), next.as_mut());
-            rescale::<F, F>(next.as_mut());
+        let (mut next, mut lost, mut block) = (law.clone(), law.clone(), law.clone());
+        // Many like terms round the same way, so a plain sum would be off by up to nε/2.
+        let mut advance = |rows: Option<&[F]>| {
+            let (from, sums, lost) = (law.as_ref(), next.as_mut(), lost.as_mut());
+            sums.fill(F::lit(0.0));
+            lost.fill(F::lit(0.0));
+            match rows {
+                Some(rows) => add_rows(sums, lost, block.as_mut(), from, rows),
+                None => self.table.entries().for_each(|(x, y, p)| {
+                    (sums[y], lost[y]) = add_compensated((sums[y], lost[y]), from[x] * p);
+                }),
+            }
+            rescale::<F, F>(sums);
             swap(&mut law, &mut next);
-        };
-        let through = |rows: &[F], law: &[F], next: &mut [F]| {
-            law.iter()
-                .zip(rows.chunks_exact(states))
-                .for_each(|(&p, row)| add_multiple(next, p, row));
         };
 
         let bits = u64::BITS - steps.leading_zeros();
@@ -82,7 +99,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
             let (mut power, mut left) = (Power::first(&self.table), steps);
             while left > 0 {
                 if left % 2 == 1 {
-                    advance(&|law, next| through(S::flat(&power.entries), law, next));
+                    advance(Some(S::flat(&power.entries)));
                 }
                 left /= 2;
                 if left > 0 {
@@ -94,12 +111,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
             }
         } else {
             parameter(one_by_one <= 10_u128.pow(13), "steps", "at most 10¹³ over the entries")?;
-            for _ in 0..steps {
-                advance(&|law, next| match S::SPARSE {
-                    true => self.table.entries().for_each(|(x, y, p)| next[y] += law[x] * p),
-                    false => through(self.table.flat(), law, next),
-                });
-            }
+            (0..steps).for_each(|_| advance((!S::SPARSE).then(|| self.table.flat())));
         }
         Ok(law)
     }

@@ -149,11 +149,14 @@ fn check_entry<F: Scalar>(row: usize, column: usize, value: F) -> Result<(), Err
 
 /// Kahan's sum, whose error does not grow with the number of terms.
 pub(super) fn sum<F: Scalar>(terms: impl Iterator<Item = F>) -> F {
-    let add = |(sum, lost): (F, F), term: F| {
-        let next = sum + (term - lost);
-        (next, (next - sum) - (term - lost))
-    };
-    terms.fold((F::lit(0.0), F::lit(0.0)), add).0
+    terms.fold((F::lit(0.0), F::lit(0.0)), add_compensated).0
+}
+
+/// One step of [`sum`]: the sum so far, and what rounding has added to it.
+#[inline(always)]
+pub(super) fn add_compensated<F: Scalar>((sum, lost): (F, F), term: F) -> (F, F) {
+    let next = sum + (term - lost);
+    (next, (next - sum) - (term - lost))
 }
 
 /// By how much probabilities miss a sum of 1, if that is more than their rounding explains.

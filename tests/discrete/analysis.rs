@@ -119,8 +119,7 @@ fn blocks_balance_every_state<F: Scalar>() -> Outcome {
         let law = p.stationary_law()?;
         assert_close(p.law_after(&law, 1)?, &doubles(&law), 32.0);
         let uniform = floats(&vec![1.0 / n as f64; n]);
-        // The last step adds n equal terms, whose roundings of ε/2 need not cancel.
-        assert_close(p.law_after(&uniform, 1 << 50)?, &doubles(&law), 32.0 + n as f64 / 2.0);
+        assert_close(p.law_after(&uniform, 1 << 50)?, &doubles(&law), 32.0);
         // Kac: the return time is one step, and then the passage back.
         let back = p.mean_passage_times(&[n / 2])?;
         let kac: f64 = p.table().row(n / 2).map(|(y, p)| p.as_f64() * back[y].as_f64()).sum();

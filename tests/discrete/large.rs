@@ -7,7 +7,7 @@ use regenmc::discrete::{Dense, Error, Irreducible, Matrix, Sparse};
 
 use crate::support::*;
 
-in_both_floats!(sparse_agrees_with_dense, grid, nearly_split_halves);
+in_both_floats!(sparse_agrees_with_dense, grid, nearly_split_halves, steps_into_a_hub);
 
 type Walk<F> = Matrix<F, Sparse, Irreducible>;
 
@@ -48,6 +48,27 @@ fn a_long_line_is_solved_exactly() -> Outcome {
     assert_close(p.stationary_law()?, &law, n as f64);
     let times = Vec::from_iter((0..n).map(|x| (x * (2 * (n - 1) - x)) as f64));
     assert_close(p.mean_passage_times(&[0])?, &times, n as f64);
+    Ok(())
+}
+
+fn star<F: Scalar>(n: usize) -> Result<(Walk<F>, Vec<f64>), Error> {
+    walk(n, (1..n).map(|x| (0, x, 1.0)))
+}
+
+fn steps_into_a_hub<F: Scalar>() -> Outcome {
+    let (p, law) = star::<F>(100_000)?;
+    assert_close(p.law_after(&floats(&law), 1)?, &law, 32.0);
+    let n = p.states();
+    let reset = scaled::<F, Sparse>(n, (0..n).flat_map(|x| [(x, 0, 0.3), (x, 1, 0.7)]))?;
+    assert_close([p.then(&reset)?.get(0, 0)], &[0.3], 32.0);
+    Ok(())
+}
+
+#[test]
+fn passage_through_a_hub_keeps_single_precision() -> Outcome {
+    let n = 100_000;
+    // From the hub, each try at one leaf fails in two steps or succeeds in one.
+    assert_close([star::<f32>(n)?.0.mean_passage_times(&[1])?[0]], &[(2 * n - 3) as f64], 32.0);
     Ok(())
 }
 

@@ -31,6 +31,12 @@ impl<T, I: Iterator<Item = (usize, usize, T)> + Clone> Rates<T> for I {}
 #[cfg(feature = "alloc")]
 const SMALL: usize = 256;
 
+/// In `f64` whatever the float: a million flows may meet in one state, and `f32` cannot sum those.
+#[cfg(feature = "alloc")]
+fn large<F: Scalar>(size: usize, rates: impl Rates<F>) -> sparse::System<f64> {
+    sparse::System::new(size, rates.map(|(x, y, rate)| (x, y, rate.as_f64())))
+}
+
 /// The stationary law of irreducible rates.
 pub(super) fn law<F: Scalar, S: Storage>(
     size: usize,
@@ -38,8 +44,8 @@ pub(super) fn law<F: Scalar, S: Storage>(
 ) -> Result<S::Vector<Wide<F>>, Error> {
     #[cfg(feature = "alloc")]
     if S::SPARSE && size > SMALL {
-        let law = sparse::System::new(size, rates).law()?;
-        return Ok(super::storage::tabulate::<_, S>(size, Wide::zero(), |x| law[x]));
+        let law = large(size, rates).law()?;
+        return Ok(super::storage::tabulate::<_, S>(size, Wide::zero(), |x| law[x].cast()));
     }
     Ok(gth::law::<F, F, S>(size, rates))
 }
@@ -49,14 +55,14 @@ pub(super) fn law<F: Scalar, S: Storage>(
 pub(super) enum Solver<F: Scalar, S: Storage> {
     Dense(gth::Factors<F, S>),
     #[cfg(feature = "alloc")]
-    Sparse(alloc::boxed::Box<sparse::System<F>>),
+    Sparse(alloc::boxed::Box<sparse::System<f64>>),
 }
 
 impl<F: Scalar, S: Storage> Solver<F, S> {
     pub(super) fn new(size: usize, rates: impl Rates<F>) -> Self {
         #[cfg(feature = "alloc")]
         if S::SPARSE && size > SMALL {
-            return Self::Sparse(sparse::System::new(size, rates).into());
+            return Self::Sparse(large(size, rates).into());
         }
         Self::Dense(gth::Factors::new(size, rates))
     }
@@ -66,7 +72,11 @@ impl<F: Scalar, S: Storage> Solver<F, S> {
         match self {
             Self::Dense(factors) => factors.solve(values),
             #[cfg(feature = "alloc")]
-            Self::Sparse(system) => system.solve(values)?,
+            Self::Sparse(system) => {
+                let mut work = alloc::vec::Vec::from_iter(values.iter().map(|b| b.as_f64()));
+                system.solve(&mut work)?;
+                values.iter_mut().zip(work).for_each(|(value, h)| *value = F::lit(h));
+            }
         }
         Ok(())
     }

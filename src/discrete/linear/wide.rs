@@ -62,6 +62,11 @@ impl<F: Scalar> Wide<F> {
         (0..self.scale.abs().min(REACH)).fold(self.value, |value, _| value * factor)
     }
 
+    #[cfg(feature = "alloc")]
+    pub fn cast<G: Scalar>(self) -> Wide<G> {
+        Wide::scaled(G::lit(self.value.as_f64()), self.scale)
+    }
+
     pub fn ln(self) -> F {
         // Near 1 the scale is 0, so nothing cancels.
         self.value.ln() + F::lit(self.scale as f64 * 32.0 * core::f64::consts::LN_2)
