@@ -224,7 +224,7 @@ pub(crate) fn whitened<R: Real>(
     let (left, diagonal) = scale.inverse_row(i);
     let mut z = (xi - ci) * diagonal;
     for ((&w, &xj), &cj) in left.iter().zip(x).zip(centre) {
-        z += (xj - cj) * w;
+        z = (xj - cj).times_plus(z.constant(w), z);
     }
     z
 }
@@ -238,7 +238,8 @@ pub(crate) fn squared_distance<R: Real>(
 ) -> R {
     let mut sum = R::lit(0.0);
     for i in 0..x.len().min(centre.len()) {
-        sum += whitened(scale, i, x, centre).square();
+        let z = whitened(scale, i, x, centre);
+        sum = z.times_plus(z, sum);
     }
     sum
 }

@@ -176,14 +176,9 @@ pub(crate) fn ln_normal<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, 
     ln_reduced(k, f)
 }
 
-/// `value` where x is normal, positive and finite, and elsewhere `exact` of `argument`.
+/// `value` where x is normal, positive and finite, and elsewhere ln x.
 #[inline(always)]
-fn with_limits<F: Scalar, I: Instructions>(
-    value: Lanes<F, I>,
-    x: Lanes<F, I>,
-    argument: Lanes<F, I>,
-    exact: fn(F) -> F,
-) -> Lanes<F, I> {
+fn with_limits<F: Scalar, I: Instructions>(value: Lanes<F, I>, x: Lanes<F, I>) -> Lanes<F, I> {
     use super::Mask;
     let subnormal = x.is_lt(x.constant(F::min_positive()));
     let usual = !subnormal & x.is_finite();
@@ -195,12 +190,12 @@ fn with_limits<F: Scalar, I: Instructions>(
     let below = Real::select(x.is_eq(zero), x.number(f64::NEG_INFINITY), x.number(f64::NAN));
     let limits = Real::select(usual, value, Real::select(subnormal, below, x));
     let tiny = subnormal & x.is_gt(zero);
-    if tiny.any() { Real::select(tiny, Lanes(argument.0.map(exact), x.1), limits) } else { limits }
+    if tiny.any() { Real::select(tiny, Lanes(x.0.map(F::ln), x.1), limits) } else { limits }
 }
 
 #[inline(always)]
 pub(super) fn ln<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
-    with_limits(ln_normal(x), x, x, F::ln)
+    with_limits(ln_normal(x), x)
 }
 
 #[inline(always)]
@@ -208,7 +203,8 @@ pub(super) fn ln_1p<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
     let sum = x + F::lit(1.0);
     let (k, f) = reduce(sum);
     let f = Real::select(k.is_eq(x.number(0.0)), x, f);
-    with_limits(ln_reduced(k, f), sum, x, F::ln_1p)
+    // Here x is the answer, and halving it could round a subnormal.
+    Real::select(sum.is_eq(x.number(1.0)), x, with_limits(ln_reduced(k, f), sum))
 }
 
 /// With e = exp(−|x|) as a Padé quotient, 2 atanh(e/(2 + e)) needs one division in all.

@@ -72,11 +72,6 @@ impl<F: Scalar, I: Instructions> Lanes<F, I> {
     }
 
     #[inline(always)]
-    pub(super) fn constant(&self, value: F) -> Self {
-        Self(self.1.splat(value), self.1)
-    }
-
-    #[inline(always)]
     pub(super) fn map<const OP: u8>(&self, other: &Self) -> Self {
         Self(self.1.map::<F, OP>(&self.0, &other.0), self.1)
     }
@@ -193,6 +188,16 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
     #[inline(always)]
     fn lane(&self, lane: usize) -> F {
         self.0[lane % LANES]
+    }
+
+    #[inline(always)]
+    fn times_plus(self, b: Self, c: Self) -> Self {
+        if Self::is_native() { self.mul_add(b, c) } else { self * b + c }
+    }
+
+    #[inline(always)]
+    fn constant(&self, value: F) -> Self {
+        Self(self.1.splat(value), self.1)
     }
 
     #[inline(always)]

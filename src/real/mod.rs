@@ -217,6 +217,20 @@ pub trait Real:
         Self::select(absent, high, high + (low - high).softplus())
     }
 
+    /// self·b + c, which lanes round once.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn times_plus(self, b: Self, c: Self) -> Self {
+        self * b + c
+    }
+
+    /// `value` in every lane, at less cost than `splat`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn constant(&self, value: Self::Scalar) -> Self {
+        Self::splat(value)
+    }
+
     /// Overwrites one lane.
     #[doc(hidden)]
     #[inline(always)]

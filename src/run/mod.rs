@@ -23,6 +23,7 @@ use alloc::vec::Vec;
 use block::Block;
 pub use estimation::Estimation;
 use estimation::Worker;
+pub(crate) use plan::DEFAULT_TOURS;
 use plan::{Budget, Plan};
 use progress::Identity;
 pub use progress::{Mismatch, Progress};

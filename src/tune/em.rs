@@ -145,6 +145,15 @@ impl Fit {
         }
     }
 
+    /// This fit with a share of its mass spread evenly over the clusters.
+    pub(super) fn evened(&self, share: f64) -> Self {
+        let (mut fit, each) = (self.clone(), share / self.clusters.len() as f64);
+        fit.clusters
+            .iter_mut()
+            .for_each(|cluster| cluster.weight = (1.0 - share) * cluster.weight + each);
+        fit
+    }
+
     /// For each point a cluster, drawn by its responsibility, and the mixture's log-density.
     pub(super) fn assign(&self, cloud: &Cloud, streams: &mut Streams) -> Vec<(usize, f64)> {
         let (pass, generators) = (Pass::new(self), streams.split(cloud.count));
@@ -273,7 +282,7 @@ fn add_moments<R: Real<Scalar = f64>>(
         let row;
         (row, seconds) = seconds.split_at_mut(i + 1);
         for (sum, &other) in row.iter_mut().zip(&*z) {
-            *sum += term * other;
+            *sum = term.times_plus(other, *sum);
         }
     }
 }

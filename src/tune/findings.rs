@@ -1,10 +1,16 @@
 //! What the tuner found.
 
+use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
 use super::em::{Cloud, Fit};
 use super::probe::Streams;
+use crate::density::scale::colour_around;
+use crate::{Generator, Noise};
+
+/// Lighter modes are not listed.
+const MIN_WEIGHT: f64 = 1e-4;
 
 /// A separate peak of the fitted mixture.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +27,7 @@ pub struct Mode {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Findings {
-    /// The modes, heaviest first.
+    /// The modes with at least 0.01% of the mass, heaviest first. Those that overlap count as one.
     pub modes: Vec<Mode>,
     /// The mean length of a tour, as predicted from pilot draws.
     pub mean_tour: f64,
@@ -33,48 +39,46 @@ pub struct Findings {
     pub long_tours: bool,
 }
 
-/// Groups the clusters that no valley separates.
-pub(super) fn modes(fit: &Fit, streams: &mut Streams) -> Vec<Mode> {
-    const STOPS: usize = 9;
-    /// The depth of a valley, in nats.
-    const VALLEY: f64 = 1.0;
+/// Groups the clusters that overlap.
+pub(super) fn modes(fit: &Fit, rough: bool, streams: &mut Streams) -> Vec<Mode> {
+    const DRAWS: usize = 256;
+    // Two equal normal modes 3 standard deviations apart share a tenth of their draws. The pieces
+    // of a thin curved mode, which make a fit rough, share far less.
+    let overlap = if rough { 0.01 } else { 0.1 };
 
-    let clusters = &fit.clusters;
+    let (clusters, d) = (&fit.clusters, fit.clusters[0].centre.len());
+    let draw = |index: usize, rng: &mut Generator, row: &mut Vec<f64>| {
+        row.fill_with(|| rng.normal());
+        colour_around(&clusters[index / DRAWS].shape, row, &clusters[index / DRAWS].centre);
+    };
+    let points = streams.rows(clusters.len() * DRAWS, d, &draw);
+    let labels = fit.assign(&Cloud::new(d, points.chunks(d).map(|row| (row, 1.0))), streams);
+
     let mut group: Vec<usize> = (0..clusters.len()).collect();
-    let mut heights = Vec::new();
-    for (k, cluster) in clusters.iter().enumerate() {
-        let stop = |other: usize, stop: usize| -> Vec<f64> {
-            let t = stop as f64 / (STOPS - 1) as f64;
-            cluster
-                .centre
-                .iter()
-                .zip(&clusters[other].centre)
-                .map(|(a, b)| a + t * (b - a))
-                .collect()
-        };
-        let points: Vec<_> = (0..(k + 1) * STOPS).map(|i| stop(i / STOPS, i % STOPS)).collect();
-        let cloud = Cloud::new(cluster.centre.len(), points.iter().map(|point| (&point[..], 1.0)));
-        let profiles = fit.assign(&cloud, streams);
-        heights.push(profiles[0].1);
-        // Each cluster joins at most one higher one, so a low bridge does not join two peaks.
-        for (other, path) in profiles.chunks(STOPS).take(k).enumerate() {
-            let (low, high) = if heights[k] < heights[other] { (k, other) } else { (other, k) };
-            let joined = path.iter().all(|stop| stop.1 > heights[low] - VALLEY);
-            if joined && group[low] == low && heights[low] < heights[high] {
-                group[low] = high;
+    for (k, labels) in labels.chunks(DRAWS).enumerate() {
+        let mut shares = vec![0.0; clusters.len()];
+        labels
+            .iter()
+            .filter(|label| label.0 != k)
+            .for_each(|label| shares[label.0] += 1.0 / DRAWS as f64);
+        let (most, all) = (shares.iter().copied().fold(0.0, f64::max), shares.iter().sum::<f64>());
+        for (other, &share) in shares.iter().enumerate() {
+            // A light cluster joins only its nearest, so that it cannot bridge two modes.
+            let peer = clusters[k].weight > 0.1 * clusters[other].weight;
+            if (peer && share > overlap) || (share == most && all > 2.0 * overlap) {
+                let (from, to) = (group[k], group[other]);
+                group.iter_mut().filter(|group| **group == from).for_each(|group| *group = to);
             }
         }
     }
-    let mut weights = alloc::vec![0.0; clusters.len()];
-    for (mut k, cluster) in clusters.iter().enumerate() {
-        while group[k] != k {
-            k = group[k];
-        }
-        weights[k] += cluster.weight;
-    }
-    let peaks = clusters.iter().zip(weights).filter(|peak| peak.1 > 0.0);
-    let mut modes: Vec<_> =
-        peaks.map(|(cluster, weight)| Mode { weight, location: cluster.centre.clone() }).collect();
+    let height = |k: &usize| libm::log(clusters[*k].weight) - clusters[*k].log_volume();
+    let mode = |label: usize| {
+        let members = || (0..clusters.len()).filter(|&k| group[k] == label);
+        let highest = members().max_by(|a, b| height(a).total_cmp(&height(b)))?;
+        let weight = members().map(|k| clusters[k].weight).sum();
+        (weight >= MIN_WEIGHT).then(|| Mode { weight, location: clusters[highest].centre.clone() })
+    };
+    let mut modes: Vec<_> = (0..clusters.len()).filter_map(mode).collect();
     modes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     modes
 }

@@ -7,12 +7,27 @@ use super::em::{Cloud, Cluster, Fit};
 use super::probe::{Streams, in_shares};
 use crate::{Generator, Noise};
 
-pub(super) const MAX_CLUSTERS: usize = 128;
-/// A split must gain this many nats for each point of the whole sample, or be a clear separation.
-const MIN_GAIN: f64 = 0.004;
-const SEPARATION_GAIN: f64 = 0.4;
+const MAX_CLUSTERS: usize = 128;
+/// A split that gains this many nats for each of its own points separates two modes.
+const SEPARATION_GAIN: f64 = 1.0;
 /// Clusters with less of the mass are dropped.
 pub(super) const MIN_WEIGHT: f64 = 1e-6;
+
+/// How far to split.
+#[derive(Clone, Copy)]
+pub(super) struct Detail {
+    /// The most times over.
+    levels: usize,
+    /// The least gain in nats for each point of the whole sample, short of a separation.
+    gain: f64,
+}
+
+impl Detail {
+    /// From one cluster to a fit that is good enough to move a population.
+    pub(super) const COARSE: Self = Self { levels: 10, gain: 0.015 };
+    /// From a fit to a better one.
+    pub(super) const FINE: Self = Self { levels: 2, gain: 0.006 };
+}
 
 /// Points whose weights sum to one.
 pub(super) type Sample<'a> = [(&'a [f64], f64)];
@@ -23,19 +38,18 @@ pub(super) fn effective_size(weights: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl Fit {
-    /// Splits clusters for as long as that pays, at most `levels` times over. Distances between
-    /// points are measured in the shape of `metric`.
+    /// Splits clusters for as long as that pays. Distances are measured in the shape of `metric`.
     pub(super) fn grow(
         &mut self,
         sample: &Sample,
         metric: &Cluster,
-        levels: usize,
+        detail: Detail,
         streams: &mut Streams,
     ) {
         let cloud = Cloud::new(metric.centre.len(), sample.iter().copied());
         self.improve(&cloud, 3);
         let mut open = vec![true; self.clusters.len()];
-        for _ in 0..levels {
+        for _ in 0..detail.levels {
             let mut members = vec![Vec::new(); open.len()];
             for (&point, (label, _)) in sample.iter().zip(self.assign(&cloud, streams)) {
                 members[label].push(point);
@@ -44,7 +58,7 @@ impl Fit {
             let splits = in_shares(open.len(), 1, |range| {
                 let k = range.start;
                 let parent = Fit { clusters: vec![self.clusters[k].clone()], dof: self.dof };
-                open[k].then(|| parent.split(&members[k], metric, &mut generators(k)))?
+                open[k].then(|| parent.split(&members[k], metric, detail, &mut generators(k)))?
             });
             let mut splits: Vec<_> =
                 splits.into_iter().enumerate().filter_map(|(k, s)| Some((k, s?))).collect();
@@ -76,6 +90,7 @@ impl Fit {
         mut self,
         members: &Sample,
         metric: &Cluster,
+        detail: Detail,
         rng: &mut Generator,
     ) -> Option<(f64, Fit)> {
         let d = metric.centre.len();
@@ -121,7 +136,7 @@ impl Fit {
         let per_point = gain / members.iter().map(|member| member.1).sum::<f64>();
         let parameters = ((d + 1) * (d + 2) / 2) as f64;
         let significant = per_point * count > 2.0 * parameters + 6.0;
-        (significant && (gain > MIN_GAIN || per_point > SEPARATION_GAIN)).then_some((gain, pair))
+        (significant && (gain > detail.gain || per_point > SEPARATION_GAIN)).then_some((gain, pair))
     }
 
     /// Halves or doubles the degrees of freedom for as long as that fits better.

@@ -1,4 +1,4 @@
-//! A population of points that follows base^(1−β)·π^β as β rises to 1.
+//! A population of points that follows a path of densities.
 
 use alloc::vec::Vec;
 
@@ -9,6 +9,25 @@ use super::growth::effective_size;
 use super::probe::{Failure, Probe};
 use crate::density::scale::colour;
 use crate::{Generator, Noise};
+
+/// The density base^`base`·π^`target`.
+#[derive(Clone, Copy)]
+pub(super) struct Powers {
+    base: f64,
+    target: f64,
+}
+
+impl Powers {
+    pub(super) const BASE: Self = Self { base: 1.0, target: 0.0 };
+    pub(super) const TARGET: Self = Self { base: 0.0, target: 1.0 };
+    pub(super) const TILTED: Self = Self { base: 2.0, target: 1.0 };
+
+    /// The powers a share β of the way to `end`.
+    pub(super) fn towards(self, end: Self, beta: f64) -> Self {
+        let between = |from: f64, to: f64| (1.0 - beta) * from + beta * to;
+        Self { base: between(self.base, end.base), target: between(self.target, end.target) }
+    }
+}
 
 /// Rows with their log-densities under the target and the base.
 #[derive(Clone, Default)]
@@ -39,11 +58,15 @@ pub(super) fn step(shape: &Shape, size: f64, x: &[f64], y: &mut [f64], rng: &mut
 
 impl Population {
     pub(super) fn at(points: Vec<f64>, probe: &mut Probe) -> Result<Self, Failure> {
-        Ok(Self {
-            log_target: probe.log_target(&points)?,
-            log_base: probe.problem.log_base(&points),
-            points,
-        })
+        let mut population =
+            Self { log_target: probe.log_target(&points)?, log_base: Vec::new(), points };
+        population.rebase(probe);
+        Ok(population)
+    }
+
+    /// Evaluates the base, which the probe may have changed.
+    pub(super) fn rebase(&mut self, probe: &Probe) {
+        self.log_base = probe.log_base(&self.points, &self.log_target);
     }
 
     pub(super) fn len(&self) -> usize {
@@ -82,15 +105,13 @@ impl Population {
             (other.log_target[index], other.log_base[index]);
     }
 
-    pub(super) fn tempered(&self, index: usize, beta: f64) -> f64 {
-        let base = if beta < 1.0 { (1.0 - beta) * self.log_base[index] } else { 0.0 };
-        base + beta * self.log_target[index]
+    pub(super) fn tempered(&self, index: usize, powers: Powers) -> f64 {
+        powers.base * self.log_base[index] + powers.target * self.log_target[index]
     }
 
-    /// The next β, which leaves an effective 60% of the members, and their weights there.
-    pub(super) fn cool(&self, beta: f64) -> (f64, Vec<f64>) {
-        let gaps =
-            || self.log_target.iter().zip(&self.log_base).map(|(target, base)| target - base);
+    /// The next β on a path, which leaves an effective 60% of the members, and their weights there.
+    pub(super) fn cool(&self, [from, to]: [Powers; 2], beta: f64) -> (f64, Vec<f64>) {
+        let gaps = || (0..self.len()).map(|i| self.tempered(i, to) - self.tempered(i, from));
         let weights = |rise: f64| normalised(gaps().map(|gap| gap * rise)).0;
         let enough = |rise| effective_size(weights(rise).into_iter()) >= 0.6 * self.len() as f64;
         if enough(1.0 - beta) {
@@ -124,12 +145,12 @@ impl Population {
     pub(super) fn accept(
         &mut self,
         proposals: &Self,
-        beta: f64,
+        powers: Powers,
         log_correction: impl Fn(usize) -> f64,
         rng: &mut Generator,
     ) -> Vec<bool> {
         let decide = |index| {
-            let log_ratio = proposals.tempered(index, beta) - self.tempered(index, beta)
+            let log_ratio = proposals.tempered(index, powers) - self.tempered(index, powers)
                 + log_correction(index);
             let moves = log_ratio > -Noise::<f64>::exponential(rng);
             if moves {
@@ -146,12 +167,12 @@ impl Population {
         &mut self,
         shape: impl Fn(usize) -> &'a Shape + Sync,
         size: &mut f64,
-        beta: f64,
+        powers: Powers,
         probe: &mut Probe,
     ) -> Result<(), Failure> {
         let propose = |i, rng: &mut _, y: &mut Vec<_>| step(shape(i), *size, self.row(i), y, rng);
         let proposals = Self::at(probe.streams.rows(self.len(), probe.dimension, &propose), probe)?;
-        let moved = self.accept(&proposals, beta, |_| 0.0, &mut probe.streams.generator());
+        let moved = self.accept(&proposals, powers, |_| 0.0, &mut probe.streams.generator());
         let rate = moved.iter().filter(|&&moved| moved).count() as f64 / moved.len() as f64;
         // One step in eight is shrunk, and nearly always accepted.
         *size *= exp(2.0 * (rate - 0.33 - 0.05 / probe.dimension as f64));

@@ -7,7 +7,7 @@ use core::convert::Infallible;
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::TuneError;
+use super::{FittedMixture, TuneError};
 use crate::real::InstructionSet;
 use crate::run::parallel::{Job, in_lanes, in_threads};
 use crate::{Density, Generator, Noise, Real, Reference, Scalar, Vector, noise};
@@ -158,6 +158,8 @@ pub(super) struct Probe<'a> {
     pub(super) streams: Streams,
     pub(super) calls: u64,
     pub(super) budget: u64,
+    /// A reference φ and log Z, while the base is π/φ and not the problem's.
+    pub(super) tilt: Option<(FittedMixture<Vec<f64>>, f64)>,
 }
 
 impl Probe<'_> {
@@ -168,6 +170,18 @@ impl Probe<'_> {
     /// Checks that `calls` more would be within the budget.
     pub(super) fn afford<X>(&self, calls: u64) -> Result<(), TuneError<X>> {
         if calls <= self.left() { Ok(()) } else { Err(TuneError::Budget { budget: self.budget }) }
+    }
+
+    pub(super) fn log_base(&self, points: &[f64], log_target: &[f64]) -> Vec<f64> {
+        // Past about 400 steps a tour's length is set by the walk, and no longer by π/φ.
+        const LIMIT: f64 = 6.0;
+        let Some((reference, log_z)) = &self.tilt else { return self.problem.log_base(points) };
+        let log_reference = log_densities(reference, points, self.dimension);
+        log_target
+            .iter()
+            .zip(log_reference)
+            .map(|(p, q)| (p - log_z - q).max(-LIMIT).min(LIMIT))
+            .collect()
     }
 
     pub(super) fn log_target(&mut self, points: &[f64]) -> Result<Vec<f64>, Failure> {

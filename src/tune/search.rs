@@ -2,29 +2,34 @@
 //!
 //! A population is tempered from the base to the target, moving by draws of a mixture fitted to it
 //! and by random walks. Rounds of importance sampling then refit the mixture, and a hunt looks for
-//! the modes that it lacks.
+//! the modes that it lacks. Where the target is no mixture of bells, a copy of the population is
+//! then tempered on to π·(π/φ)², whose mass lies where tours are long, and gets clusters of its own.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use libm::{exp, sqrt};
+use rand_core::Rng;
 
 use super::climb::Known;
 use super::em::{Cloud, Cluster, Fit};
-use super::growth::{effective_size, usable_dof};
-use super::population::{Population, normalised};
-use super::probe::{self, Failure, Probe};
+use super::growth::{Detail, MIN_WEIGHT, effective_size, usable_dof};
+use super::population::{Population, Powers, normalised};
+use super::probe::{self, Failure, Probe, Streams};
 use super::{FittedMixture, TuneError};
 use crate::density::Full;
 use crate::density::scale::colour;
 use crate::{Error, Mixture, Scalar, StudentT, Vector};
 
-/// The shares of the planned calls for tempering, one hunt and one round. The pilot has the rest.
+/// The shares of the planned calls for tempering, one hunt, the tails, one round and the pilot.
 const TEMPERING: f64 = 0.42;
 const HUNT: f64 = 0.16;
+const TAILS: f64 = 0.16;
 const ROUND: f64 = 0.085;
 pub(super) const PILOT: f64 = 0.09;
 
+/// A fit is rough if its largest importance weights exceed their mean by this factor.
+const ROUGH: f64 = 2.6;
 const MAX_ROUNDS: usize = 12;
 const MAX_HUNTS: usize = 4;
 
@@ -39,14 +44,19 @@ pub(super) struct Search<'a> {
     whole: Fit,
     /// The random walk's step, in units of a cluster's width.
     step: f64,
-    pub(super) log_z: f64,
+    log_z: f64,
+    /// Whether the last round's draws fitted badly in places.
+    pub(super) rough: bool,
+    /// Clusters for where the tours of `fit` alone would be long.
+    tails: Vec<Cluster>,
 }
 
 impl<'a> Search<'a> {
     /// Searches with about `planned` calls.
     pub(super) fn run(probe: Probe<'a>, planned: f64) -> Result<Self, Failure> {
         let mut search = Self::start(probe, planned)?;
-        search.temper()?;
+        let stages = 4.0 + 1.3 * search.probe.dimension as f64;
+        search.temper([Powers::BASE, Powers::TARGET], TEMPERING * planned, stages)?;
         search.settle(1)?;
         for _ in 0..MAX_HUNTS {
             let calls = (HUNT * planned).min(search.spare() - ROUND * planned);
@@ -61,6 +71,9 @@ impl<'a> Search<'a> {
             }
         }
         search.settle(2)?;
+        if search.rough {
+            search.cover_tails(&Population::default())?;
+        }
         Ok(search)
     }
 
@@ -69,9 +82,11 @@ impl<'a> Search<'a> {
         self.probe.left() as f64 - PILOT * self.planned
     }
 
-    /// A point inside the support.
-    pub(super) fn member(&self) -> &[f64] {
-        self.population.row(0)
+    /// 32 points spread over the target.
+    pub(super) fn members<X: Vector<F>, F: Scalar>(&self) -> Vec<X> {
+        (0..32)
+            .map(|i| probe::to_vector(self.population.row(i * self.population.len() / 32)))
+            .collect()
     }
 
     pub(super) fn affords_round(&self) -> bool {
@@ -89,8 +104,7 @@ impl<'a> Search<'a> {
         while inside.len() < size / 4 && probe.calls + size as u64 <= probe.budget / 4 {
             let batch =
                 Population::at(probe.problem.draw_base(size, &mut probe.streams), &mut probe)?;
-            inside
-                .extend(&batch, (0..size).filter(|&index| batch.tempered(index, 0.5).is_finite()));
+            inside.extend(&batch, (0..size).filter(|&index| batch.log_target[index].is_finite()));
             base = base.or_else(|| Some(extent(&batch, d)));
         }
         let Some(base) = base.filter(|_| inside.len() > 0) else {
@@ -100,27 +114,39 @@ impl<'a> Search<'a> {
         let population = inside.select((0..inside.len()).cycle().take(size));
         let whole = Fit { dof: 4.0, ..fit.clone() };
         let step = 2.0 / sqrt(d as f64);
-        Ok(Self { probe, planned, population, fit, base, whole, step, log_z: f64::NAN })
+        Ok(Self {
+            probe,
+            planned,
+            population,
+            fit,
+            base,
+            whole,
+            step,
+            log_z: f64::NAN,
+            rough: false,
+            tails: Vec::new(),
+        })
     }
 
-    fn temper(&mut self) -> Result<(), Failure> {
+    /// Takes the population along a path, in about that many stages and calls.
+    fn temper(&mut self, path: [Powers; 2], calls: f64, stages: f64) -> Result<(), Failure> {
         let (d, size) = (self.probe.dimension, self.population.len());
-        let (mut beta, mut stages_left) = (0.0, 4.0 + 1.3 * d as f64);
+        let (mut beta, mut stages_left, end) = (0.0, stages, self.probe.calls as f64 + calls);
         while beta < 1.0 {
             let weights;
-            (beta, weights) = self.population.cool(beta);
+            (beta, weights) = self.population.cool(path, beta);
             let sample: Vec<_> = self.population.rows().zip(weights.iter().copied()).collect();
             self.whole.improve(&Cloud::new(d, sample.iter().copied()), 2);
             // Afresh, as the clusters of one stage need not suit the next.
             self.fit.clusters.clone_from(&self.whole.clusters);
-            self.fit.grow(&sample, &self.base, 10, &mut self.probe.streams);
+            self.fit.grow(&sample, &self.base, Detail::COARSE, &mut self.probe.streams);
             self.population =
                 self.population.resample(&weights, size, &mut self.probe.streams.generator());
 
-            let allowance = (TEMPERING * self.planned - self.probe.calls as f64) / size as f64;
+            let allowance = (end - self.probe.calls as f64) / size as f64;
             let sweeps = ((allowance / stages_left) as usize).clamp(2, 40);
             stages_left = (stages_left - 1.0).max(3.0);
-            self.sweep(beta, sweeps.div_ceil(2).min(4), sweeps)?;
+            self.sweep(path[0].towards(path[1], beta), sweeps.div_ceil(2).min(4), sweeps)?;
         }
         Ok(())
     }
@@ -129,13 +155,15 @@ impl<'a> Search<'a> {
     /// walks. Returns those draws, each with the mixture's log-density.
     fn sweep(
         &mut self,
-        beta: f64,
+        powers: Powers,
         jumps: usize,
         sweeps: usize,
     ) -> Result<(Population, Vec<f64>), Failure> {
         let (d, size) = (self.probe.dimension, self.population.len());
         // Light clusters need draws too, to be fitted well.
-        let mixture = self.mixture::<Vec<f64>, f64>(0.3).map_err(|_| TuneError::Improper)?;
+        let mixture = self
+            .mixture::<Vec<f64>, f64>(&self.fit.evened(0.3))
+            .map_err(|_| TuneError::Improper)?;
         let mut log_mixture = probe::log_densities(&mixture, &self.population.points, d);
         let (mut draws, mut log_draws) = (Population::default(), Vec::new());
         for _ in 0..jumps {
@@ -144,7 +172,7 @@ impl<'a> Search<'a> {
             let proposals = Population::at(points, &mut self.probe)?;
             let rng = &mut self.probe.streams.generator();
             let moved =
-                self.population.accept(&proposals, beta, |i| log_mixture[i] - at_draws[i], rng);
+                self.population.accept(&proposals, powers, |i| log_mixture[i] - at_draws[i], rng);
             for index in (0..size).filter(|&index| moved[index]) {
                 log_mixture[index] = at_draws[index];
             }
@@ -156,7 +184,7 @@ impl<'a> Search<'a> {
         let labels = self.fit.assign(&cloud, &mut self.probe.streams);
         for _ in jumps..sweeps {
             let shape = |index: usize| &self.fit.clusters[labels[index].0].shape;
-            self.population.walk(shape, &mut self.step, beta, &mut self.probe)?;
+            self.population.walk(shape, &mut self.step, powers, &mut self.probe)?;
         }
         Ok((draws, log_draws))
     }
@@ -167,10 +195,11 @@ impl<'a> Search<'a> {
         let size = self.population.len();
         let sweeps = ((ROUND * self.planned) as usize / size).clamp(2, 60);
         let jumps = (sweeps * 3 / 4).clamp(1, (32_768 / size).clamp(3, 12));
-        let (draws, log_draws) = self.sweep(1.0, jumps, sweeps)?;
+        let (draws, log_draws) = self.sweep(Powers::TARGET, jumps, sweeps)?;
         let (weights, log_z) =
             normalised(draws.log_target.iter().zip(&log_draws).map(|(p, q)| p - q));
-        self.log_z = log_z;
+        let large = weights.iter().filter(|&&weight| weight * draws.len() as f64 > ROUGH).count();
+        (self.log_z, self.rough) = (log_z, large > 2 + draws.len() / 4000);
         let effective = effective_size(weights.iter().copied());
 
         // No one point may outweigh many, or it would become a cluster.
@@ -185,7 +214,7 @@ impl<'a> Search<'a> {
 
         self.whole.improve(&Cloud::new(self.probe.dimension, sample.iter().copied()), 2);
         self.fit.choose_tails(&sample);
-        self.fit.grow(&sample, &self.base, 3, &mut self.probe.streams);
+        self.fit.grow(&sample, &self.base, Detail::FINE, &mut self.probe.streams);
         Ok(effective)
     }
 
@@ -226,41 +255,77 @@ impl<'a> Search<'a> {
         Ok(worth)
     }
 
-    /// Refits with a cluster for the points at which tours were long, and for any mode above them.
-    pub(super) fn mend(&mut self, points: Vec<f64>) -> Result<(), Failure> {
-        let stuck = Population::at(points, &mut self.probe)?;
-        let mut found =
-            Known { fit: &self.fit, log_z: self.log_z }.climb(stuck.clone(), &mut self.probe)?;
-        let cloud = Cloud::new(self.probe.dimension, stuck.rows().map(|row| (row, 1.0)));
-        for (row, (label, _)) in stuck.rows().zip(self.fit.assign(&cloud, &mut self.probe.streams))
-        {
-            if found.iter().all(|new| new.squared_distance(row) > 2.0 * row.len() as f64 + 8.0) {
-                found.push(Cluster {
-                    weight: 1e-3,
-                    centre: row.to_vec(),
-                    ..self.fit.clusters[label].clone()
-                });
-            }
+    /// Adds clusters where tours are long, which include the points `stuck`. With too few calls left
+    /// it adds none.
+    fn cover_tails(&mut self, stuck: &Population) -> Result<(), Failure> {
+        let (d, size) = (self.probe.dimension, self.population.len());
+        let reference = self.reference().map_err(|_| TuneError::NoReference)?;
+        let mut population = self.population.select((0..size / 2).map(|index| 2 * index));
+        population.extend(stuck, 0..stuck.len());
+        let probe = Probe {
+            streams: Streams::new(self.probe.streams.generator().next_u64()),
+            calls: 0,
+            budget: self.spare().clamp(0.0, 2.0 * TAILS * self.planned) as u64,
+            tilt: Some((reference, self.log_z)),
+            ..self.probe
+        };
+        population.rebase(&probe);
+        let (fit, base, whole) = (self.fit.clone(), self.base.clone(), self.whole.clone());
+        let mut copy = Search { probe, population, fit, base, whole, tails: Vec::new(), ..*self };
+        let outcome = copy.temper([Powers::TARGET, Powers::TILTED], TAILS * self.planned, 4.0);
+        self.probe.calls += copy.probe.calls;
+        match outcome {
+            Err(TuneError::Budget { .. }) if copy.probe.calls == 0 => return Ok(()),
+            Ok(()) | Err(TuneError::Budget { .. }) => {}
+            Err(failure) => return Err(failure),
         }
-        self.fit.clusters.extend(found);
-        self.fit.normalise();
-        self.round().map(drop)
+        let weight = 1.0 / copy.population.len() as f64;
+        let sample: Vec<_> = copy.population.rows().map(|row| (row, weight)).collect();
+        copy.fit.improve(&Cloud::new(d, sample.iter().copied()), 3);
+        self.tails.extend(
+            copy.fit
+                .evened(0.3)
+                .clusters
+                .iter()
+                .filter(|cluster| cluster.weight > MIN_WEIGHT)
+                .map(|cluster| cluster.widened(1.3)),
+        );
+        Ok(())
     }
 
-    /// The fit, with the share `even` of its mass spread evenly over the clusters, and two wide
-    /// components with heavy tails: one over the population and one over the base.
-    pub(super) fn mixture<X: Vector<F>, F: Scalar>(
-        &self,
-        even: f64,
-    ) -> Result<FittedMixture<X, F>, Error> {
-        let Fit { clusters, dof } = &self.fit;
-        let share =
-            |cluster: &Cluster| (1.0 - even) * cluster.weight + even / clusters.len() as f64;
+    /// Refits for the points at which tours were long, and for any new mode above them.
+    pub(super) fn mend(&mut self, points: Vec<f64>) -> Result<(), Failure> {
+        let stuck = Population::at(points, &mut self.probe)?;
+        let found =
+            Known { fit: &self.fit, log_z: self.log_z }.climb(stuck.clone(), &mut self.probe)?;
+        self.adopt(found)?;
+        self.cover_tails(&stuck)
+    }
+
+    /// The reference. A rough fit gets heavier tails, and more weight on its light clusters.
+    pub(super) fn reference<X: Vector<F>, F: Scalar>(&self) -> Result<FittedMixture<X, F>, Error> {
+        let mut fit = self.fit.evened(if self.rough { 0.3 } else { 0.05 });
+        if self.rough {
+            fit.dof = fit.dof.min(usable_dof(4.0, self.probe.dimension));
+        }
+        let share = 0.4 / self.tails.iter().map(|cluster| cluster.weight).sum::<f64>();
+        fit.clusters.extend(
+            self.tails
+                .iter()
+                .map(|cluster| Cluster { weight: share * cluster.weight, ..cluster.clone() }),
+        );
+        fit.normalise();
+        self.mixture(&fit)
+    }
+
+    /// `fit` and two wide components with heavy tails: one over the population and one over the base.
+    fn mixture<X: Vector<F>, F: Scalar>(&self, fit: &Fit) -> Result<FittedMixture<X, F>, Error> {
+        let Fit { clusters, dof } = fit;
         // Far heavier tails than the target's would only find where its code overflows.
         let wide_dof =
             if *dof <= 2.0 { 1.0 } else { usable_dof(4.0, self.probe.dimension).min(*dof) };
         let wide = self.whole.clusters[0].widened(1.5);
-        let laws = clusters.iter().map(|cluster| (0.95 * share(cluster), cluster, *dof));
+        let laws = clusters.iter().map(|cluster| (0.95 * cluster.weight, cluster, *dof));
         let laws = laws.chain([(0.035, &wide, wide_dof), (0.015, &self.base, wide_dof)]).map(
             |(weight, cluster, dof)| {
                 let rows =
@@ -303,7 +368,12 @@ impl<'a> Search<'a> {
         let count = (calls / SWEEPS).clamp(1, size.min(1024));
         let mut walkers = self.population.select((0..count).map(|index| index * size / count));
         for _ in 0..SWEEPS {
-            walkers.walk(|_| &mean.clusters[0].shape, &mut step, 1.0, &mut self.probe)?;
+            walkers.walk(
+                |_| &mean.clusters[0].shape,
+                &mut step,
+                Powers::TARGET,
+                &mut self.probe,
+            )?;
         }
         Ok(mean.clusters[0].widened(step))
     }

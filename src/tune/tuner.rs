@@ -3,15 +3,17 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
+use super::adapt_step::{Chains, HMC_ACCEPTANCE};
 use super::findings::{self, Findings};
 use super::probe::{self, Failure, Probe, Problem, Streams};
 use super::search::{PILOT, Search};
 use super::{TuneError, pilot};
 use crate::density::{Component, Full};
 use crate::kernel::{Regenerating, Then};
+use crate::run::DEFAULT_TOURS;
 use crate::{
-    ChainError, Compose, Density, Error, Kernel, MetropolisHastings, Mixture, RandomWalk,
-    Reference, Run, Scalar, StudentT, Teleport, Uniform, Vector,
+    ChainError, Compose, Density, Error, Gradient, Hmc, Kernel, MetropolisHastings, Mixture,
+    RandomWalk, Reference, Run, Scalar, StudentT, Teleport, Uniform, Vector,
 };
 
 const MAX_DIMENSION: usize = 128;
@@ -25,9 +27,11 @@ type FittedLaw<X, F> = StudentT<X, Full<Vec<X>, X>, F>;
 pub type FittedMixture<X, F = f64> =
     Mixture<Vec<Component<FittedLaw<X, F>, F>>, FittedLaw<X, F>, F>;
 
-/// The tuner's P₂: a random walk, and then a teleport to a [`FittedMixture`].
-pub type FittedKernel<X, F = f64> =
-    Then<MetropolisHastings<RandomWalk<Full<Vec<X>, X>>>, Teleport<FittedMixture<X, F>, F>>;
+/// The tuner's P₂: a random walk, unless `P0` says otherwise, and then a teleport to a [`FittedMixture`].
+pub type FittedKernel<X, F = f64, P0 = MetropolisHastings<RandomWalk<Full<Vec<X>, X>>>> =
+    Then<P0, Teleport<FittedMixture<X, F>, F>>;
+
+type Hamiltonian<X, F> = Hmc<Full<Vec<X>, X>, F>;
 
 /// Finds a target's modes, and fits a reference, a constant c and a random walk to them.
 ///
@@ -73,8 +77,11 @@ pub struct Frozen<T, K, X, F = f64> {
     pub kernel: K,
     /// What tuning found.
     pub findings: Findings,
-    pub(super) seed: u64,
-    pub(super) state: PhantomData<(X, F)>,
+    seed: u64,
+    tours: u64,
+    /// Points spread over the target.
+    members: Vec<X>,
+    float: PhantomData<F>,
 }
 
 impl<T, K, X, F> Frozen<T, K, X, F>
@@ -84,9 +91,11 @@ where
     X: Vector<F>,
     F: Scalar,
 {
-    /// A run of the kernel, with the tuner's seed and none of its random numbers.
+    /// A run of the kernel, with the tuner's seed and none of its random numbers. It takes 100,000
+    /// tours, or 400,000 if the target is not close to a mixture of normal laws, so that no one long
+    /// tour weighs too much.
     pub fn run(self) -> Run<T, K, X, F> {
-        Run::new(self.target, self.kernel).seed(self.seed)
+        Run::new(self.target, self.kernel).seed(self.seed).tours(self.tours)
     }
 }
 
@@ -136,7 +145,7 @@ where
 
     /// Sets the most density calls. The search is sized to use most of them, so more find more.
     ///
-    /// By default it is sized for 50,000 + 21,000·min(d, 20)² calls in d dimensions, and a hard
+    /// By default it is sized for 50,000 + 17,000·min(d, 20)² calls in d dimensions, and a hard
     /// target may take ten times that.
     pub fn budget(self, calls: u64) -> Self {
         Self { budget: Some(calls), ..self }
@@ -145,11 +154,17 @@ where
     /// Tunes.
     pub fn tune(self) -> Result<Frozen<T, FittedKernel<X, F>, X, F>, TuneError<X>> {
         let dimension = self.dimension();
-        let usual = 50_000 + 21_000 * dimension.min(20).pow(2) as u64;
+        let usual = 50_000 + 17_000 * dimension.min(20).pow(2) as u64;
         let (planned, budget) =
             self.budget.map_or((usual, 10 * usual), |budget| (budget - budget / 8, budget));
-        let probe =
-            Probe { problem: &self, dimension, streams: Streams::new(self.seed), calls: 0, budget };
+        let probe = Probe {
+            problem: &self,
+            dimension,
+            streams: Streams::new(self.seed),
+            calls: 0,
+            budget,
+            tilt: None,
+        };
         let mut search = Search::run(probe, planned as f64).map_err(typed)?;
 
         let calls = (PILOT * planned as f64).min(1e7) as usize;
@@ -166,10 +181,47 @@ where
             }
             refits += 1;
         };
-        let modes = findings::modes(&search.fit, &mut search.probe.streams);
+        let modes = findings::modes(&search.fit, search.rough, &mut search.probe.streams);
         let findings =
             Findings { modes, mean_tour, density_calls: search.probe.calls, refits, long_tours };
-        Ok(Frozen { target: self.target, kernel, findings, seed: self.seed, state: PhantomData })
+        let (tours, members) = (DEFAULT_TOURS * if search.rough { 4 } else { 1 }, search.members());
+        Ok(Frozen {
+            target: self.target,
+            kernel,
+            findings,
+            seed: self.seed,
+            tours,
+            members,
+            float: PhantomData,
+        })
+    }
+
+    /// Tunes, with Hamiltonian Monte Carlo in place of the random walk. That ends long tours sooner
+    /// in many dimensions. Up to 40,000 calls of the budget, with gradients, go to its step size.
+    pub fn tune_with_gradient(
+        self,
+    ) -> Result<Frozen<T, FittedKernel<X, F, Hamiltonian<X, F>>, X, F>, TuneError<X>>
+    where
+        T: Gradient<X, F>,
+    {
+        const RESERVE: u64 = 40_000;
+        let (dimension, budget) = (self.dimension(), self.budget);
+        let tuner = Self { budget: budget.map(|budget| budget.saturating_sub(RESERVE)), ..self };
+        let Frozen { target, kernel, mut findings, seed, tours, members, float } =
+            tuner.tune().map_err(|error| match (error, budget) {
+                (TuneError::Budget { .. }, Some(budget)) => TuneError::Budget { budget },
+                (error, _) => error,
+            })?;
+        let hmc = |size, steps| {
+            Ok(Hmc::new(size, steps)?.with_metric(kernel.first.proposal().scale().clone()))
+        };
+        let mut chains = Chains::new(&target, members.clone(), seed);
+        let size = chains.tune_step_size(&|size| hmc(size, 4), F::lit(1.0), HMC_ACCEPTANCE, 2)?;
+        findings.density_calls += chains.counts.density_calls;
+        // The metric is a walk's step, 2.3/√d of a mode's width, and a trajectory crosses one width.
+        let steps = (libm::sqrt(dimension as f64) / 2.3 / size.as_f64()) as u32;
+        let kernel = hmc(size, steps.clamp(1, 15) + 1)?.then(kernel.second);
+        Ok(Frozen { target, kernel, findings, seed, tours, members, float })
     }
 
     fn dimension(&self) -> usize {
@@ -188,8 +240,8 @@ where
         let walk = Full::from_whitening(
             walk.shape.whitening().iter().map(|row| probe::to_vector(row)).collect(),
         );
-        let reference = search.mixture::<X, F>(0.05).map_err(|_| TuneError::NoReference)?;
-        let (start, probe) = (probe::to_vector(search.member()), &mut search.probe);
+        let reference = search.reference::<X, F>().map_err(|_| TuneError::NoReference)?;
+        let (start, probe) = (search.members().swap_remove(0), &mut search.probe);
 
         let constant = pilot::constant(
             &self.target,
@@ -230,7 +282,7 @@ where
 
     fn log_base(&self, points: &[f64]) -> Vec<f64> {
         let Some([low, high]) = &self.corners else {
-            // A floor lets the population leave a prior's support once β is 1.
+            // Finite, so that it drops out when its power is 0.
             let values = probe::log_densities(&self.base, points, self.dimension());
             return values.into_iter().map(|value| value.max(-1e300)).collect();
         };
