@@ -5,7 +5,9 @@ use rand_distr::StandardNormal;
 use regenmc::{Density, Generator, Real, Scalar};
 
 /// A target on `D` coordinates.
-pub trait Workload<const D: usize>: Clone + Sync + Density<[f64; D]> + Density<[f32; D], f32> {
+pub trait Workload<const D: usize>:
+    Clone + Sync + Density<[f64; D]> + Density<[f32; D], f32>
+{
     const NAME: &str;
     /// The standard deviation of a Gaussian step.
     const STEP: f64;
@@ -92,8 +94,9 @@ impl Default for Logistic {
                 state = state * 16807 % 2147483647;
                 state as f64 / 2147483647.0
             });
-            let x: [f64; 5] =
-                std::array::from_fn(|i| if i == 0 { 1.0 } else { (2.0 * u[i - 1] - 1.0) * 3_f64.sqrt() });
+            let x: [f64; 5] = std::array::from_fn(|i| {
+                if i == 0 { 1.0 } else { (2.0 * u[i - 1] - 1.0) * 3_f64.sqrt() }
+            });
             let logit: f64 = x.iter().zip([0.5, -1.0, 1.0, 0.25, -0.5]).map(|(x, b)| x * b).sum();
             x.map(|x| if u[4] < 1.0 / (1.0 + (-logit).exp()) { -x } else { x })
         };

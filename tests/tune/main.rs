@@ -1,0 +1,168 @@
+//! The tuner, against known answers. `examples/tuner_study.rs` measures coverage over many seeds.
+
+#[path = "../../examples/common/mod.rs"]
+mod common;
+mod exported;
+mod failures;
+
+use std::f64::consts::TAU;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use common::normal_mixture::{Component, NormalMixture};
+use common::{eight_schools, sensors, twenty_modes};
+use regenmc::run::Coordinates;
+use regenmc::tune::{self, FittedKernel, Frozen, TuneError};
+use regenmc::{
+    Chain, Density, Generator, Gradient, Real, Report, Scalar, Tuner, Uniform,
+    rand_core::SeedableRng,
+};
+
+/// One type of target for most tests, since each type compiles the whole pipeline again.
+type Target<'a> = &'a (dyn Fn(&Vec<f64>) -> f64 + Sync);
+type Tuned<'a> = Result<Frozen<Target<'a>, FittedKernel<Vec<f64>>, Vec<f64>>, TuneError<Vec<f64>>>;
+
+fn tuned(target: Target<'_>, dimension: usize, budget: Option<u64>) -> Tuned<'_> {
+    let tuner = Tuner::in_box(target, vec![-1.0; dimension], vec![11.0; dimension])?.seed(1);
+    if let Some(budget) = budget { tuner.budget(budget) } else { tuner }.tune()
+}
+
+/// Each row has an error bar and lies within 4 of them, after allowing for the truth's own error.
+#[track_caller]
+fn assert_right<F: Scalar>(report: &Report<F>, truth: &[(&str, f64)], own_error: f64) {
+    for &(name, value) in truth {
+        let estimate = report.get(name).unwrap();
+        let error = estimate.error.unwrap_or_else(|reason| panic!("{name}: {reason}")).as_f64();
+        assert!(
+            (estimate.value.as_f64() - value).abs() < 4.0 * error.hypot(own_error),
+            "{name}\n{report}"
+        );
+    }
+}
+
+#[test]
+fn twenty_modes_are_found_within_the_calls_reported() {
+    let (mixture, calls) = (NormalMixture::twenty_modes(), AtomicU64::new(0));
+    let counted = |x: &Vec<f64>| {
+        calls.fetch_add(1, Relaxed);
+        mixture.log_density::<f64>(x)
+    };
+    let frozen = tuned(&counted, 2, None).unwrap();
+    assert_eq!(frozen.findings.density_calls, calls.swap(0, Relaxed));
+    assert!(frozen.findings.density_calls <= 150_000);
+    for mean in twenty_modes::MEANS {
+        // Four pairs of modes are less than 0.5 apart, and may count as one.
+        let near = |mode: &tune::Mode| {
+            (mode.location[0] - mean[0]).hypot(mode.location[1] - mean[1]) < 0.6
+        };
+        assert!(frozen.findings.modes.iter().any(near), "{mean:?}");
+    }
+    let report = frozen.run().estimate(twenty_modes::NAMES, Coordinates).unwrap();
+    assert_eq!(report.counts.density_calls, calls.load(Relaxed));
+    let truth = [
+        ("x1", 4.478),
+        ("x2", 4.905),
+        ("x1^2", 25.60468),
+        ("x2^2", 33.91964),
+        ("log_evidence", 0.0),
+    ];
+    assert_right(&report, &truth, 0.0);
+}
+
+#[test]
+fn a_narrow_mode_that_tempering_loses_is_hunted_down() {
+    let mode = |weight, sd, at| Component { weight, sd, mean: vec![at; 5] };
+    let mixture = NormalMixture::new(vec![mode(3.0, 1.0, 3.0), mode(1.0, 0.2, 9.0)]);
+    let target = |x: &Vec<f64>| mixture.log_density::<f64>(x);
+    let frozen = tuned(&target, 5, None).unwrap();
+    assert_eq!(frozen.findings.modes.len(), 2);
+    assert_right(&frozen.run().means().unwrap(), &[("x1", 4.5), ("log_evidence", 4_f64.ln())], 0.0);
+}
+
+#[test]
+fn the_box_does_not_cut_the_target() {
+    let frozen = tuned(&|x| -0.5 * (x[0] - 14.0).powi(2), 1, None).unwrap();
+    assert_right(
+        &frozen.run().means().unwrap(),
+        &[("x1", 14.0), ("log_evidence", 0.5 * TAU.ln())],
+        0.0,
+    );
+}
+
+#[test]
+fn eight_schools_tune_from_their_prior() {
+    let frozen = Tuner::from_prior(eight_schools::Posterior, eight_schools::Prior)
+        .unwrap()
+        .seed(1)
+        .tune()
+        .unwrap();
+    let report = frozen.run().estimate(eight_schools::NAMES, eight_schools::quantities).unwrap();
+    assert_right(
+        &report,
+        &[("mu", 4.396821), ("tau", 3.597705), ("log_evidence", -31.311347)],
+        0.0,
+    );
+}
+
+#[test]
+fn the_sensor_density_has_its_published_value() {
+    let x = [0.5748, 0.9069, 0.0991, 0.3651, 0.2578, 0.1350, 0.8546, 0.0392];
+    assert!((sensors::Sensors.log_density::<f64>(&x) + 22.628512).abs() < 1e-6);
+}
+
+#[test]
+fn the_constant_for_a_flat_reference_is_the_best_one() {
+    let square = Uniform::new(twenty_modes::LOW, twenty_modes::HIGH).unwrap();
+    let teleport = tune::teleport(&twenty_modes::TwentyModes, square, 400_000, 1).unwrap();
+    // The criterion is flat there: this moves the mean tour of 78 by under 1%.
+    assert!((teleport.log_c() - 3.77).abs() < 0.15, "{}", teleport.log_c());
+}
+
+#[cfg(feature = "rayon")]
+#[test]
+fn threads_do_not_change_the_kernel() {
+    let ring: Target = &|x| -8.0 * ((x[0] - 5.0).hypot(x[1] - 5.0) - 3.0).powi(2);
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| tuned(ring, 2, Some(60_000))).unwrap()
+    });
+    assert_eq!((one.kernel, one.findings), (three.kernel, three.findings));
+}
+
+/// Two modes, at ±2 in the first coordinate.
+#[derive(Clone, Copy)]
+struct Wells;
+
+impl Density<[f32; 2], f32> for Wells {
+    fn log_density<R: Real<Scalar = f32>>(&self, &[x, y]: &[R; 2]) -> R {
+        ((x - 2.0).square() * -2.0).log_add_exp((x + 2.0).square() * -2.0) - y.square() * 0.5
+    }
+}
+
+impl Gradient<[f32; 2], f32> for Wells {}
+
+#[test]
+fn a_gradient_gives_hamiltonian_moves() {
+    let frozen = Tuner::in_box(Wells, [-5.0; 2], [5.0; 2])
+        .unwrap()
+        .budget(100_000)
+        .tune_with_gradient()
+        .unwrap();
+    assert!(frozen.findings.density_calls <= 100_000);
+    let report = frozen.run().estimate(["x", "y", "x^2"], Coordinates).unwrap();
+    assert_right(&report, &[("x", 0.0), ("x^2", 4.25), ("log_evidence", TAU.ln())], 0.0);
+    assert!(report.acceptance_rate().unwrap() > 0.6);
+}
+
+#[test]
+fn the_exported_kernel_takes_the_same_steps() {
+    let frozen = Tuner::in_box(Wells, [-5.0; 2], [5.0; 2]).unwrap().budget(20_000).tune().unwrap();
+    if std::env::var_os("REGENMC_BLESS").is_some() {
+        return std::fs::write("tests/tune/exported.rs", frozen.to_rust()).unwrap();
+    }
+    let current = frozen.to_rust().lines().eq(include_str!("exported.rs").lines());
+    assert!(current, "set REGENMC_BLESS=1 to write exported.rs again");
+    let rng = Generator::seed_from_u64(1);
+    let ours = Chain::new(Wells, frozen.kernel, [0.0; 2], rng.clone()).unwrap();
+    let theirs = Chain::new(Wells, exported::kernel().unwrap(), [0.0; 2], rng).unwrap();
+    assert!(ours.take(1000).eq(theirs.take(1000)));
+}
