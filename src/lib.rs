@@ -1,4 +1,32 @@
-//! Regenerative Markov chain Monte Carlo.
+//! Markov chain Monte Carlo with valid error bars, no burn-in, and the normalising constant.
+//!
+//! A [`MetropolisHastings`] kernel P₀ followed by a [`Teleport`] P₁ is P₂, `p0.then(p1)`. Each
+//! landing of the teleport starts a tour that is independent of all others.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | write a target | [`Density`], over [`Real`] or as a closure |
+//! | go from a target and a box to an answer | `Tuner`, with the feature `alloc` |
+//! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
+//! | step one chain, with no allocator | [`Chain`] |
+//! | choose or write a kernel | [`kernel`], [`Proposal`], [`Reference`] |
+//! | test a kernel | [`check`] |
+//! | analyse or estimate a finite chain | [`discrete`] |
+//!
+//! ```
+//! use regenmc::{rand_core::SeedableRng, *};
+//!
+//! let target = |x: &f32| -0.5 * x * x;
+//! let p0 = MetropolisHastings::new(RandomWalk::new(2.3)?);
+//! let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0)?, 0.9)?;
+//! let chain = Chain::new(target, p0.then(p1), 0.0, Generator::seed_from_u64(1))?;
+//!
+//! let mut tours = chain.tours(|x| [x * x])?;
+//! let log_z = tours.run(100_000)?.log_evidence().unwrap();
+//! assert!((log_z.value - 0.918939).abs() < 4.0 * log_z.error?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![no_std]
 
 #[cfg(feature = "alloc")]
@@ -44,3 +72,25 @@ pub use tune::Tuner;
 
 /// A fast generator for a [`Chain`], and the one that runs use. Any `rand_core` generator will do.
 pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// The programs in the manual are tests.
+#[cfg(all(doctest, feature = "std"))]
+mod manual {
+    macro_rules! pages {
+        ($($(#[$gate:meta])? $name:ident $path:literal)*) => {$(
+            $(#[$gate])?
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+    pages! {
+        readme "../README.md"
+        discrete "../docs/discrete.md"
+        fuzzing "../docs/fuzzing.md"
+        kernels "../docs/kernels.md"
+        models "../docs/models.md"
+        tuner "../docs/tuner.md"
+        #[cfg(all(feature = "csv", feature = "diagnostics", feature = "plot"))]
+        draws "../docs/draws.md"
+    }
+}

@@ -56,7 +56,10 @@ impl<'a> Search<'a> {
     pub(super) fn run(probe: Probe<'a>, planned: f64) -> Result<Self, Failure> {
         let mut search = Self::start(probe, planned)?;
         let stages = 4.0 + 1.3 * search.probe.dimension as f64;
-        search.temper([Powers::BASE, Powers::TARGET], TEMPERING * planned, stages)?;
+        match search.temper([Powers::BASE, Powers::TARGET], TEMPERING * planned, stages) {
+            Err(TuneError::Budget { .. }) if search.ran_away() => return Err(TuneError::Improper),
+            outcome => outcome?,
+        }
         search.settle(1)?;
         for _ in 0..MAX_HUNTS {
             let calls = (HUNT * planned).min(search.spare() - ROUND * planned);
@@ -75,6 +78,12 @@ impl<'a> Search<'a> {
             search.cover_tails(&Population::default())?;
         }
         Ok(search)
+    }
+
+    /// Whether half of the population is over 300 of the base's widths away from it.
+    fn ran_away(&self) -> bool {
+        let far = self.population.rows().filter(|row| self.base.squared_distance(row) > 1e5);
+        2 * far.count() > self.population.len()
     }
 
     /// The calls left beyond those that the pilot needs.
@@ -239,7 +248,7 @@ impl<'a> Search<'a> {
                 return Err(TuneError::Improper);
             }
         }
-        Ok(())
+        if history.len() > 1 && self.ran_away() { Err(TuneError::Improper) } else { Ok(()) }
     }
 
     /// Adds clusters, if there are any, and fits them.
