@@ -181,6 +181,11 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Itera
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.step().map(|_| self.state().clone()))
     }
+
+    /// Stops early at an error, so that `skip` and `step_by` do not hide one.
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        Some((0..=skipped).try_for_each(|_| self.step().map(drop)).map(|()| self.state().clone()))
+    }
 }
 
 impl<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar> core::fmt::Debug for Chain<T, K, X, G, F> {

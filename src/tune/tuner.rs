@@ -31,7 +31,10 @@ pub type FittedMixture<X, F = f64> =
 pub type FittedKernel<X, F = f64, P0 = MetropolisHastings<RandomWalk<Full<Vec<X>, X>>>> =
     Then<P0, Teleport<FittedMixture<X, F>, F>>;
 
-type Hamiltonian<X, F> = Hmc<Full<Vec<X>, X>, F>;
+type HamiltonianKernel<X, F> = FittedKernel<X, F, Hmc<Full<Vec<X>, X>, F>>;
+
+/// A kernel, its mean tour, and where a pilot run found long tours.
+type Trial<X, F> = (FittedKernel<X, F>, f64, Vec<X>);
 
 /// Finds a target's modes, and fits a reference, a constant c and a random walk to them.
 ///
@@ -152,6 +155,7 @@ where
     }
 
     /// Tunes.
+    #[allow(clippy::type_complexity, reason = "an alias would hide the result from readers")]
     pub fn tune(self) -> Result<Frozen<T, FittedKernel<X, F>, X, F>, TuneError<X>> {
         let dimension = self.dimension();
         let usual = 50_000 + 17_000 * dimension.min(20).pow(2) as u64;
@@ -198,9 +202,10 @@ where
 
     /// Tunes, with Hamiltonian Monte Carlo in place of the random walk. That ends long tours sooner
     /// in many dimensions. Up to 40,000 calls of the budget, with gradients, go to its step size.
+    #[allow(clippy::type_complexity, reason = "an alias would hide the result from readers")]
     pub fn tune_with_gradient(
         self,
-    ) -> Result<Frozen<T, FittedKernel<X, F, Hamiltonian<X, F>>, X, F>, TuneError<X>>
+    ) -> Result<Frozen<T, HamiltonianKernel<X, F>, X, F>, TuneError<X>>
     where
         T: Gradient<X, F>,
     {
@@ -228,12 +233,8 @@ where
         self.shape.coordinates().len()
     }
 
-    /// The kernel of the search so far, its mean tour, and where a pilot run found long tours.
-    fn freeze(
-        &self,
-        search: &mut Search,
-        calls: usize,
-    ) -> Result<(FittedKernel<X, F>, f64, Vec<X>), TuneError<X>> {
+    /// Tries the kernel of the search so far, with at most `calls` density calls.
+    fn freeze(&self, search: &mut Search, calls: usize) -> Result<Trial<X, F>, TuneError<X>> {
         search.probe.afford(calls as u64)?;
         let end = search.probe.calls + calls as u64;
         let walk = search.walk(calls / 8).map_err(typed)?;
