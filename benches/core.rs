@@ -1,4 +1,5 @@
 //! Steps per second on one core, against the loop that a user would write.
+#![allow(missing_docs, reason = "criterion's macros define public items")]
 
 #[path = "common/workloads.rs"]
 mod workloads;
@@ -8,10 +9,37 @@ use std::time::Duration;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use regenmc::rand_core::SeedableRng;
 use regenmc::run::Coordinates;
-use regenmc::{Chain, Compose, Generator, MetropolisHastings, Normal, RandomWalk, Run, tune};
+use regenmc::{
+    Chain, Compose, Density, Generator, MetropolisHastings, Noise, Normal, Proposal, RandomWalk,
+    Real, Run, tune,
+};
 use workloads::{Bimodal, Logistic, Rosenbrock, Spherical, Workload, hand_loop};
 
 const NOTHING: [&str; 0] = [];
+
+/// A density that costs nothing, to show what the rest of a step costs.
+struct Free;
+
+impl<const D: usize> Density<[f64; D]> for Free {
+    fn log_density<R: Real<Scalar = f64>>(&self, x: &[R; D]) -> R {
+        -x[0].abs()
+    }
+}
+
+/// A proposal that draws nothing.
+struct Stay;
+
+impl<const D: usize> Proposal<[f64; D]> for Stay {
+    fn propose<R: Real<Scalar = f64>>(
+        &self,
+        x: &[R; D],
+        y: &mut [R; D],
+        _: &mut impl Noise<R>,
+    ) -> R {
+        *y = *x;
+        R::lit(0.0)
+    }
+}
 
 fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
@@ -32,6 +60,16 @@ fn walks<const D: usize, W: Workload<D>>(criterion: &mut Criterion, target: W, s
     });
     let run = Run::batch_means(target.clone(), p0, [0.0; D]).steps(steps).warm_up(0);
     group.bench_function("lanes", |b| b.iter(|| one.install(|| run.estimate(["x"], Coordinates))));
+    let run = Run::batch_means(Free, p0, [0.0; D]).steps(1 << 20).warm_up(0);
+    group.throughput(Throughput::Elements(1 << 20));
+    group.bench_function("no density", |b| {
+        b.iter(|| one.install(|| run.estimate(["x"], Coordinates)))
+    });
+    let run =
+        Run::batch_means(Free, MetropolisHastings::new(Stay), [0.0; D]).steps(1 << 20).warm_up(0);
+    group.bench_function("nor increments", |b| {
+        b.iter(|| one.install(|| run.estimate(["x"], Coordinates)))
+    });
 }
 
 /// P₂ with φ = N(0, sd²·I) and the best c, beside a bare P₀ and the same P₀ under combinators.

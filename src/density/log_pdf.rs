@@ -167,7 +167,7 @@ fn checked<R: Real>(valid: R::Mask, outside: R::Mask, value: R) -> R {
     R::select(valid, R::select(outside, R::lit(f64::NEG_INFINITY), value), R::lit(f64::NAN))
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "alloc"))]
 mod tests {
     use super::*;
     use crate::density::special::log_sum_exp;
