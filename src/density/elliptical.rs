@@ -312,7 +312,8 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
                 let base = component.law().base::<R>(x) * component.coefficient();
                 let (leads, high) = (base.is_lt(least), base.max(least));
                 least = least.min(base);
-                let ratio = R::select(high.is_finite(), least / high, R::lit(0.0));
+                // ∞/∞ counts as 0.
+                let ratio = high.constant(F::lit(0.0)).max(least / high);
                 let term = power(ratio, exponent);
                 sum = R::select(leads, sum * term + R::lit(1.0), sum + term);
             }

@@ -224,7 +224,7 @@ pub(crate) fn whitened<R: Real>(
     let (left, diagonal) = scale.inverse_row(i);
     let mut z = (xi - ci) * diagonal;
     for ((&w, &xj), &cj) in left.iter().zip(x).zip(centre) {
-        z = (xj - cj).times_plus(z.constant(w), z);
+        z = xj.gap_times_plus(cj, w, z);
     }
     z
 }

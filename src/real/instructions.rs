@@ -91,6 +91,12 @@ pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
         })
     }
 
+    /// (a − b)·c + d, where the last two operations are those of `mul_add`.
+    #[inline(always)]
+    fn sub_mul_add<F: Scalar>(self, [a, b, c, d]: [&[F; LANES]; 4]) -> [F; LANES] {
+        self.mul_add(&self.map::<F, SUB>(a, b), c, d)
+    }
+
     /// Bit `i` of the result is for lane `i`.
     #[inline]
     fn compare<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> u32 {
@@ -277,6 +283,18 @@ mod vector {
                 }));
             }
             Plain.mul_add(a, b, c)
+        }
+
+        /// One vector at a time: all differences beside all sums overflow AVX2's registers.
+        #[inline]
+        fn sub_mul_add<F: Scalar>(self, [a, b, c, d]: [&[F; LANES]; 4]) -> [F; LANES] {
+            if const { S::FUSES } {
+                natively!(self, [a, b, c, d], |Float| vectors!(Float, |i| {
+                    let gap = load::<S, V<S>>(self, a, i) - load::<S, V<S>>(self, b, i);
+                    gap.mul_add_precise(load::<S, V<S>>(self, c, i), load::<S, V<S>>(self, d, i))
+                }));
+            }
+            Plain.sub_mul_add([a, b, c, d])
         }
 
         #[inline]

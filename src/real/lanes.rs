@@ -196,6 +196,16 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
     }
 
     #[inline(always)]
+    fn gap_times_plus(self, centre: F, b: F, c: Self) -> Self {
+        if Self::is_native() {
+            let (centre, b) = (self.constant(centre), self.constant(b));
+            Self(self.1.sub_mul_add([&self.0, &centre.0, &b.0, &c.0]), self.1)
+        } else {
+            (self - centre) * b + c
+        }
+    }
+
+    #[inline(always)]
     fn constant(&self, value: F) -> Self {
         Self(self.1.splat(value), self.1)
     }

@@ -224,6 +224,13 @@ pub trait Real:
         self * b + c
     }
 
+    /// (self − centre)·b + c, as `times_plus` gives it.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn gap_times_plus(self, centre: Self::Scalar, b: Self::Scalar, c: Self) -> Self {
+        (self - centre) * b + c
+    }
+
     /// `value` in every lane, at less cost than `splat`.
     #[doc(hidden)]
     #[inline(always)]
