@@ -129,6 +129,8 @@ const PROBLEMS: &[Problem] = &[
     ("random-10d", |seed| random(10, 4, (0.4, 0.8), seed)),
     ("random-20d", |seed| random(20, 3, (0.5, 1.0), seed)),
     ("hard-funnel-2d", |seed| funnel(2, seed)),
+    ("hard-funnel-3d", |seed| funnel(3, seed)),
+    ("hard-funnel-5d", |seed| funnel(5, seed)),
     ("hard-funnel-10d", |seed| funnel(10, seed)),
     ("hard-banana", |seed| {
         let density =
@@ -173,12 +175,13 @@ const PROBLEMS: &[Problem] = &[
     ("normal-30d", |seed| normal(30, seed)),
     ("normal-50d", |seed| normal(50, seed)),
     ("normal-100d", |seed| normal(100, seed)),
+    ("far-half-box", |seed| pair(2, 0.5, 1.0, 17.0, seed)),
     ("far-1-box", |seed| pair(2, 0.5, 1.0, 23.0, seed)),
-    ("far-2-boxes", |seed| pair(2, 0.5, 1.0, 35.0, seed)),
     ("narrow-2d-0.01", |seed| pair(2, 0.5, 0.01, 8.0, seed)),
     ("narrow-2d-0.001", |seed| pair(2, 0.5, 0.001, 8.0, seed)),
     ("narrow-10d-0.3", |seed| pair(10, 0.5, 0.3, 8.0, seed)),
     ("narrow-10d-0.1", |seed| pair(10, 0.5, 0.1, 8.0, seed)),
+    ("budget-7000", |seed| mixture(NormalMixture::twenty_modes(), Some(7_000), seed)),
     ("budget-10000", |seed| mixture(NormalMixture::twenty_modes(), Some(10_000), seed)),
     ("budget-15000", |seed| mixture(NormalMixture::twenty_modes(), Some(15_000), seed)),
     ("budget-20000", |seed| mixture(NormalMixture::twenty_modes(), Some(20_000), seed)),
@@ -210,6 +213,7 @@ fn study((name, trial): &Problem, seeds: std::ops::Range<u64>) {
             }
         }
         wrong += u32::from(worst > 5.0);
+
         calls.push(findings.density_calls as f64);
         tours.push(report.mean_tour());
         let least = report.means.iter().filter_map(|row| row.1.effective_size).reduce(f64::min);

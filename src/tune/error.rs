@@ -57,8 +57,9 @@ impl<X: Debug> Display for TuneError<X> {
                  search a smaller box"
             ),
             Self::NoReference => f.write_str(
-                "no usable reference was found, as happens in high dimensions: raise the budget, \
-                 or run a plain Metropolis–Hastings or Hamiltonian kernel with `Run::batch_means`",
+                "no usable reference was found, as happens in high dimensions and on funnels: \
+                 reparametrise, raise the budget, or run a plain Metropolis–Hastings or \
+                 Hamiltonian kernel with `Run::batch_means`",
             ),
         }
     }

@@ -34,7 +34,7 @@ impl Powers {
 pub(super) struct Population {
     pub(super) points: Vec<f64>,
     pub(super) log_target: Vec<f64>,
-    log_base: Vec<f64>,
+    pub(super) log_base: Vec<f64>,
 }
 
 /// Weights that sum to one from their logarithms, and the logarithm of the mean before that.
@@ -95,6 +95,11 @@ impl Population {
         let mut selection = Self::default();
         selection.extend(self, indices);
         selection
+    }
+
+    /// `count` members at even intervals.
+    pub(super) fn thinned(&self, count: usize) -> Self {
+        self.select((0..count).map(|index| index * self.len() / count))
     }
 
     /// Replaces a member by that of `other` at the same index.

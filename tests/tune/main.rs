@@ -79,6 +79,18 @@ fn a_narrow_mode_that_tempering_loses_is_hunted_down() {
 }
 
 #[test]
+fn both_ends_of_a_funnel_are_reached() {
+    let funnel = |x: &Vec<f64>| {
+        let squares: f64 = x[1..].iter().map(|x| x * x).sum();
+        -x[0] * x[0] / 18.0 - 0.5 * squares * (-x[0]).exp() - 2.0 * x[0]
+    };
+    let ends = |x: &Vec<f64>| [f64::from(x[0] < -6.0), f64::from(x[0] > 6.0)];
+    let report = tuned(&funnel, 5, None).unwrap().run().estimate(["neck", "mouth"], ends).unwrap();
+    let (tail, log_z) = (0.022750132, 2.5 * TAU.ln() + 3_f64.ln());
+    assert_right(&report, &[("neck", tail), ("mouth", tail), ("log_evidence", log_z)], 0.0);
+}
+
+#[test]
 fn the_box_does_not_cut_the_target() {
     let frozen = tuned(&|x| -0.5 * (x[0] - 14.0).powi(2), 1, None).unwrap();
     assert_right(

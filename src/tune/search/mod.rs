@@ -2,36 +2,41 @@
 //!
 //! A population is tempered from the base to the target, moving by draws of a mixture fitted to it
 //! and by random walks. Rounds of importance sampling then refit the mixture, and a hunt looks for
-//! the modes that it lacks. Where the target is no mixture of bells, a copy of the population is
-//! then tempered on to π·(π/φ)², whose mass lies where tours are long, and gets clusters of its own.
+//! the modes that it lacks. Where the target is no mixture of bells, `tails` and `umbrella` go on.
+
+mod tails;
+mod umbrella;
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use libm::{exp, sqrt};
-use rand_core::Rng;
 
 use super::climb::Known;
 use super::em::{Cloud, Cluster, Fit};
-use super::growth::{Detail, MIN_WEIGHT, effective_size, usable_dof};
+use super::growth::{Detail, effective_size, usable_dof};
 use super::population::{Population, Powers, normalised};
-use super::probe::{self, Failure, Probe, Streams};
+use super::probe::{self, Failure, Probe};
 use super::{FittedMixture, TuneError};
 use crate::density::Full;
 use crate::density::scale::colour;
 use crate::{Error, Mixture, Scalar, StudentT, Vector};
 
-/// The shares of the planned calls for tempering, one hunt, the tails, one round and the pilot.
+/// The shares of the planned calls for tempering, one hunt, one round and the pilot.
 const TEMPERING: f64 = 0.42;
 const HUNT: f64 = 0.16;
-const TAILS: f64 = 0.16;
 const ROUND: f64 = 0.085;
 pub(super) const PILOT: f64 = 0.09;
 
 /// A fit is rough if its largest importance weights exceed their mean by this factor.
 const ROUGH: f64 = 2.6;
+/// No draw may outweigh the mean by more, or it would become a cluster.
+const MAX_WEIGHT: f64 = 20.0;
 const MAX_ROUNDS: usize = 12;
 const MAX_HUNTS: usize = 4;
+
+/// Draws of a mixture, and its log-density at each.
+type Jumps = (Population, Vec<f64>);
 
 pub(super) struct Search<'a> {
     pub(super) probe: Probe<'a>,
@@ -75,7 +80,8 @@ impl<'a> Search<'a> {
         }
         search.settle(2)?;
         if search.rough {
-            search.cover_tails(&Population::default())?;
+            search.cover_tails(Population::default())?;
+            search.extend_tails()?;
         }
         Ok(search)
     }
@@ -93,9 +99,7 @@ impl<'a> Search<'a> {
 
     /// 32 points spread over the target.
     pub(super) fn members<X: Vector<F>, F: Scalar>(&self) -> Vec<X> {
-        (0..32)
-            .map(|i| probe::to_vector(self.population.row(i * self.population.len() / 32)))
-            .collect()
+        self.population.thinned(32).rows().map(probe::to_vector).collect()
     }
 
     pub(super) fn affords_round(&self) -> bool {
@@ -139,35 +143,34 @@ impl<'a> Search<'a> {
 
     /// Takes the population along a path, in about that many stages and calls.
     fn temper(&mut self, path: [Powers; 2], calls: f64, stages: f64) -> Result<(), Failure> {
-        let (d, size) = (self.probe.dimension, self.population.len());
         let (mut beta, mut stages_left, end) = (0.0, stages, self.probe.calls as f64 + calls);
         while beta < 1.0 {
             let weights;
             (beta, weights) = self.population.cool(path, beta);
-            let sample: Vec<_> = self.population.rows().zip(weights.iter().copied()).collect();
-            self.whole.improve(&Cloud::new(d, sample.iter().copied()), 2);
-            // Afresh, as the clusters of one stage need not suit the next.
-            self.fit.clusters.clone_from(&self.whole.clusters);
-            self.fit.grow(&sample, &self.base, Detail::COARSE, &mut self.probe.streams);
-            self.population =
-                self.population.resample(&weights, size, &mut self.probe.streams.generator());
-
-            let allowance = (end - self.probe.calls as f64) / size as f64;
-            let sweeps = ((allowance / stages_left) as usize).clamp(2, 40);
+            let calls = (end - self.probe.calls as f64) / stages_left;
             stages_left = (stages_left - 1.0).max(3.0);
-            self.sweep(path[0].towards(path[1], beta), sweeps.div_ceil(2).min(4), sweeps)?;
+            self.stage(path[0].towards(path[1], beta), &weights, calls)?;
         }
         Ok(())
     }
 
+    /// Fits the mixture to the weighted population, resamples that, and moves it with about `calls`.
+    fn stage(&mut self, powers: Powers, weights: &[f64], calls: f64) -> Result<Jumps, Failure> {
+        let (d, size) = (self.probe.dimension, self.population.len());
+        let sample: Vec<_> = self.population.rows().zip(weights.iter().copied()).collect();
+        self.whole.improve(&Cloud::new(d, sample.iter().copied()), 2);
+        // Afresh, as the clusters of one stage need not suit the next.
+        self.fit.clusters.clone_from(&self.whole.clusters);
+        self.fit.grow(&sample, &self.base, Detail::COARSE, &mut self.probe.streams);
+        self.population =
+            self.population.resample(weights, size, &mut self.probe.streams.generator());
+        let sweeps = ((calls / size as f64) as usize).clamp(2, 40);
+        self.sweep(powers, sweeps.div_ceil(2).min(4), sweeps)
+    }
+
     /// Moves the population `sweeps` times: first by `jumps` draws of the mixture, then by random
-    /// walks. Returns those draws, each with the mixture's log-density.
-    fn sweep(
-        &mut self,
-        powers: Powers,
-        jumps: usize,
-        sweeps: usize,
-    ) -> Result<(Population, Vec<f64>), Failure> {
+    /// walks.
+    fn sweep(&mut self, powers: Powers, jumps: usize, sweeps: usize) -> Result<Jumps, Failure> {
         let (d, size) = (self.probe.dimension, self.population.len());
         // Light clusters need draws too, to be fitted well.
         let mixture = self
@@ -211,15 +214,10 @@ impl<'a> Search<'a> {
         (self.log_z, self.rough) = (log_z, large > 2 + draws.len() / 4000);
         let effective = effective_size(weights.iter().copied());
 
-        // No one point may outweigh many, or it would become a cluster.
-        let cap = 20.0 / draws.len() as f64;
         let share = effective / (effective + 0.5 * size as f64);
-        let weighted = draws.rows().zip(weights).filter(|draw| draw.1 > 1e-9 * cap);
-        let mut sample: Vec<_> =
-            weighted.map(|(row, weight)| (row, weight.min(cap) * share)).collect();
+        let mut sample = capped(&draws, &weights);
+        sample.iter_mut().for_each(|point| point.1 *= share);
         sample.extend(self.population.rows().map(|row| (row, (1.0 - share) / size as f64)));
-        let total: f64 = sample.iter().map(|point| point.1).sum();
-        sample.iter_mut().for_each(|point| point.1 /= total);
 
         self.whole.improve(&Cloud::new(self.probe.dimension, sample.iter().copied()), 2);
         self.fit.choose_tails(&sample);
@@ -262,53 +260,6 @@ impl<'a> Search<'a> {
             self.round()?;
         }
         Ok(worth)
-    }
-
-    /// Adds clusters where tours are long, which include the points `stuck`. With too few calls left
-    /// it adds none.
-    fn cover_tails(&mut self, stuck: &Population) -> Result<(), Failure> {
-        let (d, size) = (self.probe.dimension, self.population.len());
-        let reference = self.reference().map_err(|_| TuneError::NoReference)?;
-        let mut population = self.population.select((0..size / 2).map(|index| 2 * index));
-        population.extend(stuck, 0..stuck.len());
-        let probe = Probe {
-            streams: Streams::new(self.probe.streams.generator().next_u64()),
-            calls: 0,
-            budget: self.spare().clamp(0.0, 2.0 * TAILS * self.planned) as u64,
-            tilt: Some((reference, self.log_z)),
-            ..self.probe
-        };
-        population.rebase(&probe);
-        let (fit, base, whole) = (self.fit.clone(), self.base.clone(), self.whole.clone());
-        let mut copy = Search { probe, population, fit, base, whole, tails: Vec::new(), ..*self };
-        let outcome = copy.temper([Powers::TARGET, Powers::TILTED], TAILS * self.planned, 4.0);
-        self.probe.calls += copy.probe.calls;
-        match outcome {
-            Err(TuneError::Budget { .. }) if copy.probe.calls == 0 => return Ok(()),
-            Ok(()) | Err(TuneError::Budget { .. }) => {}
-            Err(failure) => return Err(failure),
-        }
-        let weight = 1.0 / copy.population.len() as f64;
-        let sample: Vec<_> = copy.population.rows().map(|row| (row, weight)).collect();
-        copy.fit.improve(&Cloud::new(d, sample.iter().copied()), 3);
-        self.tails.extend(
-            copy.fit
-                .evened(0.3)
-                .clusters
-                .iter()
-                .filter(|cluster| cluster.weight > MIN_WEIGHT)
-                .map(|cluster| cluster.widened(1.3)),
-        );
-        Ok(())
-    }
-
-    /// Refits for the points at which tours were long, and for any new mode above them.
-    pub(super) fn mend(&mut self, points: Vec<f64>) -> Result<(), Failure> {
-        let stuck = Population::at(points, &mut self.probe)?;
-        let found =
-            Known { fit: &self.fit, log_z: self.log_z }.climb(stuck.clone(), &mut self.probe)?;
-        self.adopt(found)?;
-        self.cover_tails(&stuck)
     }
 
     /// The reference. A rough fit gets heavier tails, and more weight on its light clusters.
@@ -373,9 +324,8 @@ impl<'a> Search<'a> {
         mean.improve(&Cloud::new(d, axes.iter().map(|(point, weight)| (&point[..], *weight))), 4);
 
         const SWEEPS: usize = 8;
-        let (size, mut step) = (self.population.len(), self.step);
-        let count = (calls / SWEEPS).clamp(1, size.min(1024));
-        let mut walkers = self.population.select((0..count).map(|index| index * size / count));
+        let count = (calls / SWEEPS).clamp(1, self.population.len().min(1024));
+        let (mut walkers, mut step) = (self.population.thinned(count), self.step);
         for _ in 0..SWEEPS {
             walkers.walk(
                 |_| &mean.clusters[0].shape,
@@ -386,6 +336,14 @@ impl<'a> Search<'a> {
         }
         Ok(mean.clusters[0].widened(step))
     }
+}
+
+/// The draws that matter, with `weights` that sum to one again after the largest are cut.
+fn capped<'a>(draws: &'a Population, weights: &[f64]) -> Vec<(&'a [f64], f64)> {
+    let cap = MAX_WEIGHT / draws.len() as f64;
+    let total: f64 = weights.iter().map(|weight| weight.min(cap)).sum();
+    let weighted = draws.rows().zip(weights).filter(|draw| *draw.1 > 1e-9 * cap);
+    weighted.map(|(row, weight)| (row, weight.min(cap) / total)).collect()
 }
 
 /// A cluster over the points, from quantiles, which a prior with no variance also has.
