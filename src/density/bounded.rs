@@ -3,6 +3,9 @@
 //! A chain moves in free coordinates. Each map returns the parameter and the logarithm of its
 //! Jacobian determinant, which the density must add. The inverse maps give starting points.
 //!
+//! A heavy-tailed reference draws coordinates so far out that a parameter would round to 0, to ∞ or
+//! to the end of its interval, where a density is often NaN or +∞. The maps stop just short of those.
+//!
 //! ```
 //! use regenmc::Real;
 //! use regenmc::density::bounded;
@@ -108,9 +111,15 @@ impl<R: Real> Logistic<R> {
 }
 
 /// The positive parameter eˣ, and the log-Jacobian.
+///
+/// The parameter stays between the least normal float and its reciprocal. Above that the
+/// log-Jacobian is −∞, since one that went on growing would make the density improper.
 #[inline(always)]
 pub fn positive<R: Real>(x: R) -> (R, R) {
-    (x.exp(), x)
+    let least = R::Scalar::min_positive();
+    let (value, most) = (x.exp(), R::splat(least.recip()));
+    let log_jacobian = R::select(value.is_gt(most), R::lit(f64::NEG_INFINITY), x);
+    (value.max(R::splat(least)).min(most), log_jacobian)
 }
 
 /// The free coordinate that [`positive`] maps to `value`.
@@ -157,14 +166,18 @@ impl<F: Scalar> Interval<F> {
         Self { low: F::lit(0.0), high: F::lit(1.0), ln_width: F::lit(0.0) }
     }
 
-    /// The parameter at `x`, and the log-Jacobian. Far out, the parameter rounds to an end.
+    /// The parameter at `x`, and the log-Jacobian. Far out, the parameter stops just short of an end.
     #[inline(always)]
     pub fn map<R: Real<Scalar = F>>(&self, x: R) -> (R, R) {
         let Logistic { p, q, ln_p, ln_q } = Logistic::new(x);
         let width = self.high - self.low;
         // Measured from the nearer end, the value cannot round past either.
         let value = R::select(p.is_lt(q), p * width + self.low, -q * width + self.high);
-        (value, ln_p + ln_q + self.ln_width)
+        // Any share of |end|·epsilon between ½ and ¾ rounds to the next float.
+        let share = F::epsilon() * F::lit(0.625);
+        let margin = |end: F| (end.abs() * share).max(F::min_positive()).min(width * F::lit(0.5));
+        let (least, most) = (self.low + margin(self.low), self.high - margin(self.high));
+        (value.max(R::splat(least)).min(R::splat(most)), ln_p + ln_q + self.ln_width)
     }
 
     /// The free coordinate that [`map`](Self::map) takes to `value`.
@@ -194,8 +207,9 @@ pub fn ordered<R: Real, const N: usize>(mut x: [R; N]) -> ([R; N], R) {
 pub fn ordered_in_place<R: Real>(x: &mut [R]) -> R {
     let mut log_jacobian = R::lit(0.0);
     for i in 1..x.len() {
-        log_jacobian += x[i];
-        x[i] = x[i - 1] + x[i].exp();
+        let (gap, ln_slope) = positive(x[i]);
+        log_jacobian += ln_slope;
+        x[i] = x[i - 1] + gap;
     }
     log_jacobian
 }
@@ -246,17 +260,17 @@ pub fn simplex<R: Real, const FREE: usize, const K: usize>(x: [R; FREE]) -> ([R;
 pub fn simplex_in_place<R: Real>(x: &mut [R]) -> R {
     let (mut stick, mut ln_stick, mut log_jacobian) = (R::lit(1.0), R::lit(0.0), R::lit(0.0));
     let Some((last, free)) = x.split_last_mut() else { return log_jacobian };
-    let mut later = free.len() as u64;
+    let (mut later, least) = (free.len() as u64, R::splat(Scalar::min_positive()));
     for value in free {
         let Logistic { p, q, ln_p, ln_q } =
             Logistic::new(*value - R::Scalar::from_count(later).ln());
-        *value = stick * p;
+        *value = (stick * p).max(least);
         stick *= q;
         ln_stick += ln_q;
         log_jacobian += ln_stick + ln_p;
         later -= 1;
     }
-    *last = stick;
+    *last = stick.max(least);
     log_jacobian
 }
 

@@ -1,7 +1,11 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use regenmc::Real;
 use regenmc::density::bounded::{self, BoundsError, Interval};
+use regenmc::density::log_pdf;
+use regenmc::rand_core::SeedableRng;
+use regenmc::{
+    Chain, Compose, Generator, MetropolisHastings, RandomWalk, Real, Scalar, StudentT, Teleport,
+};
 
 use crate::close;
 use crate::tangent::{along, difference};
@@ -69,12 +73,51 @@ fn far_coordinates_stay_in_bounds_with_finite_jacobians() {
     let interval = Interval::new(0.1_f32, 0.7).unwrap();
     for (x, end) in [(-1e4, 0.1), (1e4, 0.7)] {
         let (value, log_jacobian) = interval.map(x);
-        assert!(value == end && close(log_jacobian.into(), 0.6_f64.ln() - 1e4, 1e-6));
+        assert!(interval.inverse(value).is_ok() && (value - end).abs() <= f32::EPSILON * end);
+        assert!(close(log_jacobian.into(), 0.6_f64.ln() - 1e4, 1e-6));
     }
     let ([first, second, third], log_jacobian) = bounded::simplex([60.0_f32, 0.0]);
     assert!(first == 1.0 && second == third && close(f64::from(third).ln(), -60.0, 1e-6));
     assert!(log_jacobian.is_finite());
     assert_eq!(Ok(Interval::unit()), Interval::new(0.0, 1.0));
+}
+
+/// Through each map, a normalised law whose density is NaN or +∞ at a bound.
+fn singular_laws<F: Scalar>(x: F) -> [F; 4] {
+    let (half, one) = (F::lit(0.5), F::lit(1.0));
+    let (scale, positive) = bounded::positive(x);
+    let (p, interval) = Interval::unit().map(x);
+    let ([_, upper], ordered) = bounded::ordered([F::lit(0.0), x]);
+    let ([a, b], simplex) = bounded::simplex([x]);
+    [
+        positive + log_pdf::gamma(scale, half, half),
+        interval + log_pdf::beta(p, half, half),
+        // The integral over the rate of this product is 1/4.
+        ordered
+            + log_pdf::exponential(upper, one)
+            + log_pdf::exponential(one, upper)
+            + F::lit(4.0).ln(),
+        simplex - (a.ln() + b.ln()) * half - F::lit(core::f64::consts::PI).ln(),
+    ]
+}
+
+#[test]
+fn a_reference_with_heavy_tails_meets_no_bound() {
+    fn run<F: Scalar>() {
+        for law in 0..4 {
+            let target = |x: &F| singular_laws(*x)[law];
+            let (zero, one) = (F::lit(0.0), F::lit(1.0));
+            let walk = MetropolisHastings::new(RandomWalk::new(F::lit(3.0)).unwrap());
+            let cauchy = StudentT::new(zero, F::lit(2.0), one).unwrap();
+            let kernel = walk.then(Teleport::new(cauchy, zero).unwrap());
+            let chain = Chain::new(target, kernel, zero, Generator::seed_from_u64(1)).unwrap();
+            let mut tours = chain.tours(|_| [one]).unwrap();
+            let log_z = tours.run(20_000).unwrap().log_evidence().unwrap();
+            assert!(log_z.value.abs() < log_z.error.unwrap() * F::lit(4.5), "{law}: {log_z:?}");
+        }
+    }
+    run::<f32>();
+    run::<f64>();
 }
 
 #[test]
