@@ -87,17 +87,19 @@ pub struct Frozen<T, K, X> {
     /// Whether the metric and the chains' log-densities had stopped changing. If not, the kernel is
     /// still valid, but may mix slowly.
     pub settled: bool,
+    seed: u64,
 }
 
 impl<T, K, X> Frozen<T, K, X> {
-    /// A run by [batch means](Run::batch_means) from the start.
+    /// A run by [batch means](Run::batch_means) from the start, with the tuning's seed and none of
+    /// its random numbers.
     pub fn run<F: Scalar>(self) -> Run<T, K, X, F>
     where
         T: Density<X, F> + Sync,
         K: Kernel<T, X, F> + Sync,
         X: Vector<F>,
     {
-        Run::batch_means(self.target, self.kernel, self.start)
+        Run::batch_means(self.target, self.kernel, self.start).seed(self.seed)
     }
 }
 
@@ -141,7 +143,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         Self { target, start, build, method, acceptance, dense: None, seed: 0 }
     }
 
-    /// Sets the seed, which is 0 by default.
+    /// Sets the seed, which is 0 by default. [`Frozen::run`] takes it too.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -185,7 +187,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         let mut ranked: Vec<_> = log_densities.into_iter().map(F::as_f64).zip(points).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         let start = ranked.swap_remove(CHAINS / 2).1;
-        Ok(Frozen { target: self.target, kernel, start, counts, settled })
+        Ok(Frozen { target: self.target, kernel, start, counts, settled, seed: self.seed })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use regenmc::density::Scale;
 use regenmc::tune::adapt::{Frozen, Metric, Tuning};
-use regenmc::{Chain, ChainError, Kernel, Scalar};
+use regenmc::{Chain, ChainError, Kernel, Run, Scalar};
 
 use crate::models::{Model, banana_waves, moments, waves};
 use crate::{assert_covers, rng};
@@ -52,6 +52,15 @@ fn gradient_kernels_mix_as_on_a_round_normal() {
         assert_tuned(Tuning::mala(target, vec![0.0; 5]).freeze().unwrap(), 0.62, 8.0);
         assert_tuned(Tuning::hmc(target, vec![0.0_f32; 5]).freeze().unwrap(), 0.8, 3.0);
     }
+}
+
+#[test]
+fn the_run_takes_the_seed_of_the_tuning() {
+    let tuning = Tuning::random_walk(Model::correlated(0.0), vec![0.0; 2]);
+    let frozen = tuning.seed(7).freeze().unwrap();
+    let seeded =
+        Run::batch_means(frozen.target, frozen.kernel.clone(), frozen.start.clone()).seed(7);
+    assert_eq!(frozen.run().steps(1024).means().unwrap(), seeded.steps(1024).means().unwrap());
 }
 
 #[test]
