@@ -25,7 +25,14 @@ impl Flows {
     /// Cuts at the quantiles of draws that take no part in the tests.
     pub(super) fn new(mut pilot: [f64; PILOT]) -> Self {
         pilot.sort_unstable_by(f64::total_cmp);
-        let cuts = core::array::from_fn(|cut| pilot[(cut + 1) * PILOT / CELLS]);
+        let mut cuts: [f64; CELLS - 1] =
+            core::array::from_fn(|cut| pilot[(cut + 1) * PILOT / CELLS]);
+        // A value that takes several cuts gets a cell to itself, or it would hide a rare one below.
+        for cut in 1..cuts.len() {
+            if cuts[cut - 1] == cuts[cut] {
+                cuts[cut - 1] = cuts[cut].next_down();
+            }
+        }
         Self { cuts, counts: [[0; CELLS + 1]; CELLS + 1] }
     }
 

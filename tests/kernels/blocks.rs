@@ -151,3 +151,15 @@ fn a_defect_in_a_block_names_the_whole_point() {
     let mut chain = Chain::new(target, grow.then(block), (7, vec![0.0]), rng(7)).unwrap();
     assert!(matches!(chain.step(), Err(ChainError::Defect { defect: Defect::Block, .. })));
 }
+
+#[test]
+fn trials_see_a_gibbs_step_that_misses_a_rare_first_label() {
+    let target = |&k: &usize| [0.02_f64, 0.48, 0.5][k].ln();
+    let label = |u: f64| usize::from(u > 0.02) + usize::from(u > 0.5);
+    let verdict = |least: usize| {
+        let gibbs = Gibbs(|k: &mut usize, rng: &mut AnyRng| *k = label(rng.random()).max(least));
+        Trials::new(1).invariance(&target, &gibbs, |rng| label(rng.random()), |&k| [k as f64])
+    };
+    verdict(0).unwrap();
+    assert!(matches!(verdict(1), Err(check::Failure::Mass { .. })));
+}
