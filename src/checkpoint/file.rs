@@ -49,7 +49,11 @@ pub fn load<T: Stored>(path: impl AsRef<Path>) -> Result<T, CheckpointError> {
         let cause = match cause.classify() {
             Category::Eof => format!("it is truncated ({cause}): use a complete copy"),
             Category::Syntax => format!("it is not JSON ({cause}): use an untouched checkpoint"),
-            Category::Data | Category::Io => cause.to_string(),
+            Category::Data | Category::Io => {
+                // The position would read as a part of the cure.
+                let position = format!(" at line {} column {}", cause.line(), cause.column());
+                cause.to_string().replace(&position, &format!(" ({})", position.trim_start()))
+            }
         };
         CheckpointError::Parse { path: path.into(), cause }
     })
