@@ -14,7 +14,8 @@ use crate::{Defect, Density, Error, Gradient, Noise, Real, Scalar, State, Vector
 /// A kernel on one part of the state, whose target is the law of that part given the rest.
 ///
 /// It is reversible if that kernel is. A teleport in it is an ordinary move, since the rest of the
-/// state outlives its landings. A step allocates only if the part does, as a `Vec` does.
+/// state outlives its landings. A step allocates only if the part does, as a `Vec` does. The kernel
+/// cannot be a [`Local`](super::Local), whose target knows the changes of whole states only.
 ///
 /// ```
 /// use regenmc::kernel::Block;

@@ -14,7 +14,8 @@ const REFRESH: u64 = 1 << 20;
 /// A [`Density`] that knows what a move `M` does to it, for [`Local`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not know its change under a move `{M}`",
-    note = "a local move needs a target type that implements `regenmc::kernel::LocalDensity`"
+    note = "a local move needs a target type that implements `regenmc::kernel::LocalDensity`",
+    note = "a local move cannot run in a `Block`: write it on the whole state"
 )]
 pub trait LocalDensity<X: State<F>, M, F: Scalar = f64>: Density<X, F> {
     /// The log-density after making `proposed` from `x`, minus that at `x`; −∞ outside the support.

@@ -24,6 +24,10 @@ pub(super) type In<X, R> = <X as State<<R as Real>::Scalar>>::In<R>;
 
 /// Some coordinates of a vector: a `usize`, which a kernel sees as a float; an array of them, seen
 /// as an array; or a `Range` or a `Vec` of them, seen as a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not name the coordinates of a block",
+    note = "pass `2` or `[0, 3]`, or with the feature `alloc` a `Vec<usize>` or `4..10`"
+)]
 pub trait Indices {
     /// The vector of those coordinates.
     #[doc(hidden)]
