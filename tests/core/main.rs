@@ -18,7 +18,7 @@ macro_rules! in_both_floats {
 mod models;
 
 mod bad_input;
-mod bits;
+
 mod calibration;
 mod chains;
 mod estimates;

@@ -1,0 +1,92 @@
+//! Same seed, same bits. The pinned values hold under every set of features and on every machine;
+//! changing one is a breaking change. This is a test of its own so that it builds quickly for each.
+
+use regenmc::kernel::Regenerating;
+use regenmc::rand_core::SeedableRng;
+use regenmc::*;
+
+#[derive(Clone, Copy)]
+struct TwoModes;
+
+impl<F: Scalar> Density<[F; 2], F> for TwoModes {
+    fn log_density<R: Real<Scalar = F>>(&self, &[x, y]: &[R; 2]) -> R {
+        let (left, right) = ((x + R::lit(2.0)).square(), (x - R::lit(2.0)).square());
+        (-left).log_add_exp(-right) - (y - x).square()
+    }
+}
+
+/// Both kinds of increment, and a teleport to a mixture with full scales.
+fn kernel<F: Scalar>() -> impl Kernel<TwoModes, [F; 2], F> + Regenerating + Clone + Sync {
+    let mode = |at: f64| {
+        let matrix = [[0.5, 0.5], [0.5, 1.0]].map(|row| row.map(F::lit));
+        (F::lit(1.0), StudentT::with_scale_matrix([F::lit(at); 2], matrix, F::lit(4.0)).unwrap())
+    };
+    let reference = Mixture::new([mode(-2.0), mode(2.0)]).unwrap();
+    let walk = RandomWalk::new(F::lit(1.0)).unwrap();
+    let walks = MetropolisHastings::new(walk).then(MetropolisHastings::new(walk.gaussian()));
+    walks.then(Teleport::new(reference, F::lit(1.5)).unwrap())
+}
+
+/// The last decimal digits of these depend on every step of a run.
+fn digits<F: Scalar>(mean: Estimate<F>, other: Estimate<F>) -> String {
+    format!("{:?} {:?} {:?}", mean.value, mean.error.unwrap(), other.value)
+}
+
+fn chain<F: Scalar>() -> String {
+    let rng = Generator::seed_from_u64(1);
+    let chain = Chain::new(TwoModes, kernel::<F>(), [F::lit(0.0); 2], rng).unwrap();
+    let mut tours = chain.tours(|x| [x[0]]).unwrap();
+    let sums = tours.run(5000).unwrap();
+    digits(sums.means()[0], sums.log_evidence().unwrap())
+}
+
+#[test]
+fn chains_are_pinned() {
+    let pinned = [
+        "-0.025112908 0.03482654 1.8336025",
+        "-0.029441522227128994 0.03514987251876646 1.8341918218032283",
+    ];
+    assert_eq!([chain::<f32>(), chain::<f64>()], pinned);
+}
+
+#[cfg(feature = "alloc")]
+mod runs {
+    use regenmc::real::InstructionSet::{Avx2, Avx512, Baseline};
+
+    use super::*;
+
+    fn with_threads<T: Send>(_count: usize, work: impl FnOnce() -> T + Send) -> T {
+        #[cfg(feature = "rayon")]
+        let work =
+            || rayon::ThreadPoolBuilder::new().num_threads(_count).build().unwrap().install(work);
+        work()
+    }
+
+    /// A run by tours and one by batches, each the same for any threads and instruction set.
+    fn runs<F: Scalar>() -> [String; 2] {
+        let tours = Run::new(TwoModes, kernel()).tours(4000).precision(F::lit(0.03), 8);
+        let batches = Run::batch_means(TwoModes, kernel(), [F::lit(0.0); 2]).steps(1 << 16);
+        [tours, batches].map(|run| {
+            let [first, rest @ ..] =
+                [(1, Baseline), (2, Avx2), (5, Avx512)].map(|(threads, set)| {
+                    with_threads(threads, || {
+                        run.clone().seed(1).instruction_set(set).means().unwrap()
+                    })
+                });
+            assert!(rest.iter().all(|other| *other == first));
+            assert_ne!(run.seed(2).means().unwrap(), first);
+            digits(first.means[0].1, first.log_evidence.unwrap_or(first.means[1].1))
+        })
+    }
+
+    #[test]
+    fn are_pinned() {
+        let pinned = [
+            "0.024416056 0.02770018 1.8433433",
+            "0.0049657677 0.012540819 0.00802548",
+            "-0.02970210554186767 0.027667766710861668 1.84010193355481",
+            "0.009091538840193036 0.012290916721378367 0.013921076246231744",
+        ];
+        assert_eq!([runs::<f32>(), runs::<f64>()].concat(), pinned);
+    }
+}
