@@ -1,7 +1,8 @@
 //! Normalised log-densities and log-probabilities over [`Real`], to call inside a model.
 //!
 //! Each is −∞ outside the support. Each is NaN for a NaN argument or an invalid parameter, such as
-//! a scale that is not positive and finite, so a run reports the mistake.
+//! a scale that is not positive and finite, so a run reports the mistake. So is a gamma or beta law
+//! at the last float before an end, if its shape is so small that much of its mass lies beyond.
 //!
 //! ```
 //! use regenmc::Real;
@@ -61,7 +62,7 @@ pub fn exponential<R: Real>(x: R, rate: R) -> R {
 #[inline(always)]
 pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
     let scaled = x * rate;
-    let valid = is_positive(shape) & is_positive(rate);
+    let valid = is_positive(shape) & is_positive(rate) & !cut_off(x, Scalar::min_positive(), shape);
     let outside = x.is_lt(R::lit(0.0)) | is_infinite(scaled);
     checked(valid, outside, standard_gamma(scaled, shape) + rate.ln())
 }
@@ -70,7 +71,9 @@ pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
 #[inline(always)]
 pub fn beta<R: Real>(x: R, a: R, b: R) -> R {
     let outside = x.is_lt(R::lit(0.0)) | x.is_gt(R::lit(1.0));
-    checked(is_positive(a) & is_positive(b), outside, standard_beta(x, a, b))
+    let cut = cut_off(x, Scalar::min_positive(), a)
+        | cut_off(R::lit(1.0) - x, R::Scalar::epsilon() * R::Scalar::lit(0.5), b);
+    checked(is_positive(a) & is_positive(b) & !cut, outside, standard_beta(x, a, b))
 }
 
 /// One trial that succeeds with probability 1/(1 + exp(−`logit`)).
@@ -132,6 +135,14 @@ fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
             + (sum.ln() * R::lit(1.5) + R::lit(LN_SQRT_TAU) + stirling_error(sum)),
         times_ln(a - one, x.ln()) + times_ln(b - one, (-x).ln_1p()) - ln_beta(a, b),
     )
+}
+
+/// Whether the `gap` to an end is the `least` that the maps of `bounded` give, and the mass within
+/// it, about gap^shape, is over e⁻⁸. A run would lose that mass and not know.
+#[inline(always)]
+fn cut_off<R: Real>(gap: R, least: R::Scalar, shape: R) -> R::Mask {
+    let at_end = gap.is_eq(R::splat(least));
+    if at_end.any() { at_end & (shape * least.ln()).is_gt(R::lit(-8.0)) } else { at_end }
 }
 
 /// The logarithm of a power, with 0⁰ = 1.

@@ -121,6 +121,19 @@ fn a_reference_with_heavy_tails_meets_no_bound() {
 }
 
 #[test]
+fn mass_beyond_the_last_float_is_not_lost_in_silence() {
+    let [low, high] = [-1e4, 1e4].map(|x| Interval::unit().map(x).0);
+    for (shape, refused) in [(0.01, true), (0.5, false)] {
+        let values: [f64; 3] = [
+            log_pdf::gamma(bounded::positive(-1e4).0, shape, 1.0),
+            log_pdf::beta(low, shape, 1.0),
+            log_pdf::beta(high, 1.0, shape),
+        ];
+        assert_eq!(values.map(f64::is_nan), [refused; 3]);
+    }
+}
+
+#[test]
 fn bad_bounds_and_starts_are_refused() {
     for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::NAN), (-3e38, 3e38)] {
         assert!(matches!(Interval::new(low, high), Err(BoundsError::InvalidInterval { .. })));
