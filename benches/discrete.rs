@@ -3,24 +3,19 @@
 //! `D1` to `D4` are the workloads that are compared with other libraries.
 #![allow(missing_docs, reason = "criterion's macros define public items")]
 
+#[path = "common/matrices.rs"]
+mod matrices;
+
 use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use matrices::{count, four_wells, normalized, path, random, rng};
+use rand::RngExt;
 use regenmc::discrete::{
     Counts, Dense, LabelledCounts, Matrix, Sparse, Storage, Table, Weights, order_test, pairs,
 };
 use regenmc::kernel::Metropolis;
-
-fn rng() -> Xoshiro256PlusPlus {
-    Xoshiro256PlusPlus::seed_from_u64(1)
-}
-
-fn normalized<S: Storage>(n: usize, entries: Vec<(usize, usize, f64)>) -> Matrix<f64, S> {
-    Matrix::normalized(Table::from_entries(n, entries).unwrap()).unwrap()
-}
 
 /// Random weights on both directions of each pair of states that `others` names.
 fn two_way<S: Storage, I: IntoIterator<Item = usize>>(
@@ -30,32 +25,6 @@ fn two_way<S: Storage, I: IntoIterator<Item = usize>>(
     let mut rng = rng();
     let links = (0..n).flat_map(|x| others(x).into_iter().flat_map(move |y| [(x, y), (y, x)]));
     normalized(n, links.map(|(x, y)| (x, y, rng.random_range(0.9..1.1))).collect())
-}
-
-fn random(n: usize) -> Matrix<f64, Dense> {
-    let mut rng = rng();
-    normalized(n, (0..n * n).map(|i| (i / n, i % n, rng.random())).collect())
-}
-
-/// A reversible chain with four equal wells whose masses are about 1 : 2 : 4 : 8.
-fn four_wells(n: usize) -> Matrix<f64, Dense> {
-    let (mut rng, well) = (rng(), |x: usize| x * 4 / n);
-    let flows = (0..n * n).map(|i| (i / n, i % n)).flat_map(|(x, y)| {
-        let scale = if well(x) == well(y) { f64::from(1 << well(x)) } else { 1e-3 };
-        let flow = scale * rng.random::<f64>();
-        [(x, y, flow), (y, x, flow)]
-    });
-    normalized(n, flows.collect())
-}
-
-fn path<S: Storage>(p: &Matrix<f64, S>, steps: usize) -> Vec<usize> {
-    p.simulator().path(0, rng()).unwrap().take(steps + 1).collect()
-}
-
-fn count<S: Storage>(n: usize, path: &[usize]) -> Counts<S> {
-    let mut counts = Counts::from_entries(n, []).unwrap();
-    counts.add_path(path).unwrap();
-    counts
 }
 
 fn time<T>(c: &mut Criterion, name: &str, size: usize, mut work: impl FnMut() -> T) {

@@ -1,30 +1,16 @@
 //! Kept draws, diagnostics, output and model helpers, each on a small and a large input.
 
+#[path = "common/draws.rs"]
+mod draws;
+
 use std::hint::black_box;
 use std::io::sink;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
-use rand_xoshiro::Xoshiro256PlusPlus;
+use draws::autoregressive;
 use regenmc::density::{bounded, log_pdf, special};
 use regenmc::estimate::Draws;
 use regenmc::output::Plot;
-
-/// Four chains of two columns, each with autocorrelation 0.9.
-fn autoregressive(length: usize) -> Draws<f64> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let mut draws = Draws::numbered(2).unwrap();
-    for _ in 0..4 {
-        draws.add_chain();
-        let mut state = [0.0; 2];
-        for _ in 0..length {
-            state = state.map(|x| 0.9 * x + rng.sample::<f64, _>(StandardNormal));
-            draws.push(&state).unwrap();
-        }
-    }
-    draws
-}
 
 fn time<T>(criterion: &mut Criterion, name: &str, size: usize, work: impl Fn() -> T) {
     let mut group = criterion.benchmark_group(name);

@@ -1,7 +1,8 @@
 //! Four targets, each as a type for lanes and as the plain function that a user would write.
 
+use num_traits::Float;
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use rand_distr::{Distribution, StandardNormal, StandardUniform};
 use regenmc::{Density, Generator, Real, Scalar};
 
 /// A target on `D` coordinates.
@@ -11,7 +12,13 @@ pub trait Workload<const D: usize>:
     const NAME: &str;
     /// The standard deviation of a Gaussian step.
     const STEP: f64;
-    fn plain(&self, x: &[f64; D]) -> f64;
+    fn plain<F: Float>(&self, x: &[F; D]) -> F;
+}
+
+/// A constant in either float.
+#[inline]
+pub fn lit<F: Float>(x: f64) -> F {
+    F::from(x).unwrap()
 }
 
 /// 0.3·N(−4, 0.5²) + 0.7·N(4, 1).
@@ -32,9 +39,9 @@ impl Workload<1> for Bimodal {
     const STEP: f64 = 1.0;
 
     #[inline]
-    fn plain(&self, &[x]: &[f64; 1]) -> f64 {
-        let left = LN_WEIGHTS[0] - 2.0 * (x + 4.0).powi(2);
-        let right = LN_WEIGHTS[1] - 0.5 * (x - 4.0).powi(2);
+    fn plain<F: Float>(&self, &[x]: &[F; 1]) -> F {
+        let left = lit::<F>(LN_WEIGHTS[0]) - (x + lit(4.0)).powi(2) * lit(2.0);
+        let right = lit::<F>(LN_WEIGHTS[1]) - (x - lit(4.0)).powi(2) * lit(0.5);
         left.max(right) + (-(left - right).abs()).exp().ln_1p()
     }
 }
@@ -54,8 +61,8 @@ impl Workload<10> for Spherical {
     const STEP: f64 = 0.75;
 
     #[inline]
-    fn plain(&self, x: &[f64; 10]) -> f64 {
-        -0.5 * x.iter().map(|x| x * x).sum::<f64>()
+    fn plain<F: Float>(&self, x: &[F; 10]) -> F {
+        x.iter().fold(F::neg_zero(), |sum, &x| sum + x * x) * lit(-0.5)
     }
 }
 
@@ -74,8 +81,8 @@ impl Workload<2> for Rosenbrock {
     const STEP: f64 = 0.5;
 
     #[inline]
-    fn plain(&self, &[x, y]: &[f64; 2]) -> f64 {
-        -0.05 * (100.0 * (y - x * x).powi(2) + (1.0 - x).powi(2))
+    fn plain<F: Float>(&self, &[x, y]: &[F; 2]) -> F {
+        ((y - x * x).powi(2) * lit(100.0) + (F::one() - x).powi(2)) * lit(-0.05)
     }
 }
 
@@ -120,31 +127,46 @@ impl Workload<5> for Logistic {
     const STEP: f64 = 0.25;
 
     #[inline]
-    fn plain(&self, b: &[f64; 5]) -> f64 {
-        let mut sum = -0.02 * b.iter().map(|b| b * b).sum::<f64>();
+    fn plain<F: Float>(&self, b: &[F; 5]) -> F {
+        let mut sum = b.iter().fold(F::neg_zero(), |sum, &b| sum + b * b) * lit(-0.02);
         for row in &self.rows {
-            let logit: f64 = b.iter().zip(row).map(|(b, x)| b * x).sum();
-            sum -= logit.max(0.0) + (-logit.abs()).exp().ln_1p();
+            let logit = b.iter().zip(row).fold(F::neg_zero(), |sum, (&b, &x)| sum + b * lit(x));
+            sum = sum - (logit.max(F::zero()) + (-logit.abs()).exp().ln_1p());
         }
         sum
     }
 }
 
-/// The loop that a user would write with no library. Returns the mean of the first coordinate.
-pub fn hand_loop<const D: usize>(target: impl Fn(&[f64; D]) -> f64, step: f64, steps: u64) -> f64 {
-    let mut rng = Generator::seed_from_u64(1);
-    let mut x = [0.0; D];
+/// The loop that a user would write with no library. Returns the mean square of the first coordinate.
+pub fn hand_loop_from<F: Float, const D: usize>(
+    mut x: [F; D],
+    seed: u64,
+    target: impl Fn(&[F; D]) -> F,
+    step: F,
+    steps: u64,
+) -> f64
+where
+    StandardNormal: Distribution<F>,
+    StandardUniform: Distribution<F>,
+{
+    let mut rng = Generator::seed_from_u64(seed);
     let (mut log_density, mut sum) = (target(&x), 0.0);
     for _ in 0..steps {
         let mut y = x;
         for y in &mut y {
-            *y += step * rng.sample::<f64, _>(StandardNormal);
+            *y = *y + step * rng.sample(StandardNormal);
         }
         let proposed = target(&y);
-        if rng.random::<f64>().ln() < proposed - log_density {
+        if rng.random::<F>().ln() < proposed - log_density {
             (x, log_density) = (y, proposed);
         }
-        sum += x[0];
+        sum += x[0].powi(2).to_f64().unwrap();
     }
     sum / steps as f64
+}
+
+/// The same from the origin.
+#[allow(dead_code, reason = "not every benchmark calls it")]
+pub fn hand_loop<const D: usize>(target: impl Fn(&[f64; D]) -> f64, step: f64, steps: u64) -> f64 {
+    hand_loop_from([0.0; D], 1, target, step, steps)
 }

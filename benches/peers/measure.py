@@ -1,0 +1,73 @@
+"""Timing, checking, and the traffic with the Rust side."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median_low
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+# Each contender's seconds for one unit of work.
+Times = dict[str, float]
+T = TypeVar("T")
+
+OURS = "regenmc"
+# How many standard errors an answer may lie from the truth.
+MAX_ERRORS = 5
+
+
+class WrongAnswer(Exception):
+    pass
+
+
+@dataclass
+class Rust:
+    """The Rust contenders of a row, with a folder of named arrays that both sides use."""
+
+    row: str
+    folder: Path
+
+    def run(self) -> Times:
+        """Each contender leaves its answer under its name."""
+        binary = Path(__file__).parent / "target/release/regenmc-peers"
+        output = subprocess.check_output([binary, self.row, self.folder], text=True)
+        return {name: float(seconds) for name, seconds in map(str.split, output.splitlines())}
+
+    def read(self, name: str) -> Array:
+        return np.fromfile(self.folder / name)
+
+    def write(self, name: str, values: Array) -> None:
+        values.tofile(self.folder / name)
+
+
+def note(row: str, text: str) -> None:
+    print(f"# {row}: {text}", file=sys.stderr, flush=True)
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def repeated(work: Callable[[], T], seconds: float = 1.0) -> tuple[float, T]:
+    """The median time of the calls that fill those seconds, and the last result."""
+    times = []
+    while True:
+        elapsed, result = timed(work)
+        times.append(elapsed)
+        if sum(times) > seconds:
+            return median_low(times), result
+
+
+def require_close(what: str, found: ArrayLike, expected: ArrayLike, within: ArrayLike) -> None:
+    """Refuses NaN too, and a tolerance that is not finite."""
+    gap = np.abs(np.subtract(found, expected))
+    if not np.all((gap <= within) & np.isfinite(within)):
+        raise WrongAnswer(f"{what} is off by {np.max(gap):.3g}, against {np.max(within):.3g}")

@@ -1,0 +1,213 @@
+//! The rows `W1` to `W4`: random-walk Metropolis.
+
+use std::hint::black_box;
+
+use markov_chain_monte_carlo as peer;
+use num_traits::Float;
+use rand::{Rng, RngExt, SeedableRng};
+use rand_distr::{Distribution, StandardNormal, StandardUniform};
+use regenmc::run::Coordinates;
+use regenmc::{
+    Chain, Density, Generator, Kernel, MetropolisHastings, Quantities, RandomWalk, Real, Run,
+    Scalar,
+};
+
+use crate::Result;
+use crate::exchange::{Exchange, OURS, median, timed};
+use crate::workloads::{Workload, hand_loop_from, lit};
+
+/// Lanes take this many times the steps of one chain, so that their runs last about as long.
+const LANE_STEPS: u64 = 16;
+/// The chosen scale is measured afresh, with this many times the runs that each candidate had.
+const FINAL_RUNS: usize = 8;
+
+/// The square of the first coordinate, which every contender averages.
+struct FirstSquare;
+
+impl<F: Scalar, const D: usize> Quantities<[F; D], F> for FirstSquare {
+    fn evaluate<R: Real<Scalar = F>>(&self, x: &[R; D], values: &mut [R]) {
+        values[0] = x[0].square();
+    }
+}
+
+/// A workload and a Gaussian step, as markov-chain-monte-carlo takes them.
+struct PeerModel<'a, W, F>(&'a W, F);
+
+impl<W: Workload<D>, F: Float, const D: usize> peer::Target<[F; D]> for PeerModel<'_, W, F> {
+    #[inline]
+    fn log_prob(&self, x: &[F; D]) -> f64 {
+        self.0.plain(x).to_f64().unwrap()
+    }
+}
+
+impl<W, F: Float, const D: usize> peer::Proposal<[F; D]> for PeerModel<'_, W, F>
+where
+    StandardNormal: Distribution<F>,
+{
+    #[inline]
+    fn propose<R: Rng + ?Sized>(&self, x: &[F; D], rng: &mut R) -> [F; D] {
+        let mut y = *x;
+        y.iter_mut().for_each(|y| *y = *y + self.1 * rng.sample(StandardNormal));
+        y
+    }
+}
+
+/// How a walk of one scale mixes.
+struct Mixing {
+    scale: f64,
+    /// Steps per effective draw of the worst coordinate; infinite if an error bar was withheld.
+    steps_per_draw: f64,
+    seconds_per_step: f64,
+    /// The coordinates' means, and then their standard errors.
+    answer: Vec<f64>,
+}
+
+pub struct Bench<'a, W, const D: usize> {
+    exchange: &'a Exchange,
+    target: W,
+    /// Draws from the target. Each starts one run, whose mean is then unbiased however it mixes.
+    starts: Vec<[f64; D]>,
+    /// The length of a timed run of one chain.
+    steps: u64,
+}
+
+impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
+    pub fn new(exchange: &'a Exchange, target: W, steps: u64) -> Result<Self> {
+        let starts = exchange.read("starts")?.as_chunks().0.to_vec();
+        Ok(Self { exchange, target, starts, steps })
+    }
+
+    /// Measures one row. In the search for a scale, each candidate gets `runs` of `steps`.
+    pub fn row(&self, variant: &str, steps: u64, runs: usize) -> Result {
+        match variant {
+            "" => self.lanes::<f64>().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
+            "f32" => self.lanes::<f32>().and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
+            "scalar" => self.scalar().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
+            "ess" => self.effective_draws(steps, runs),
+            _ => Err(format!("there is no row {}-{variant}", W::NAME).into()),
+        }
+    }
+
+    /// Times a run from each start, and enters the median time for each of a run's `units` of work.
+    fn enter(&self, name: &str, units: f64, run: impl Fn([f64; D], u64) -> Result<f64>) -> Result {
+        let runs = self.starts.iter().zip(0..).map(|(&start, seed)| timed(|| run(start, seed)));
+        let (times, means): (Vec<_>, Vec<_>) = runs.unzip();
+        let means = means.into_iter().collect::<Result<Vec<_>>>()?;
+        self.exchange.enter(name, median(times) / units, means)
+    }
+
+    fn lanes<F: Scalar>(&self) -> Result
+    where
+        W: Density<[F; D], F>,
+    {
+        let kernel = MetropolisHastings::new(RandomWalk::new(F::lit(W::STEP))?.gaussian());
+        let steps = LANE_STEPS * self.steps;
+        self.enter(OURS, steps as f64, |start, seed| {
+            let run = Run::batch_means(self.target.clone(), kernel, start.map(F::lit));
+            let report = run.seed(seed).steps(steps).warm_up(0).estimate(["x^2"], FirstSquare);
+            Ok(report.map_err(|error| error.to_string())?.means[0].1.value.as_f64())
+        })
+    }
+
+    fn scalar(&self) -> Result {
+        let kernel = MetropolisHastings::new(RandomWalk::new(black_box(W::STEP))?);
+        self.enter(OURS, self.steps as f64, |start, seed| {
+            let target = |x: &[f64; D]| self.target.plain(x);
+            let mut chain = Chain::new(target, kernel, start, Generator::seed_from_u64(seed))?;
+            let mut sum = 0.0;
+            for _ in 0..self.steps {
+                chain.step()?;
+                sum += chain.state()[0].powi(2);
+            }
+            Ok(sum / self.steps as f64)
+        })
+    }
+
+    /// Enters the Rust peers' times for `per` steps.
+    fn peers<F: Float>(&self, scale: f64, per: f64) -> Result
+    where
+        StandardNormal: Distribution<F>,
+        StandardUniform: Distribution<F>,
+    {
+        let (steps, scale) = (self.steps, lit::<F>(scale));
+        self.enter("hand-loop", steps as f64 / per, |start, seed| {
+            Ok(hand_loop_from(start.map(lit), seed, |x| self.target.plain(x), scale, steps))
+        })?;
+        self.enter("markov-chain-monte-carlo", steps as f64 / per, |start, seed| {
+            let (model, mut rng) = (PeerModel(&self.target, scale), Generator::seed_from_u64(seed));
+            let (mut chain, mut sum) = (peer::Chain::new(start.map(lit::<F>), &model)?, 0.0);
+            for _ in 0..steps {
+                chain.step(&model, &model, &mut rng)?;
+                sum += chain.state()[0].powi(2).to_f64().unwrap();
+            }
+            Ok(sum / steps as f64)
+        })
+    }
+
+    /// The peers all run one Gaussian walk, so its mixing is measured once, in lanes.
+    fn effective_draws(&self, steps: u64, runs: usize) -> Result {
+        let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?));
+        let ours = self.best_mixing(walk, steps, runs)?;
+        self.exchange.enter(OURS, ours.seconds_per_step * ours.steps_per_draw, ours.answer)?;
+
+        let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?.gaussian()));
+        let theirs = self.best_mixing(walk, steps, runs)?;
+        self.exchange.write("gaussian", theirs.answer)?;
+        let tuning = [ours.scale, ours.steps_per_draw, theirs.scale, theirs.steps_per_draw];
+        self.exchange.write("tuning", tuning)?;
+        self.peers::<f64>(theirs.scale, theirs.steps_per_draw)
+    }
+
+    /// Searches the scales by octaves, and then to a quarter of an octave.
+    fn best_mixing<K: Kernel<W, [f64; D]> + Sync>(
+        &self,
+        walk: impl Fn(f64) -> Result<K>,
+        steps: u64,
+        runs: usize,
+    ) -> Result<Mixing> {
+        let mut best = (f64::INFINITY, W::STEP);
+        for octaves in [&[0.0, 1.0, 2.0, 3.0, 4.0][..], &[-0.5, 0.5], &[-0.25, 0.25]] {
+            let centre = best.1;
+            for scale in octaves.iter().map(|&octave| centre * f64::exp2(octave)) {
+                let cost = self.mixing(&walk, scale, steps, 0..runs)?.steps_per_draw;
+                if cost < best.0 {
+                    best = (cost, scale);
+                }
+            }
+        }
+        self.mixing(&walk, best.1, steps, runs..runs * (1 + FINAL_RUNS))
+    }
+
+    fn mixing<K: Kernel<W, [f64; D]> + Sync>(
+        &self,
+        walk: impl Fn(f64) -> Result<K>,
+        scale: f64,
+        steps: u64,
+        seeds: std::ops::Range<usize>,
+    ) -> Result<Mixing> {
+        let runs = seeds.len() as f64;
+        let (mut means, mut variances, mut costs) = ([0.0; D], [0.0; D], [0.0; D]);
+        let mut times = Vec::new();
+        for seed in seeds {
+            let start = self.starts[seed % self.starts.len()];
+            let run = Run::batch_means(self.target.clone(), walk(scale)?, start);
+            let run = run.seed(seed as u64).steps(steps);
+            let (seconds, report) =
+                timed(|| run.estimate((0..D).map(|i| format!("x{i}")), Coordinates));
+            let report = report?;
+            // No contender is charged for a warm-up.
+            times.push(seconds / report.counts.proposed as f64);
+            for (i, (_, mean)) in report.means.iter().enumerate() {
+                means[i] += mean.value / runs;
+                variances[i] += (mean.error.unwrap_or(f64::INFINITY) / runs).powi(2);
+                costs[i] += report.steps as f64 / mean.effective_size.unwrap_or(0.0) / runs;
+            }
+        }
+        Ok(Mixing {
+            scale,
+            steps_per_draw: costs.into_iter().fold(0.0, f64::max),
+            seconds_per_step: median(times),
+            answer: [means, variances.map(f64::sqrt)].concat(),
+        })
+    }
+}
