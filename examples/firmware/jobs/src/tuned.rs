@@ -13,14 +13,14 @@ pub type Kernel = Then<MetropolisHastings<RandomWalk<Scale>>, Teleport<Reference
 
 #[rustfmt::skip]
 const COMPONENTS: [Component<Law, f32>; 4] = [
-    Component::from_parts(StudentT::from_parts([1.4898485, 4.117556], Full::from_whitening([[3.399653, -0.0], [0.6091143, 4.9229145]]), 12.0, 0.979697), 0.64300966, 0.9260087),
-    Component::from_parts(StudentT::from_parts([1.4894246, -4.1182046], Full::from_whitening([[3.3896039, -0.0], [-0.7267927, 5.0064898]]), 12.0, 0.99357104), 0.30699027, 1.0271283),
-    Component::from_parts(StudentT::from_parts([1.4897037, 2.3393695], Full::from_whitening([[2.4776626, -0.0], [0.015457825, 0.19658883]]), 4.0, -2.5572023), 0.034999996, 7.169744),
-    Component::from_parts(StudentT::from_parts([0.37582493, -0.004590988], Full::from_whitening([[0.15623981, 0.0], [0.0, 0.15168397]]), 4.0, -5.5801964), 0.014999998, 26.04868),
+    Component::from_parts(StudentT::from_parts([1.4852799, 4.1177645], Full::from_whitening([[3.4031324, -0.0], [0.6277288, 4.95919]]), 12.0, 0.98806167), 0.6441227, 0.92467433),
+    Component::from_parts(StudentT::from_parts([1.4824424, -4.106928], Full::from_whitening([[3.4820802, -0.0], [-0.6902996, 5.076319]]), 12.0, 1.0343392), 0.3058772, 1.0216937),
+    Component::from_parts(StudentT::from_parts([1.4847031, 2.3127384], Full::from_whitening([[2.504875, -0.0], [0.01863808, 0.19568536]]), 4.0, -2.5508854), 0.034999996, 7.1546626),
+    Component::from_parts(StudentT::from_parts([0.32105827, 0.02751255], Full::from_whitening([[0.15834488, 0.0], [0.0, 0.15173009]]), 4.0, -5.5665092), 0.014999998, 25.930107),
 ];
 #[rustfmt::skip]
-const WALK: Scale = Full::from_whitening([[2.0322793, -0.0], [0.11184681, 2.9131207]]);
-const LOG_C: f32 = -0.697032;
+const WALK: Scale = Full::from_whitening([[2.229684, -0.0], [0.14295878, 3.1997142]]);
+const LOG_C: f32 = -0.69998074;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {
