@@ -17,6 +17,8 @@ use crate::{
 };
 
 const MAX_DIMENSION: usize = 128;
+/// The search would spend any budget, so "unlimited" is refused.
+const MAX_BUDGET: u64 = 1 << 40;
 const MAX_REFITS: u32 = 3;
 /// Beyond this, a default run would take tens of millions of steps on a poor fit.
 const MAX_MEAN_TOUR: f64 = 200.0;
@@ -146,7 +148,8 @@ where
         Self { seed, ..self }
     }
 
-    /// Sets the most density calls. The search is sized to use most of them, so more find more.
+    /// Sets the most density calls, up to 2⁴⁰. The search is sized to use most of them, so more find
+    /// more and take longer.
     ///
     /// By default it is sized for 50,000 + 17,000·min(d, 20)² calls in d dimensions, and a hard
     /// target may take ten times that.
@@ -157,6 +160,12 @@ where
     /// Tunes.
     #[allow(clippy::type_complexity, reason = "an alias would hide the result from readers")]
     pub fn tune(self) -> Result<Frozen<T, FittedKernel<X, F>, X, F>, TuneError<X>> {
+        Error::require(
+            self.budget.is_none_or(|budget| budget <= MAX_BUDGET),
+            "the budget",
+            None,
+            "at most 2^40, since the search spends most of it: leave it unset for the default",
+        )?;
         let dimension = self.dimension();
         let usual = 50_000 + 17_000 * dimension.min(20).pow(2) as u64;
         let (planned, budget) =

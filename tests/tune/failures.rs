@@ -54,6 +54,12 @@ fn a_nan_comes_with_its_point() {
 }
 
 #[test]
+fn an_unlimited_budget_is_refused() {
+    let message = failure(&|x| -x[0] * x[0], 1, Some(u64::MAX)).to_string();
+    assert!(message.contains("at most 2^40"), "{message}");
+}
+
+#[test]
 fn no_budget_is_overspent() {
     let calls = AtomicU64::new(0);
     let banana = |x: &Vec<f64>| {
