@@ -15,7 +15,8 @@ pub enum TuneError<X> {
         /// The number of points.
         tried: u64,
     },
-    /// The mass found kept growing, so the density seems to have no finite integral.
+    /// The mass found kept growing, so the density seems to have no finite integral. A box or prior
+    /// that is hundreds of its widths from the mass looks the same.
     Improper,
     /// Tuning could not finish within this many density calls.
     Budget {
@@ -49,7 +50,8 @@ impl<X: Debug> Display for TuneError<X> {
             Self::Improper => f.write_str(
                 "the density seems flat or unbounded, as its mass keeps growing: give every \
                  parameter a proper prior, or return -inf outside the support (the box does not \
-                 cut the target)",
+                 cut the target); if it is proper, check that it is a logarithm, with the right \
+                 sign, and that the box or prior is near its mass",
             ),
             Self::Budget { budget } => write!(
                 f,

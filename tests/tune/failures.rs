@@ -45,6 +45,19 @@ fn an_improper_density_is_named() {
 }
 
 #[test]
+fn what_looks_improper_is_given_its_cure() {
+    let cases: [(Target, &str); 3] = [
+        (&|x| (-x[0] * x[0]).exp(), "logarithm"),
+        (&|x| x[0] * x[0], "sign"),
+        (&|x| -(x[0] - 1e5).powi(2), "near its mass"),
+    ];
+    for (target, cure) in cases {
+        let message = failure(target, 1, None).to_string();
+        assert!(message.contains(cure), "{message}");
+    }
+}
+
+#[test]
 fn a_nan_comes_with_its_point() {
     let error = failure(&|x| if x[0] > 9.0 { f64::NAN } else { -x[0] * x[0] }, 1, None);
     let TuneError::Chain(ChainError::Defect { defect: Defect::Density, point }) = error else {
