@@ -37,6 +37,21 @@ use crate::{Error, Noise, Real, Scalar, State};
 /// }
 /// assert_eq!(Banana { bend: 1.0 }.log_density(&[2.0, 4.0]), -2.0);
 /// ```
+///
+/// An `R` may hold many values, so it has no `<` and no `if`: compare with [`Real::is_lt`] and choose
+/// with [`Real::select`]. A constant goes to the right of an operator, or in [`Real::lit`].
+///
+/// ```
+/// # use regenmc::{Density, Real};
+/// struct Exponential;
+///
+/// impl Density<f64> for Exponential {
+///     fn log_density<R: Real<Scalar = f64>>(&self, &x: &R) -> R {
+///         R::select(x.is_lt(R::lit(0.0)), R::lit(f64::NEG_INFINITY), x * -2.0)
+///     }
+/// }
+/// assert_eq!(Exponential.log_density(&-1.0), f64::NEG_INFINITY);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a log-density on `{X}`",
     note = "pass a closure with its argument's type written out, `|x: &{X}| -> {F}`, or a type that implements `regenmc::Density`"
