@@ -227,7 +227,7 @@ impl<'a> Search<'a> {
 
     /// Takes at least `least` rounds if it can, and more until the mass found stops changing.
     fn settle(&mut self, least: usize) -> Result<(), Failure> {
-        let mut history = Vec::new();
+        let (mut history, first_log_z) = (Vec::new(), self.log_z);
         for round in 0..MAX_ROUNDS {
             if !self.affords_round() && self.log_z.is_finite() {
                 break;
@@ -246,7 +246,9 @@ impl<'a> Search<'a> {
                 return Err(TuneError::Improper);
             }
         }
-        if history.len() > 1 && self.ran_away() { Err(TuneError::Improper) } else { Ok(()) }
+        // A budget may pay for one round only, which then must not have multiplied the mass.
+        let unsettled = history.len() > 1 || self.log_z > first_log_z + 1.0;
+        if unsettled && self.ran_away() { Err(TuneError::Improper) } else { Ok(()) }
     }
 
     /// Adds clusters, if there are any, and fits them.
