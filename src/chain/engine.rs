@@ -59,19 +59,20 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
         self.draw_landings(target, kernel, waiting, limit, |visit| tally.begin(visit))
     }
 
-    /// Draws from the reference until each `waiting` lane has landed, and shows each try to `see`.
+    /// Draws from the reference until each `active` lane has landed, and shows each try to `see`.
     #[inline(always)]
     pub(crate) fn draw_landings<T, K>(
         &mut self,
         target: &T,
         kernel: &K,
-        mut waiting: R::Mask,
+        active: R::Mask,
         limit: u32,
         mut see: impl FnMut(&Visit<R>),
     ) -> Result<(), ChainError<X>>
     where
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
     {
+        let mut waiting = active;
         for _ in 0..limit {
             let mut walker = Walker { target, site: &mut self.site };
             kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting);
@@ -79,7 +80,7 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
             see(&self.site.visit);
             waiting = waiting & !self.site.visit.landed;
             if !waiting.any() {
-                return Ok(());
+                return Ok(self.site.require_resolution(active)?);
             }
         }
         Err(ChainError::NoLanding { limit })

@@ -104,6 +104,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
             }
             tally.close(true);
         }
+        self.engine.site.require_resolution(true)?;
         Ok(tally.quantities.each_ref().map(|moments| tally.mean(moments, true).checked()))
     }
 

@@ -4,7 +4,7 @@ use core::ops::AddAssign;
 
 use super::Acceptance;
 use crate::real::Mask;
-use crate::{ChainError, Defect, Density, Noise, Real, State};
+use crate::{ChainError, Defect, Density, Error, Noise, Real, Scalar, State};
 
 /// What a chain or a run has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,6 +120,15 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             Some((true, point)) => Err(ChainError::OutsideSupport(point)),
             Some((false, point)) => Err(ChainError::Defect { defect: Defect::Density, point }),
         }
+    }
+
+    /// Checks that floats are close enough together at the log-density of the `active` lanes. Its
+    /// rounding changes the target, which no error bar shows.
+    #[inline]
+    pub(crate) fn require_resolution(&self, active: R::Mask) -> Result<(), Error> {
+        let coarse = (self.log_density.abs() * R::Scalar::epsilon()).is_gt(R::lit(0.25));
+        let cure = "nearer to 0 for this float: leave large constants out of it, or use f64";
+        Error::require(!(active & coarse).any(), "the log-density", None, cure)
     }
 
     /// The state in the first lane of `mask`.

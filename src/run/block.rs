@@ -152,14 +152,16 @@ where
     ) -> Result<Totals<F>, ChainError<X>> {
         self.engine.site.start(&self.block.run.target)?;
         self.stretch(warm_up, false)?;
-        let mut half = || {
+        let mut half = || -> Result<_, ChainError<X>> {
             for _ in 0..batches / 2 {
                 self.stretch(length, true)?;
             }
             Ok(self.tally.reduce())
         };
         let early = half()?;
-        half().map(|_| early)
+        half()?;
+        self.engine.site.require_resolution(Mask::ALL)?;
+        Ok(early)
     }
 
     /// Takes `steps` steps, as one batch if they are `observed`.

@@ -139,3 +139,17 @@ fn merged_chains_share_their_tours<F: Scalar>() -> Outcome {
     assert_eq!(all.log_evidence(), before.log_evidence());
     Ok(())
 }
+
+#[test]
+fn a_log_density_that_the_float_cannot_resolve_is_refused() -> Outcome {
+    let (target, kernel) = (Line::Gauss(-1e7), p2::<f32>(2.0, student(0.0, 1.0), -1e7));
+    let mut chain = Chain::new(target, kernel, 0.0, rng(1))?;
+    let mut errors = vec![chain.batch_means(1000, moments).err(), chain.tours(moments).err()];
+    #[cfg(feature = "alloc")]
+    errors.extend(
+        [Run::new(target, kernel), Run::batch_means(target, kernel, 0.0)]
+            .map(|run| report(run).err()),
+    );
+    assert!(errors.iter_mut().all(|error| error.take().unwrap().to_string().contains("use f64")));
+    Ok(())
+}
