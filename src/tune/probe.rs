@@ -172,6 +172,7 @@ impl Probe<'_> {
         if calls <= self.left() { Ok(()) } else { Err(TuneError::Budget { budget: self.budget }) }
     }
 
+    #[allow(clippy::manual_clamp, reason = "−∞ less −∞ must count as the least")]
     pub(super) fn log_base(&self, points: &[f64], log_target: &[f64]) -> Vec<f64> {
         // Past about 400 steps a tour's length is set by the walk, and no longer by π/φ.
         const LIMIT: f64 = 6.0;

@@ -63,7 +63,8 @@ impl Search<'_> {
     fn pass(&mut self, front: &mut Population) -> Result<Option<f64>, Failure> {
         // The usual share is too few members in one or two dimensions.
         let calls = (PASS * self.planned).max((0.2 * self.planned).min(20_000.0));
-        let (d, size) = (self.probe.dimension, (calls / SWEEPS) as usize);
+        let (d, size) =
+            (self.probe.dimension, ((calls / SWEEPS) as usize).min(self.population.len()));
         let budget = self.spare().clamp(0.0, 3.0 * calls) as u64;
         if size < 4 * (d + 2) || (budget as f64) < calls {
             return Ok(None);
