@@ -105,7 +105,7 @@ fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64
     let p0 = MetropolisHastings::new(RandomWalk::new(step).unwrap());
     let (rng, few, origin) = (Generator::seed_from_u64(1), steps / 8, vec![0.0; D]);
 
-    time(|| (0..few).map(|_| black_box(array(black_box(&[0.01; D])))).count() as u64);
+    time(|| (0..few).inspect(|_| _ = black_box(array(black_box(&[0.01; D])))).count() as u64);
     let chain = Chain::new(array, p0, [0.0; D], rng.clone()).unwrap();
     time(|| chain.clone().take(few as usize).map(black_box).count() as u64);
     let chain = Chain::new(vector, p0, origin.clone(), rng.clone()).unwrap();

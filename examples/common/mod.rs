@@ -32,6 +32,8 @@ fn parse() -> Result<(u64, Vec<String>), Box<dyn Error>> {
         let value = match word.strip_prefix("--seed") {
             Some("") => arguments.next().unwrap_or_default(),
             Some(value) if value.starts_with('=') => value[1..].to_owned(),
+            // `cargo bench` adds this.
+            _ if word == "--bench" => continue,
             _ if word.starts_with("--") => {
                 return Err(format!("unknown option {word}: the only one is --seed N").into());
             }

@@ -1,13 +1,8 @@
 //! The discrete module against exact matrices, closed forms and nominal rates.
 #![cfg(feature = "alloc")]
 
-/// Runs each test, a function generic over the float, in `f32` and in `f64`.
-macro_rules! in_both_floats {
-    ($($test:ident),* $(,)?) => {
-        mod single { $(#[test] fn $test() { super::$test::<f32>().unwrap() })* }
-        mod double { $(#[test] fn $test() { super::$test::<f64>().unwrap() })* }
-    };
-}
+#[macro_use]
+mod support;
 
 mod analysis;
 mod build;
@@ -17,6 +12,3 @@ mod kernels;
 mod large;
 mod properties;
 mod simulation;
-#[cfg(feature = "faer")]
-mod spectrum;
-mod support;

@@ -5,6 +5,14 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use regenmc::Scalar;
 use regenmc::discrete::{Counts, Error, Fixed, Matrix, Storage, Table};
 
+/// Runs each test, a function generic over the float, in `f32` and in `f64`.
+macro_rules! in_both_floats {
+    ($($test:ident),* $(,)?) => {
+        mod single { $(#[test] fn $test() { super::$test::<f32>().unwrap() })* }
+        mod double { $(#[test] fn $test() { super::$test::<f64>().unwrap() })* }
+    };
+}
+
 pub type Outcome = Result<(), Error>;
 pub type Generator = Xoshiro256PlusPlus;
 

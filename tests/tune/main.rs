@@ -1,4 +1,4 @@
-//! The tuner, against known answers. `examples/tuner_study.rs` measures coverage over many seeds.
+//! The tuner, against known answers. `benches/tuner.rs` measures coverage over many seeds.
 
 #[path = "../../examples/common/mod.rs"]
 mod common;

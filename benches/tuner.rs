@@ -1,9 +1,10 @@
 //! Runs the whole pipeline with default settings over many seeds, against known answers.
 //!
-//! `cargo run --release --example tuner_study -- SEEDS [PROBLEM...] [--seed FIRST]` prints one row
+//! `cargo bench --bench tuner -- SEEDS [PROBLEM...] [--seed FIRST]` prints one row
 //! for each problem whose name starts with one of those given. A random problem is drawn anew from
 //! each seed.
 
+#[path = "../examples/common/mod.rs"]
 mod common;
 
 use std::f64::consts::{PI, TAU};

@@ -1,4 +1,10 @@
 //! Eigenvalues against closed forms.
+#![cfg(feature = "faer")]
+
+#[macro_use]
+#[path = "discrete/support.rs"]
+#[allow(dead_code, reason = "the other tests of discrete chains use the rest")]
+mod support;
 
 use std::f64::consts::{PI, TAU};
 
