@@ -66,7 +66,10 @@ pub trait Noise<R: Real> {
             }
         }
         if small.any() {
-            draw = R::select(small, draw * (-self.exponential() / shape).exp(), draw);
+            let factor = (-self.exponential() / shape).exp();
+            // Lanes flush the least values of `exp` to 0, and one float must draw as they do.
+            let tiny = factor.is_lt(R::splat(Scalar::min_positive()) * R::lit(16.0));
+            draw = R::select(small, draw * R::select(tiny, R::lit(0.0), factor), draw);
         }
         draw
     }

@@ -78,3 +78,13 @@ fn each_stream_is_xoshiro256_plus_plus() {
         assert_eq!(row, [plain.next_u64(); 16]);
     }
 }
+
+#[test]
+fn a_gamma_draw_that_lanes_would_flush_is_zero() {
+    // With this shape, exp would make about one draw in 55 subnormal.
+    let mut rng = stream(1, 0);
+    let draws: Vec<f64> = (0..1000).map(|_| rng.gamma(1.0 / 1000.0)).collect();
+    assert!(draws.contains(&0.0) && draws.iter().any(|&draw| draw > 0.0));
+    // Only a small factor from the shape above 1 can still make one.
+    assert!(draws.iter().filter(|draw| draw.is_subnormal()).count() < 5);
+}
