@@ -16,8 +16,8 @@ use super::climb::Known;
 use super::em::{Cloud, Cluster, Fit};
 use super::growth::{Detail, effective_size, usable_dof};
 use super::population::{Population, Powers, normalised};
-use super::probe::{self, Failure, Probe};
-use super::{FittedMixture, TuneError};
+use super::probe::{self, Failure, Probe, Streams};
+use super::{FittedMixture, TuneError, findings};
 use crate::density::Full;
 use crate::density::scale::colour;
 use crate::{Error, Mixture, Scalar, StudentT, Vector};
@@ -30,6 +30,8 @@ pub(super) const PILOT: f64 = 0.09;
 
 /// A fit is rough if its largest importance weights exceed their mean by this factor.
 const ROUGH: f64 = 2.6;
+/// Modes are in pieces if they have this many clusters each.
+const PIECES: usize = 3;
 /// No draw may outweigh the mean by more, or it would become a cluster.
 const MAX_WEIGHT: f64 = 20.0;
 const MAX_ROUNDS: usize = 12;
@@ -52,6 +54,8 @@ pub(super) struct Search<'a> {
     log_z: f64,
     /// Whether the last round's draws fitted badly in places.
     pub(super) rough: bool,
+    /// Whether the modes are far from bells, and so take several clusters each.
+    in_pieces: bool,
     /// Clusters for where the tours of `fit` alone would be long.
     tails: Vec<Cluster>,
 }
@@ -79,6 +83,10 @@ impl<'a> Search<'a> {
             }
         }
         search.settle(2)?;
+        // Weights can look even while a whole tail is missing, but then the modes are in pieces.
+        let modes = findings::modes(&search.fit, true, &mut Streams::new(0)).len();
+        search.in_pieces = search.fit.clusters.len() >= PIECES * modes;
+        search.rough |= search.in_pieces;
         if search.rough {
             search.cover_tails(Population::default())?;
             search.extend_tails()?;
@@ -137,6 +145,7 @@ impl<'a> Search<'a> {
             step,
             log_z: f64::NAN,
             rough: false,
+            in_pieces: false,
             tails: Vec::new(),
         })
     }

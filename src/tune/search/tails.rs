@@ -44,7 +44,12 @@ impl Search<'_> {
     pub(super) fn cover_tails(&mut self, mut front: Population) -> Result<(), Failure> {
         let (mut neglected, mut clean_passes_due) = (0.0, 1);
         for _ in 0..MAX_PASSES {
-            neglected = self.pass(&mut front)?.unwrap_or(neglected);
+            match self.pass(&mut front)? {
+                Some(mass) => neglected = mass,
+                // What was missed between bells is a bell, which the last pass covered whole.
+                None if !self.in_pieces => return Ok(()),
+                None => {}
+            }
             if neglected > ALARMING_MASS {
                 clean_passes_due = 2;
             } else if neglected <= NEGLIGIBLE_MASS {

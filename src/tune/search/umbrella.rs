@@ -22,7 +22,8 @@ const PATIENCE: usize = 4;
 const LIGHT: f64 = 1e-4;
 
 impl Search<'_> {
-    /// Adds the extended mixture to the fit, and covers what that still leaves.
+    /// Adds the extended mixture to the fit, and covers what that still leaves. Unless the modes are
+    /// in pieces, it gives up early when it finds nothing.
     pub(super) fn extend_tails(&mut self) -> Result<(), Failure> {
         if self.fit.clusters.len() > MAX_CLUSTERS {
             return Ok(());
@@ -31,14 +32,15 @@ impl Search<'_> {
         fit.clusters
             .extend(self.tails.iter().map(|tail| Cluster { weight: LIGHT, ..tail.clone() }));
         fit.normalise();
-        let (mut outer, mut patience) = (None, PATIENCE / 2);
+        let (mut outer, mut patience) =
+            (None, if self.in_pieces { 2 * PATIENCE } else { PATIENCE / 2 });
         for _ in 0..MAX_ROUNDS {
             if patience == 0 || !self.affords_round() {
                 break;
             }
             let (points, progress) = self.umbrella_round(&mut fit)?;
-            patience = if progress { PATIENCE } else { patience - 1 };
-            outer = (progress || outer.is_some()).then_some(points);
+            patience = if progress { PATIENCE.max(patience - 1) } else { patience - 1 };
+            outer = (progress || self.in_pieces || outer.is_some()).then_some(points);
         }
         let Some(outer) = outer else { return Ok(()) };
         // The old clusters stay, since their tails are wider than those of their pieces.
