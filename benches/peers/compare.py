@@ -2,7 +2,7 @@
 
 Each line holds, between tabs: the row, our time, the fastest peer, its time, and the ratio,
 which is above 1 where regenmc is ahead. A time is the median of repeated runs: in ns per step,
-but in ns per effective draw for W1-ess to W4-ess, and in ms for D3 to D5. The other peers and
+but in ns per effective draw for W1-ess and its like, and in ms for D3 to D5. The other peers and
 the geometric means go to standard error. A wrong answer leaves its row out, and the status is 1.
 
   W1 to W4    random-walk Metropolis with Gaussian steps, in lanes and f64
@@ -36,6 +36,8 @@ from targets import TARGETS
 WALKS = {
     variant: [name + variant for name in TARGETS] for variant in ("", "-f32", "-ess", "-scalar")
 }
+# On W3 a walk needs over 10^5 steps for each draw, too many to measure in minutes.
+WALKS["-ess"].remove("W3-ess")
 ROWS = {row: walks.compare for rows in WALKS.values() for row in rows} | {
     f"{name}-{n}": partial(compare, n)
     for name, compare, sizes in [
