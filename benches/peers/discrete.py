@@ -82,13 +82,13 @@ def reversible_estimate(n: int, rust: Rust) -> Times:
     )
     ours = rust.read(OURS).reshape(n, n)
     laws = [quantecon.gth_solve(p) for p in (ours, theirs)]
-    # deeptime stops once its law changes by under 1e-8, which is further from the maximum.
-    contenders = (OURS, ours, 1e-6), ("deeptime", theirs, 1e-4)
-    for (name, p, tolerance), law in zip(contenders, laws, strict=True):
+    # deeptime leaves rounding errors of 1e-10 in entries that should be 0 or tiny.
+    contenders = (OURS, ours, 0.0), ("deeptime", theirs, 1e-9)
+    for (name, p, slack), law in zip(contenders, laws, strict=True):
         # At the maximum, the flow between x and y is (c(x, y) + c(y, x)) / (r(x) + r(y)).
         r = counts.sum(axis=1) / law
         best = (counts + counts.T) / np.add.outer(r, r) / law[:, None]
-        require_close(f"a probability of {name}", p, best, tolerance * best)
+        require_close(f"a probability of {name}", p, best, 1e-6 * best + slack)
     # The wells' masses converge last, and deeptime stops early.
     require_close("the ratio of the two stationary laws", laws[0] / laws[1], 1, 1e-3)
     return times
