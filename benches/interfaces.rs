@@ -20,6 +20,7 @@ trait Model: Sync {
 struct Rate(Vec<u64>);
 
 impl Model for Rate {
+    #[inline(always)]
     fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
         let rate = x[0].exp();
         self.0.iter().fold(x[0].square() * -0.1, |sum, &n| sum + log_pdf::poisson(n, rate))
@@ -30,6 +31,7 @@ impl Model for Rate {
 struct Robust(Vec<[f64; 2]>);
 
 impl Model for Robust {
+    #[inline(always)]
     fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
         let mut sum = x[2] * -(self.0.len() as f64) - x[2].square();
         let precision = (-x[2].max(R::lit(-100.0))).exp();
@@ -44,6 +46,7 @@ impl Model for Robust {
 struct Counts(Vec<([f64; 8], f64)>);
 
 impl Model for Counts {
+    #[inline(always)]
     fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
         let mut sum = R::lit(0.0);
         for (row, count) in &self.0 {
@@ -58,6 +61,7 @@ impl Model for Counts {
 struct Volatility(Vec<f64>);
 
 impl Model for Volatility {
+    #[inline(always)]
     fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
         let (mut sum, mut before) = (R::lit(0.0), R::lit(0.0));
         for (&h, &y) in x.iter().zip(&self.0) {
@@ -72,6 +76,7 @@ impl Model for Volatility {
 struct Field(Vec<f64>);
 
 impl Model for Field {
+    #[inline(always)]
     fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
         let misfit =
             x.iter().zip(&self.0).fold(R::lit(0.0), |sum, (&x, &y)| sum + (x - y).square());
@@ -84,6 +89,16 @@ struct Fast<'a, M>(&'a M);
 impl<M: Model, X: Vector> Density<X> for Fast<'_, M> {
     fn log_density<R: Real<Scalar = f64>>(&self, x: &X::In<R>) -> R {
         self.0.at(X::slice(x))
+    }
+}
+
+/// What becomes of a model that calls a function which is not inlined.
+struct Outlined<'a, M>(&'a M);
+
+impl<M: Model> Model for Outlined<'_, M> {
+    #[inline(never)]
+    fn at<R: Real<Scalar = f64>>(&self, x: &[R]) -> R {
+        self.0.at(x)
     }
 }
 
@@ -118,11 +133,19 @@ fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64
     let run = Run::batch_means(Fast(model), p0, origin.clone()).steps(steps).warm_up(0);
     time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
     time(|| run.start(["x"], Coordinates).unwrap().draws(1).unwrap().0.counts.density_calls);
+    let outlined = Outlined(model);
+    let run = Run::batch_means(Fast(&outlined), p0, origin.clone()).steps(steps).warm_up(0);
+    time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
 
     if tune {
-        let tuner = || Tuner::in_box(shared, vec![-2.0; D], vec![2.0; D]).unwrap().budget(30_000);
+        let (low, high) = (vec![-2.0; D], vec![2.0; D]);
+        let tuner =
+            || Tuner::in_box(Fast(model), low.clone(), high.clone()).unwrap().budget(30_000);
         time(|| tuner().tune().unwrap().findings.density_calls);
-        let teleport = tuner().tune().unwrap().kernel.second;
+        let frozen = tuner().tune().unwrap();
+        let teleport = frozen.kernel.second.clone();
+        let run = frozen.run().steps(steps);
+        time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
         let chain = Chain::new(shared, p0.then(teleport), origin, rng).unwrap();
         time(|| {
             let mut tours = chain.clone().tours(|x| [x[0]]).unwrap();
@@ -141,7 +164,7 @@ fn main() {
     let counts = Counts(noise(800_000).as_chunks().0.iter().map(|&row| (row, 1.0)).collect());
 
     println!(
-        "model                    density     array    vector   closure  Real arr  Real vec     draws     tuner     tours"
+        "model                    density     array    vector   closure  Real arr  Real vec     draws  outlined     tuner    P2 run     tours"
     );
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
     measure::<1>("rate, 1 x 10", &rate, 0.4, 1 << 19, true);

@@ -23,7 +23,7 @@
 use core::f64::consts::LN_2;
 
 use super::special::{
-    LN_SQRT_TAU, STIRLING, choose, ln_beta, ln_gamma, ln_logistic, ln_rising, stirling_error,
+    LN_SQRT_TAU, STIRLING, choose, ln_beta, ln_gamma, ln_logistic, ln_rising, stirling_error, wide,
 };
 use crate::real::{Mask, Real, Scalar};
 
@@ -32,99 +32,149 @@ const LN_PI: f64 = 2.0 * LN_SQRT_TAU - LN_2;
 /// The normal law with this mean and standard deviation.
 #[inline(always)]
 pub fn normal<R: Real>(x: R, mean: R, sd: R) -> R {
-    let value = ((x - mean) / sd).square() * R::lit(-0.5) - (sd.ln() + R::lit(LN_SQRT_TAU));
-    checked(mean.is_finite() & is_positive(sd), is_infinite(x), value)
+    wide!({
+        let value = ((x - mean) / sd).square() * R::lit(-0.5) - (sd.ln() + R::lit(LN_SQRT_TAU));
+        checked(mean.is_finite() & is_positive(sd), is_infinite(x), value)
+    })
 }
 
 /// Student's t law with finite degrees of `freedom`, shifted and scaled.
 #[inline(always)]
 pub fn student_t<R: Real>(x: R, freedom: R, location: R, scale: R) -> R {
-    let (half, root) = (R::lit(0.5), freedom.sqrt());
-    let constant = ln_rising(freedom * half, half) - root.ln() - scale.ln() - R::lit(LN_PI / 2.0);
-    let value = constant - (freedom * half + half) * ln_1p_square((x - location) / scale / root);
-    checked(is_positive(freedom) & location.is_finite() & is_positive(scale), is_infinite(x), value)
+    wide!({
+        let (half, root) = (R::lit(0.5), freedom.sqrt());
+        let constant =
+            ln_rising(freedom * half, half) - root.ln() - scale.ln() - R::lit(LN_PI / 2.0);
+        let value =
+            constant - (freedom * half + half) * ln_1p_square((x - location) / scale / root);
+        checked(
+            is_positive(freedom) & location.is_finite() & is_positive(scale),
+            is_infinite(x),
+            value,
+        )
+    })
 }
 
 /// The Cauchy law, shifted and scaled.
 #[inline(always)]
 pub fn cauchy<R: Real>(x: R, location: R, scale: R) -> R {
-    let value = -ln_1p_square((x - location) / scale) - (scale.ln() + R::lit(LN_PI));
-    checked(location.is_finite() & is_positive(scale), is_infinite(x), value)
+    wide!({
+        let value = -ln_1p_square((x - location) / scale) - (scale.ln() + R::lit(LN_PI));
+        checked(location.is_finite() & is_positive(scale), is_infinite(x), value)
+    })
 }
 
 /// The exponential law with mean 1/`rate`, on x ≥ 0.
 #[inline(always)]
 pub fn exponential<R: Real>(x: R, rate: R) -> R {
-    checked(is_positive(rate), x.is_lt(R::lit(0.0)) | is_infinite(x), rate.ln() - rate * x)
+    wide!(checked(is_positive(rate), x.is_lt(R::lit(0.0)) | is_infinite(x), rate.ln() - rate * x))
 }
 
 /// The gamma law with mean `shape`/`rate`, on x ≥ 0. At 0 it is +∞ for a shape below 1.
 #[inline(always)]
 pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
-    let scaled = x * rate;
-    let valid = is_positive(shape) & is_positive(rate) & !cut_off(x, Scalar::min_positive(), shape);
-    let outside = x.is_lt(R::lit(0.0)) | is_infinite(scaled);
-    checked(valid, outside, standard_gamma(scaled, shape) + rate.ln())
+    wide!({
+        let scaled = x * rate;
+        let valid =
+            is_positive(shape) & is_positive(rate) & !cut_off(x, Scalar::min_positive(), shape);
+        let outside = x.is_lt(R::lit(0.0)) | is_infinite(scaled);
+        checked(valid, outside, standard_gamma(scaled, shape) + rate.ln())
+    })
 }
 
 /// The beta law with mean a/(a + b), on [0, 1]. At an end it is +∞ for a shape below 1.
 #[inline(always)]
 pub fn beta<R: Real>(x: R, a: R, b: R) -> R {
-    let outside = x.is_lt(R::lit(0.0)) | x.is_gt(R::lit(1.0));
-    let cut = cut_off(x, Scalar::min_positive(), a)
-        | cut_off(R::lit(1.0) - x, R::Scalar::epsilon() * R::Scalar::lit(0.5), b);
-    checked(is_positive(a) & is_positive(b) & !cut, outside, standard_beta(x, a, b))
+    wide!({
+        let outside = x.is_lt(R::lit(0.0)) | x.is_gt(R::lit(1.0));
+        let cut = cut_off(x, Scalar::min_positive(), a)
+            | cut_off(R::lit(1.0) - x, R::Scalar::epsilon() * R::Scalar::lit(0.5), b);
+        checked(is_positive(a) & is_positive(b) & !cut, outside, standard_beta(x, a, b))
+    })
 }
 
 /// One trial that succeeds with probability 1/(1 + exp(−`logit`)).
 #[inline(always)]
 pub fn bernoulli_logit<R: Real>(success: bool, logit: R) -> R {
-    ln_logistic(if success { logit } else { -logit })
+    wide!(ln_logistic(if success { logit } else { -logit }))
 }
 
 /// The number of `successes` in `trials`, each with probability `p` in [0, 1].
 #[inline(always)]
 pub fn binomial<R: Real>(successes: u64, trials: u64, p: R) -> R {
-    let value = match trials.checked_sub(successes) {
-        None => R::lit(f64::NEG_INFINITY),
-        Some(0) => times_ln(count(successes), p.ln()),
-        Some(failures) if successes == 0 => count::<R>(failures) * (-p).ln_1p(),
-        Some(failures) => {
-            let one = R::lit(1.0);
-            standard_beta(p, count::<R>(successes) + one, count::<R>(failures) + one)
-                - R::Scalar::from_count(trials).ln_1p()
-        }
-    };
-    checked(p.is_ge(R::lit(0.0)) & p.is_le(R::lit(1.0)), R::Mask::NONE, value)
+    wide!({
+        let [s, n] = [successes, trials].map(R::Scalar::from_count);
+        let value = match trials.checked_sub(successes).map(R::Scalar::from_count) {
+            None => R::lit(f64::NEG_INFINITY),
+            Some(_) if successes == trials => times_ln(R::splat(s), p.ln()),
+            Some(f) if successes == 0 => (-p).ln_1p() * f,
+            Some(f) if s.min(f) < Real::lit(STIRLING) => {
+                let one = R::Scalar::lit(1.0);
+                p.ln() * s + (-p).ln_1p() * f - (ln_beta(s + one, f + one) + n.ln_1p())
+            }
+            Some(f) => {
+                let constant = saddle_constant(s) + saddle_constant(f) - saddle_constant(n);
+                saddle(p * n, R::splat(s)) + saddle((R::lit(1.0) - p) * n, R::splat(f)) - constant
+            }
+        };
+        checked(p.is_ge(R::lit(0.0)) & p.is_le(R::lit(1.0)), R::Mask::NONE, value)
+    })
 }
 
 /// The number of `events` of a Poisson law with a finite `mean` ≥ 0.
 #[inline(always)]
 pub fn poisson<R: Real>(events: u64, mean: R) -> R {
-    let value = standard_gamma(mean, count::<R>(events) + R::lit(1.0));
-    checked(mean.is_ge(R::lit(0.0)) & mean.is_finite(), R::Mask::NONE, value)
+    wide!({
+        const LN_FACTORIALS: [f64; STIRLING as usize] = [
+            0.0,
+            0.0,
+            LN_2,
+            1.791759469228055,
+            3.1780538303479458,
+            4.787491742782046,
+            6.579251212010101,
+            8.525161361065415,
+            10.60460290274525,
+            12.801827480081469,
+        ];
+        let k = R::Scalar::from_count(events);
+        let value = match usize::try_from(events).ok().and_then(|k| LN_FACTORIALS.get(k)) {
+            Some(_) if events == 0 => -mean,
+            Some(&constant) => mean.ln() * k - mean - R::Scalar::lit(constant),
+            None => saddle(mean, R::splat(k)) - saddle_constant(k),
+        };
+        checked(mean.is_ge(R::lit(0.0)) & mean.is_finite(), R::Mask::NONE, value)
+    })
+}
+
+/// k ln(x/k) − x + k. Less [`saddle_constant`], it is the logarithm of xᵏe⁻ˣ/k!.
+///
+/// For a large k the usual terms cancel, leaving no digits in `f32`. In this saddle-point form
+/// (Loader, 2000) they are already small.
+#[inline(always)]
+fn saddle<R: Real>(x: R, k: R) -> R {
+    let excess = x - k;
+    k * choose!(excess.is_gt(-x), (excess / k).ln_1p(), (x / k).ln()) - excess
+}
+
+/// ln k! − k ln k + k, from [`STIRLING`] on.
+#[inline(always)]
+fn saddle_constant<R: Real>(k: R) -> R {
+    k.ln() * R::lit(0.5) + R::lit(LN_SQRT_TAU) + stirling_error(k)
 }
 
 /// The gamma law with rate 1.
-///
-/// For a large shape the usual terms cancel, leaving no digits in `f32`. There this takes the
-/// saddle-point form of Loader (2000), whose terms are already small.
 #[inline(always)]
 fn standard_gamma<R: Real>(x: R, shape: R) -> R {
     let k = shape - R::lit(1.0);
     choose!(
         k.is_ge(R::lit(STIRLING)),
-        {
-            let excess = x - k;
-            let ln_ratio = choose!(excess.is_gt(-x), (excess / k).ln_1p(), (x / k).ln());
-            (k * ln_ratio - excess)
-                - (k.ln() * R::lit(0.5) + R::lit(LN_SQRT_TAU) + stirling_error(k))
-        },
+        saddle(x, k) - saddle_constant(k),
         times_ln(k, x.ln()) - x - ln_gamma(shape),
     )
 }
 
-/// The beta law. When both shapes are large, it is a ratio of gamma laws for the same reason.
+/// The beta law. When both shapes are large, it is a ratio of gamma laws, whose terms are small.
 #[inline(always)]
 fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
     let (one, sum) = (R::lit(1.0), a + b);
@@ -156,11 +206,6 @@ fn times_ln<R: Real>(exponent: R, ln_base: R) -> R {
 #[inline(always)]
 fn ln_1p_square<R: Real>(z: R) -> R {
     choose!(z.abs().is_gt(R::lit(1e18)), z.abs().ln() * R::lit(2.0), z.square().ln_1p())
-}
-
-#[inline(always)]
-fn count<R: Real>(count: u64) -> R {
-    R::splat(Scalar::from_count(count))
 }
 
 #[inline(always)]

@@ -20,6 +20,18 @@ macro_rules! choose {
 }
 pub(super) use choose;
 
+/// Makes a long formula one call in wide instructions. Spelled out in a user's function, it could
+/// make that too large to inline, and so a call for each operation.
+macro_rules! wide {
+    ($formula:expr) => {
+        R::with_instructions(
+            #[inline(always)]
+            || $formula,
+        )
+    };
+}
+pub(super) use wide;
+
 /// The polynomial with these coefficients, highest power first.
 #[inline(always)]
 pub(crate) fn polynomial<R: Real, const N: usize>(coefficients: &[f64; N], x: R) -> R {
@@ -33,13 +45,13 @@ pub(crate) fn polynomial<R: Real, const N: usize>(coefficients: &[f64; N], x: R)
 /// 1/(1 + e⁻ˣ).
 #[inline(always)]
 pub fn logistic<R: Real>(x: R) -> R {
-    Logistic::new(x).p
+    wide!(Logistic::new(x).p)
 }
 
 /// The logarithm of [`logistic`], accurate in both tails.
 #[inline(always)]
 pub fn ln_logistic<R: Real>(x: R) -> R {
-    Logistic::new(x).ln_p
+    -(-x).softplus()
 }
 
 /// ln(p/(1 − p)), the inverse of [`logistic`].
@@ -57,17 +69,19 @@ pub fn logit<R: Real>(p: R) -> R {
 /// ```
 #[inline(always)]
 pub fn log_sum_exp<R: Real>(terms: &[R]) -> R {
-    let (zero, absent) = (R::lit(0.0), R::lit(f64::NEG_INFINITY));
-    let mut largest = absent;
-    for &term in terms {
-        largest = largest.max(term);
-    }
-    let shift = R::select(largest.is_finite(), largest, zero);
-    let mut sum = zero;
-    for &term in terms {
-        sum += R::select(term.is_eq(absent), zero, (term - shift).exp());
-    }
-    R::select(sum.is_eq(zero), absent, shift + sum.ln())
+    wide!({
+        let (zero, absent) = (R::lit(0.0), R::lit(f64::NEG_INFINITY));
+        let mut largest = absent;
+        for &term in terms {
+            largest = largest.max(term);
+        }
+        let shift = R::select(largest.is_finite(), largest, zero);
+        let mut sum = zero;
+        for &term in terms {
+            sum += R::select(term.is_eq(absent), zero, (term - shift).exp());
+        }
+        R::select(sum.is_eq(zero), absent, shift + sum.ln())
+    })
 }
 
 /// ln Γ(x) for x ≥ 0, and NaN below.
@@ -80,11 +94,11 @@ pub fn log_sum_exp<R: Real>(terms: &[R]) -> R {
 /// ```
 #[inline(always)]
 pub fn ln_gamma<R: Real>(x: R) -> R {
-    choose!(
+    wide!(choose!(
         x.is_ge(R::lit(STIRLING)),
         (x - R::lit(0.5)) * (x.ln() - R::lit(1.0)) + R::lit(LN_SQRT_TAU - 0.5) + stirling_error(x),
         ln_gamma_by_recurrence(x),
-    )
+    ))
 }
 
 /// ln Γ(x) below [`STIRLING`], from its values between 1 and 2.
@@ -160,7 +174,9 @@ pub(super) fn ln_rising<R: Real>(x: R, h: R) -> R {
 /// ln B(a, b) = ln Γ(a) + ln Γ(b) − ln Γ(a + b) for positive, finite a and b, and NaN for negative.
 #[inline(always)]
 pub fn ln_beta<R: Real>(a: R, b: R) -> R {
-    let swap = b.is_lt(a);
-    let (small, large) = (R::select(swap, b, a), R::select(swap, a, b));
-    ln_gamma(small) - ln_rising(large, small)
+    wide!({
+        let swap = b.is_lt(a);
+        let (small, large) = (R::select(swap, b, a), R::select(swap, a, b));
+        ln_gamma(small) - ln_rising(large, small)
+    })
 }

@@ -8,7 +8,7 @@ use super::{Noise, bits};
 use crate::Generator;
 use crate::real::elementary::{ln_normal, sin_cos_reduced};
 use crate::real::instructions::{Instructions, Plain};
-use crate::real::{LANES, Lanes, Real, Scalar};
+use crate::real::{LANES, Lanes, Real, Scalar, in_parts};
 
 /// Draws for each lane in one batch.
 const ROWS: usize = 8;
@@ -94,24 +94,34 @@ fn foreign<F: Scalar, const LAW: usize>(streams: &mut Streams) -> Batch<F> {
 fn transform<F: Scalar, I: Instructions, const LAW: usize>(rows: &mut Batch<F>) {
     let instructions = I::get();
     if const { LAW == EXPONENTIAL } {
-        for row in rows {
-            *row = (-ln_normal(Lanes(*row, instructions))).0;
-        }
+        in_parts!(instructions, rows.as_flattened_mut(), |u| -ln_normal(u));
     } else if const { LAW == NORMAL } {
-        // Box–Muller. Half of the angle lies in (−π/4, π/4), and a reflection completes the circle.
+        // Box–Muller, in two passes so that the division and the root each hide behind a polynomial.
         for [first, _] in rows.as_chunks_mut().0 {
-            *first = (ln_normal(Lanes(*first, instructions)) * F::lit(-2.0)).sqrt().0;
+            in_parts!(instructions, first, |u| ln_normal(u) * F::lit(-2.0));
         }
         for [first, second] in rows.as_chunks_mut().0 {
-            let radius = Lanes(*first, instructions);
-            let turn = Lanes(*second, instructions) - F::lit(0.5);
-            let (sin, cos) =
-                sin_cos_reduced((turn.abs() - F::lit(0.25)) * F::lit(core::f64::consts::PI));
-            let across = (cos - sin) * (cos + sin) * radius;
-            *first = ((sin + sin) * cos * radius).0;
-            *second = Lanes::select(turn.is_lt(turn.number(0.0)), -across, across).0;
+            in_parts!(|WIDTH| {
+                let (first, second) = (first.as_chunks_mut::<WIDTH>().0, second.as_chunks_mut().0);
+                for (first, second) in first.iter_mut().zip(second) {
+                    let radius = Lanes(*first, instructions).sqrt();
+                    (*first, *second) = on_circle(radius, Lanes(*second, instructions));
+                }
+            });
         }
     }
+}
+
+/// The point at a uniform angle. Half of that lies in (−π/4, π/4), and a reflection does the rest.
+#[inline(always)]
+fn on_circle<F: Scalar, I: Instructions, const N: usize>(
+    radius: Lanes<F, I, N>,
+    uniform: Lanes<F, I, N>,
+) -> ([F; N], [F; N]) {
+    let turn = uniform - F::lit(0.5);
+    let (sin, cos) = sin_cos_reduced((turn.abs() - F::lit(0.25)) * F::lit(core::f64::consts::PI));
+    let across = (cos - sin) * (cos + sin) * radius;
+    (((sin + sin) * cos * radius).0, across.times_sign_of(turn).0)
 }
 
 /// A batch for each law, and how many of its rows are used.

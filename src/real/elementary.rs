@@ -79,10 +79,10 @@ impl Format {
         (1_u64 << self.fraction_bits) as f64
     }
 
-    /// Where eˣ is flushed to 0, and a little past where it overflows.
+    /// Where the exponent field of 2ᵏ⁻¹ is 0, which flushes eˣ to 0, and a little past overflow.
     #[inline(always)]
     const fn exp_range(&self) -> (f64, f64) {
-        ((3.0 - self.bias as f64) * LN_2, (self.bias as f64 + 1.25) * LN_2)
+        ((1.0 - self.bias as f64) * LN_2, (self.bias as f64 + 1.25) * LN_2)
     }
 
     /// The float with the bits that `bits` makes of those of `x`.
@@ -95,7 +95,10 @@ impl Format {
 
 /// Σ cᵢxⁱ as two interleaved Horner chains, which halves the latency.
 #[inline(always)]
-fn polynomial<F: Scalar, I: Instructions>(x: Lanes<F, I>, c: &[f64]) -> Lanes<F, I> {
+fn polynomial<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+    c: &[f64],
+) -> Lanes<F, I, N> {
     let n = c.len();
     let (mut high, mut low) = (x.number(c[n - 1]), x.number(c[n - 2]));
     let x2 = x.square();
@@ -110,7 +113,9 @@ fn polynomial<F: Scalar, I: Instructions>(x: Lanes<F, I>, c: &[f64]) -> Lanes<F,
 
 /// (2ᵏ⁻¹, r), where x = k ln 2 + r. The power is halved to reach the largest floats.
 #[inline(always)]
-fn exp_parts<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+fn exp_parts<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> (Lanes<F, I, N>, Lanes<F, I, N>) {
     let format = Format::of::<F>();
     // Adding this rounds to k, and leaves the exponent of 2ᵏ⁻¹ in the low bits.
     let round = x.number(1.5 * format.whole() + f64::from(format.bias - 1));
@@ -122,26 +127,24 @@ fn exp_parts<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<
 
 /// (2ᵏ⁻¹, eʳ − 1), for x brought into the range of the float.
 #[inline(always)]
-fn exp_reduced<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+fn exp_reduced<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> (Lanes<F, I, N>, Lanes<F, I, N>) {
     let (min, max) = Format::of::<F>().exp_range();
     let (half_power, r) = exp_parts(x.max(x.number(min)).min(x.number(max)));
     (half_power, r.square().mul_add(polynomial(r, Format::of::<F>().exp), r))
 }
 
-/// `value`, or 0 where eˣ is too small for the float.
 #[inline(always)]
-fn flushed<F: Scalar, I: Instructions>(value: Lanes<F, I>, x: Lanes<F, I>) -> Lanes<F, I> {
-    Real::select(x.is_lt(x.number(Format::of::<F>().exp_range().0)), x.number(0.0), value)
-}
-
-#[inline(always)]
-pub(super) fn exp<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+pub(super) fn exp<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
     let (half_power, p) = exp_reduced(x);
-    p.mul_add(x.number(2.0), x.number(2.0)) * flushed(half_power, x)
+    p.mul_add(x.number(2.0), x.number(2.0)) * half_power
 }
 
 #[inline(always)]
-pub(super) fn exp_m1<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+pub(super) fn exp_m1<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
     let (half_power, p) = exp_reduced(x);
     let scaled = p.mul_add(half_power, half_power - F::lit(0.5)) * F::lit(2.0);
     // Halving would round a subnormal.
@@ -150,7 +153,10 @@ pub(super) fn exp_m1<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> 
 
 /// k ln 2 + ln(1 + f), for 1 + f in [1/√2, √2], as 2 atanh(f/(2 + f)).
 #[inline(always)]
-fn ln_reduced<F: Scalar, I: Instructions>(k: Lanes<F, I>, f: Lanes<F, I>) -> Lanes<F, I> {
+fn ln_reduced<F: Scalar, I: Instructions, const N: usize>(
+    k: Lanes<F, I, N>,
+    f: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
     let s = f / (f + F::lit(2.0));
     let z = s.square();
     s.mul_add(z.mul_add(polynomial(z, Format::of::<F>().ln), s.number(2.0)), k * F::lit(LN_2))
@@ -158,9 +164,11 @@ fn ln_reduced<F: Scalar, I: Instructions>(k: Lanes<F, I>, f: Lanes<F, I>) -> Lan
 
 /// (k, f) with x = 2ᵏ(1 + f) and 1 + f in [1/√2, √2), for a positive normal x.
 #[inline(always)]
-fn reduce<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, I>) {
+fn reduce<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> (Lanes<F, I, N>, Lanes<F, I, N>) {
     let format = Format::of::<F>();
-    let add = |a: Lanes<F, I>, b: F| a.map::<{ op::WRAPPING_ADD }>(&x.constant(b));
+    let add = |a: Lanes<F, I, N>, b: F| a.map::<{ op::WRAPPING_ADD }>(&x.constant(b));
     let one = u64::from(format.bias) << format.fraction_bits;
     let shifted = add(x, format.with_bits(FRAC_1_SQRT_2, |bits| one - bits));
     let exponent = add(shifted.map::<{ op::SHIFT_RIGHT }>(&shifted), F::lit(format.whole()));
@@ -171,14 +179,19 @@ fn reduce<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> (Lanes<F, I>, Lanes<F, 
 
 /// ln x, for a positive normal x.
 #[inline(always)]
-pub(crate) fn ln_normal<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+pub(crate) fn ln_normal<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
     let (k, f) = reduce(x);
     ln_reduced(k, f)
 }
 
 /// `value` where x is normal, positive and finite, and elsewhere ln x.
 #[inline(always)]
-fn with_limits<F: Scalar, I: Instructions>(value: Lanes<F, I>, x: Lanes<F, I>) -> Lanes<F, I> {
+fn with_limits<F: Scalar, I: Instructions, const N: usize>(
+    value: Lanes<F, I, N>,
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
     use super::Mask;
     let subnormal = x.is_lt(x.constant(F::min_positive()));
     let usual = !subnormal & x.is_finite();
@@ -194,12 +207,14 @@ fn with_limits<F: Scalar, I: Instructions>(value: Lanes<F, I>, x: Lanes<F, I>) -
 }
 
 #[inline(always)]
-pub(super) fn ln<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+pub(super) fn ln<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
     with_limits(ln_normal(x), x)
 }
 
 #[inline(always)]
-pub(super) fn ln_1p<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
+pub(super) fn ln_1p<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
     let sum = x + F::lit(1.0);
     let (k, f) = reduce(sum);
     let f = Real::select(k.is_eq(x.number(0.0)), x, f);
@@ -209,10 +224,12 @@ pub(super) fn ln_1p<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
 
 /// With e = exp(−|x|) as a Padé quotient, 2 atanh(e/(2 + e)) needs one division in all.
 #[inline(always)]
-pub(super) fn softplus<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I> {
-    let (format, negative) = (Format::of::<F>(), -x.abs());
-    let (half_power, r) = exp_parts(negative.max(x.number(format.exp_range().0)));
-    let (half_power, r2) = (flushed(half_power, negative), r.square());
+pub(super) fn softplus<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
+    let format = Format::of::<F>();
+    let (half_power, r) = exp_parts((-x.abs()).max(x.number(format.exp_range().0)));
+    let r2 = r.square();
     let (even, odd) = (polynomial(r2, format.pade[0]), polynomial(r2, format.pade[1]));
     let (above, below) = (r.mul_add(odd, even), (-r).mul_add(odd, even));
     let s = above * half_power / above.mul_add(half_power, below);
@@ -222,9 +239,9 @@ pub(super) fn softplus<F: Scalar, I: Instructions>(x: Lanes<F, I>) -> Lanes<F, I
 
 /// (sin x, cos x), for |x| ≤ π/4.
 #[inline(always)]
-pub(crate) fn sin_cos_reduced<F: Scalar, I: Instructions>(
-    x: Lanes<F, I>,
-) -> (Lanes<F, I>, Lanes<F, I>) {
+pub(crate) fn sin_cos_reduced<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> (Lanes<F, I, N>, Lanes<F, I, N>) {
     let (format, z) = (Format::of::<F>(), x.square());
     (
         (x * z).mul_add(polynomial(z, format.sin), x),
@@ -267,7 +284,7 @@ mod tests {
                     let bound = F::epsilon() * want.abs() * F::lit(3.0);
                     let close = want.is_finite() && (got - want).abs() <= bound;
                     let flushed =
-                        got.abs() <= want.abs() && want.abs() < F::min_positive() * F::lit(4.1);
+                        got.abs() <= want.abs() && want.abs() < F::min_positive() * F::lit(2.0);
                     let same = got == want || (got.is_nan() && want.is_nan());
                     let beyond = matches!(name, "sin" | "cos")
                         && x.abs() > F::lit(core::f64::consts::FRAC_PI_4);

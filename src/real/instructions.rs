@@ -2,7 +2,7 @@
 
 use core::fmt::Debug;
 
-use super::{LANES, Scalar, downcast};
+use super::{Scalar, downcast};
 
 /// The operations of [`Instructions::map`] and [`Instructions::compare`].
 pub(super) mod op {
@@ -43,6 +43,9 @@ macro_rules! on_bits {
 
 /// Proof that the processor has an instruction set. The provided methods need none.
 pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
+    /// Whether all lanes of a few values already fill its registers.
+    const CRAMPED: bool = false;
+
     /// The proof. Call it only for a set that was detected.
     fn get() -> Self;
 
@@ -53,14 +56,20 @@ pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
     }
 
     #[inline]
-    fn splat<F: Scalar>(self, value: F) -> [F; LANES] {
-        [value; LANES]
+    fn splat<F: Scalar, const N: usize>(self, value: F) -> [F; N] {
+        [value; N]
     }
 
+    /// `b` has a float for each lane, or one for all.
     #[inline]
-    fn map<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> [F; LANES] {
+    fn map<F: Scalar, const N: usize, const M: usize, const OP: u8>(
+        self,
+        a: &[F; N],
+        b: &[F; M],
+    ) -> [F; N] {
         let mut out = *a;
-        for (a, &b) in out.iter_mut().zip(b) {
+        for (i, a) in out.iter_mut().enumerate() {
+            let b = b[i % M];
             *a = match OP {
                 ADD => *a + b,
                 SUB => *a - b,
@@ -79,7 +88,7 @@ pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
 
     /// a·b + c for `f32` or `f64`, rounded once with or without an instruction for it.
     #[inline(never)]
-    fn mul_add<F: Scalar>(self, a: &[F; LANES], b: &[F; LANES], c: &[F; LANES]) -> [F; LANES] {
+    fn mul_add<F: Scalar, const N: usize>(self, a: &[F; N], b: &[F; N], c: &[F; N]) -> [F; N] {
         core::array::from_fn(|i| {
             let [a, b, c] = [a[i], b[i], c[i]].map(F::as_f64);
             let single = size_of::<F>() == 4;
@@ -93,14 +102,14 @@ pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
 
     /// (a − b)·c + d, where the last two operations are those of `mul_add`.
     #[inline(always)]
-    fn sub_mul_add<F: Scalar>(self, [a, b, c, d]: [&[F; LANES]; 4]) -> [F; LANES] {
-        self.mul_add(&self.map::<F, SUB>(a, b), c, d)
+    fn sub_mul_add<F: Scalar, const N: usize>(self, [a, b, c, d]: [&[F; N]; 4]) -> [F; N] {
+        self.mul_add(&self.map::<F, N, N, SUB>(a, b), c, d)
     }
 
     /// Bit `i` of the result is for lane `i`.
     #[inline]
-    fn compare<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> u32 {
-        (0..LANES).fold(0, |mask, i| {
+    fn compare<F: Scalar, const N: usize, const OP: u8>(self, a: &[F; N], b: &[F; N]) -> u32 {
+        (0..N).fold(0, |mask, i| {
             let holds = match OP {
                 LT => a[i] < b[i],
                 LE => a[i] <= b[i],
@@ -113,7 +122,7 @@ pub(crate) trait Instructions: Copy + Debug + Send + Sync + 'static {
     }
 
     #[inline]
-    fn select<F: Scalar>(self, mask: u32, yes: &[F; LANES], no: &[F; LANES]) -> [F; LANES] {
+    fn select<F: Scalar, const N: usize>(self, mask: u32, yes: &[F; N], no: &[F; N]) -> [F; N] {
         core::array::from_fn(|i| if mask >> i & 1 == 1 { yes[i] } else { no[i] })
     }
 }
@@ -163,7 +172,7 @@ mod vector {
     use fearless_simd::{Level, Simd};
 
     use super::op::*;
-    use super::{Instructions, LANES, Plain, Scalar};
+    use super::{Instructions, Plain, Scalar};
 
     /// A token of `fearless_simd`.
     pub(crate) trait Token: Simd {
@@ -192,7 +201,7 @@ mod vector {
     }
 
     #[inline(always)]
-    fn view<F: 'static, G: 'static>(x: &[F; LANES]) -> Option<&[G; LANES]> {
+    fn view<F: 'static, G: 'static, const N: usize>(x: &[F; N]) -> Option<&[G; N]> {
         (x as &dyn Any).downcast_ref()
     }
 
@@ -208,8 +217,9 @@ mod vector {
                 #[allow(unused)]
                 type $float = $native;
                 type V<S> = <S as Simd>::$vector;
-                if let ($(Some($array),)*) = ($(view::<F, $native>($array),)*) {
-                    return $simd.vectorize(#[inline(always)] || $body);
+                if let ($(Some($array),)*) = ($(view::<F, $native, _>($array),)*) {
+                    // By `move`, two references travel in registers, and their arrays are not copied.
+                    return $simd.vectorize(#[inline(always)] move || $body);
                 }
             }
         };
@@ -218,8 +228,8 @@ mod vector {
     /// The array whose vector from lane `$i` on is `$value`.
     macro_rules! vectors {
         ($float:ident, |$i:ident| $value:expr) => {{
-            let mut out = [0.0 as $float; LANES];
-            for $i in (0..LANES / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
+            let mut out = [0.0 as $float; N];
+            for $i in (0..N / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
                 let value: V<S> = $value;
                 value.store_slice(&mut out[$i..][..V::<S>::LEN]);
             }
@@ -228,11 +238,15 @@ mod vector {
     }
 
     #[inline(always)]
-    fn load<S: Simd, V: SimdBase<S>>(simd: S, array: &[V::Element; LANES], first: usize) -> V {
-        V::from_slice(simd, &array[first..][..V::LEN])
+    fn load<S: Simd, V: SimdBase<S>>(simd: S, array: &[V::Element], first: usize) -> V {
+        match array {
+            &[one] => V::splat(simd, one),
+            _ => V::from_slice(simd, &array[first..][..V::LEN]),
+        }
     }
 
     impl<S: Token> Instructions for S {
+        const CRAMPED: bool = size_of::<S::f64s>() == 32;
         #[inline(always)]
         fn get() -> Self {
             S::of(Level::new()).expect("lanes exist only for a detected instruction set")
@@ -244,14 +258,18 @@ mod vector {
         }
 
         #[inline]
-        fn splat<F: Scalar>(self, value: F) -> [F; LANES] {
-            let values = &[value; LANES];
-            natively!(self, [values], |Float| vectors!(Float, |i| V::<S>::splat(self, values[0])));
-            *values
+        fn splat<F: Scalar, const N: usize>(self, value: F) -> [F; N] {
+            let values = &[value];
+            natively!(self, [values], |Float| vectors!(Float, |i| load(self, values, i)));
+            [value; N]
         }
 
         #[inline]
-        fn map<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> [F; LANES] {
+        fn map<F: Scalar, const N: usize, const M: usize, const OP: u8>(
+            self,
+            a: &[F; N],
+            b: &[F; M],
+        ) -> [F; N] {
             natively!(self, [a, b], |Float| vectors!(Float, |i| {
                 let (a, b): (V<S>, V<S>) = (load(self, a, i), load(self, b, i));
                 match OP {
@@ -270,11 +288,11 @@ mod vector {
                     _ => V::<S>::from_bits(on_bits!(OP, Float, a.to_bits(), b.to_bits(), Add::add)),
                 }
             }));
-            Plain.map::<F, OP>(a, b)
+            Plain.map::<F, N, M, OP>(a, b)
         }
 
         #[inline]
-        fn mul_add<F: Scalar>(self, a: &[F; LANES], b: &[F; LANES], c: &[F; LANES]) -> [F; LANES] {
+        fn mul_add<F: Scalar, const N: usize>(self, a: &[F; N], b: &[F; N], c: &[F; N]) -> [F; N] {
             if const { S::FUSES } {
                 natively!(self, [a, b, c], |Float| vectors!(Float, |i| {
                     let [a, b, c]: [V<S>; 3] =
@@ -287,7 +305,7 @@ mod vector {
 
         /// One vector at a time: all differences beside all sums overflow AVX2's registers.
         #[inline]
-        fn sub_mul_add<F: Scalar>(self, [a, b, c, d]: [&[F; LANES]; 4]) -> [F; LANES] {
+        fn sub_mul_add<F: Scalar, const N: usize>(self, [a, b, c, d]: [&[F; N]; 4]) -> [F; N] {
             if const { S::FUSES } {
                 natively!(self, [a, b, c, d], |Float| vectors!(Float, |i| {
                     let gap = load::<S, V<S>>(self, a, i) - load::<S, V<S>>(self, b, i);
@@ -298,10 +316,20 @@ mod vector {
         }
 
         #[inline]
-        fn compare<F: Scalar, const OP: u8>(self, a: &[F; LANES], b: &[F; LANES]) -> u32 {
+        fn compare<F: Scalar, const N: usize, const OP: u8>(self, a: &[F; N], b: &[F; N]) -> u32 {
             natively!(self, [a, b], |Float| {
+                // Gathering the bits costs most, and a finite sum shows that there is no need.
+                if const { OP == IS_NAN || OP == IS_FINITE } {
+                    let mut sum: V<S> = load(self, a, 0);
+                    for i in (1..N / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
+                        sum = load::<S, V<S>>(self, a, i) + sum;
+                    }
+                    if sum.is_finite().all_true() {
+                        return if OP == IS_NAN { 0 } else { u32::MAX >> (32 - N) };
+                    }
+                }
                 let mut mask = 0;
-                for i in (0..LANES / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
+                for i in (0..N / V::<S>::LEN).map(|chunk| chunk * V::<S>::LEN) {
                     let (a, b): (V<S>, V<S>) = (load(self, a, i), load(self, b, i));
                     let holds = match OP {
                         LT => a.simd_lt(b),
@@ -313,20 +341,56 @@ mod vector {
                     // With plain shifts, the compiler gathers these four bytes in a slow vector.
                     mask = (mask | holds.to_bitmask() as u32).rotate_right(V::<S>::LEN as u32);
                 }
-                mask
+                mask >> (32 - N)
             });
-            Plain.compare::<F, OP>(a, b)
+            Plain.compare::<F, N, OP>(a, b)
         }
 
         #[inline]
-        fn select<F: Scalar>(self, mask: u32, yes: &[F; LANES], no: &[F; LANES]) -> [F; LANES] {
+        fn select<F: Scalar, const N: usize>(self, mask: u32, yes: &[F; N], no: &[F; N]) -> [F; N] {
             natively!(self, [yes, no], |Float| vectors!(Float, |i| {
-                let mask = <V<S> as SimdBase<S>>::Mask::from_bitmask(self, (mask >> i).into());
-                mask.select(load::<S, V<S>>(self, yes, i), load(self, no, i))
+                let (yes, no): (V<S>, V<S>) = (load(self, yes, i), load(self, no, i));
+                if const { Self::CRAMPED } {
+                    // A true select becomes a masked store, which is very slow on Zen 2 and 3.
+                    let bits: <V<S> as SimdFloat<S>>::Bits =
+                        load(self, Float::spread(mask >> i), 0);
+                    V::<S>::from_bits((yes.to_bits() ^ no.to_bits()) & bits ^ no.to_bits())
+                } else {
+                    <V<S> as SimdBase<S>>::Mask::from_bitmask(self, (mask >> i).into())
+                        .select(yes, no)
+                }
             }));
             Plain.select(mask, yes, no)
         }
     }
+
+    trait Spread<Bits> {
+        /// The low bits of `mask`, each repeated over one lane of a 256-bit vector.
+        fn spread(mask: u32) -> &'static [Bits];
+    }
+
+    macro_rules! spread {
+        ($($float:ident $bits:ident $lanes:literal;)*) => {$(
+            impl Spread<$bits> for $float {
+                #[inline(always)]
+                fn spread(mask: u32) -> &'static [$bits] {
+                    #[repr(align(32))]
+                    struct Table([[$bits; $lanes]; 1 << $lanes]);
+                    static TABLE: Table = {
+                        let (mut table, mut cell) = ([[0; $lanes]; 1 << $lanes], 0);
+                        while cell < $lanes << $lanes {
+                            let (mask, lane) = (cell / $lanes, cell % $lanes);
+                            table[mask][lane] = $bits::MAX * (mask >> lane & 1) as $bits;
+                            cell += 1;
+                        }
+                        Table(table)
+                    };
+                    &TABLE.0[mask as usize % (1 << $lanes)]
+                }
+            }
+        )*};
+    }
+    spread!(f32 u32 8; f64 u64 4;);
 }
 
 #[cfg(all(test, feature = "simd", target_arch = "x86_64"))]

@@ -11,22 +11,22 @@ use super::{Mask, Real, Scalar, downcast, elementary};
 pub(crate) const LANES: usize = 32;
 
 /// One float for each lane. With the instructions `I` in the type, each set gets its own instance
-/// of a user's generic code.
+/// of a user's generic code. Only [`in_parts`] makes an `N` other than [`LANES`].
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-pub(crate) struct Lanes<F, I>(pub(crate) [F; LANES], pub(crate) I);
+pub(crate) struct Lanes<F, I, const N: usize = LANES>(pub(crate) [F; N], pub(crate) I);
 
 /// Bit `i` is for lane `i`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct LaneMask(u32);
+pub(crate) struct LaneMask<const N: usize>(u32);
 
-impl Mask for LaneMask {
-    const ALL: Self = Self(u32::MAX);
+impl<const N: usize> Mask for LaneMask<N> {
+    const ALL: Self = Self(u32::MAX >> (32 - N));
     const NONE: Self = Self(0);
 
     #[inline(always)]
     fn lane(self, lane: usize) -> bool {
-        self.0 >> (lane % LANES) & 1 == 1
+        self.0 >> (lane % N) & 1 == 1
     }
 
     #[inline(always)]
@@ -40,7 +40,7 @@ impl Mask for LaneMask {
     }
 }
 
-impl BitAnd for LaneMask {
+impl<const N: usize> BitAnd for LaneMask<N> {
     type Output = Self;
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
@@ -48,7 +48,7 @@ impl BitAnd for LaneMask {
     }
 }
 
-impl BitOr for LaneMask {
+impl<const N: usize> BitOr for LaneMask<N> {
     type Output = Self;
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
@@ -56,15 +56,15 @@ impl BitOr for LaneMask {
     }
 }
 
-impl Not for LaneMask {
+impl<const N: usize> Not for LaneMask<N> {
     type Output = Self;
     #[inline(always)]
     fn not(self) -> Self {
-        Self(!self.0)
+        Self(self.0 ^ Self::ALL.0)
     }
 }
 
-impl<F: Scalar, I: Instructions> Lanes<F, I> {
+impl<F: Scalar, I: Instructions, const N: usize> Lanes<F, I, N> {
     /// A constant in every lane, with no need to look the instructions up.
     #[inline(always)]
     pub(crate) fn number(&self, value: f64) -> Self {
@@ -73,7 +73,13 @@ impl<F: Scalar, I: Instructions> Lanes<F, I> {
 
     #[inline(always)]
     pub(super) fn map<const OP: u8>(&self, other: &Self) -> Self {
-        Self(self.1.map::<F, OP>(&self.0, &other.0), self.1)
+        Self(self.1.map::<F, N, N, OP>(&self.0, &other.0), self.1)
+    }
+
+    /// `self`, negated where the sign bit of `other` is set. For `f32` and `f64`.
+    #[inline(always)]
+    pub(crate) fn times_sign_of(self, other: Self) -> Self {
+        self.map::<{ op::WRAPPING_ADD }>(&other.map::<{ op::AND }>(&self.number(-0.0)))
     }
 
     /// self·b + c, rounded once.
@@ -83,8 +89,8 @@ impl<F: Scalar, I: Instructions> Lanes<F, I> {
     }
 
     #[inline(always)]
-    fn compare<const OP: u8>(&self, other: &Self) -> LaneMask {
-        LaneMask(self.1.compare::<F, OP>(&self.0, &other.0))
+    fn compare<const OP: u8>(&self, other: &Self) -> LaneMask<N> {
+        LaneMask(self.1.compare::<F, N, OP>(&self.0, &other.0))
     }
 
     /// Whether `F` is one of the floats that [`elementary`] knows the bits of.
@@ -94,7 +100,7 @@ impl<F: Scalar, I: Instructions> Lanes<F, I> {
     }
 }
 
-impl<F: Scalar, I: Instructions> Neg for Lanes<F, I> {
+impl<F: Scalar, I: Instructions, const N: usize> Neg for Lanes<F, I, N> {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
@@ -104,7 +110,7 @@ impl<F: Scalar, I: Instructions> Neg for Lanes<F, I> {
 
 macro_rules! operators {
     ($($code:ident $op:ident $method:ident $assign:ident $assign_method:ident;)*) => {$(
-        impl<F: Scalar, I: Instructions> $op for Lanes<F, I> {
+        impl<F: Scalar, I: Instructions, const N: usize> $op for Lanes<F, I, N> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
@@ -112,15 +118,15 @@ macro_rules! operators {
             }
         }
 
-        impl<F: Scalar, I: Instructions> $op<F> for Lanes<F, I> {
+        impl<F: Scalar, I: Instructions, const N: usize> $op<F> for Lanes<F, I, N> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: F) -> Self {
-                self.map::<{ op::$code }>(&self.constant(other))
+                Self(self.1.map::<F, N, 1, { op::$code }>(&self.0, &[other]), self.1)
             }
         }
 
-        impl<F: Scalar, I: Instructions> $assign for Lanes<F, I> {
+        impl<F: Scalar, I: Instructions, const N: usize> $assign for Lanes<F, I, N> {
             #[inline(always)]
             fn $assign_method(&mut self, other: Self) {
                 *self = self.map::<{ op::$code }>(&other);
@@ -146,12 +152,38 @@ macro_rules! primitives {
     )*};
 }
 
+/// Evaluates `$work` with a constant `$width`: the lanes that a long formula should take at a time
+/// in the instructions `I`. With more, most values in it would be spilled.
+macro_rules! in_parts {
+    (|$width:ident| $work:expr) => {
+        if const { I::CRAMPED && size_of::<F>() == 8 } {
+            const $width: usize = LANES / 2;
+            $work
+        } else {
+            const $width: usize = LANES;
+            $work
+        }
+    };
+    // Replaces each of the `$floats` by a function of it.
+    ($instructions:expr, $floats:expr, |$x:ident| $new:expr) => {
+        in_parts!(|WIDTH| for part in $floats.as_chunks_mut::<WIDTH>().0 {
+            let $x = Lanes(*part, $instructions);
+            *part = ($new).0;
+        })
+    };
+}
+pub(crate) use in_parts;
+
 macro_rules! elementary {
     ($($name:ident)*) => {$(
         #[inline]
         fn $name(self) -> Self {
             if Self::is_native() {
-                self.1.run(#[inline(always)] || elementary::$name(self))
+                self.1.run(#[inline(always)] || {
+                    let mut values = self;
+                    in_parts!(self.1, values.0, |x| elementary::$name(x));
+                    values
+                })
             } else {
                 Self(self.0.map(F::$name), self.1)
             }
@@ -159,10 +191,10 @@ macro_rules! elementary {
     )*};
 }
 
-impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
+impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
     type Scalar = F;
-    type Mask = LaneMask;
-    const WIDTH: usize = LANES;
+    type Mask = LaneMask<N>;
+    const WIDTH: usize = N;
 
     #[inline(always)]
     fn lit(value: f64) -> Self {
@@ -178,7 +210,7 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
     #[inline(always)]
     fn from_fn(mut f: impl FnMut(usize) -> F) -> Self {
         // A plain loop: `array::from_fn` does not always inline.
-        let mut lanes = Self([F::lit(0.0); LANES], I::get());
+        let mut lanes = Self([F::lit(0.0); N], I::get());
         for (lane, value) in lanes.0.iter_mut().enumerate() {
             *value = f(lane);
         }
@@ -187,7 +219,7 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
 
     #[inline(always)]
     fn lane(&self, lane: usize) -> F {
-        self.0[lane % LANES]
+        self.0[lane % N]
     }
 
     #[inline(always)]
@@ -212,15 +244,15 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
 
     #[inline(always)]
     fn set_lane(&mut self, lane: usize, value: F) {
-        self.0[lane % LANES] = value;
+        self.0[lane % N] = value;
     }
 
     #[inline(always)]
-    fn select(mask: LaneMask, yes: Self, no: Self) -> Self {
+    fn select(mask: LaneMask<N>, yes: Self, no: Self) -> Self {
         Self(yes.1.select(mask.0, &yes.0, &no.0), yes.1)
     }
 
-    primitives!(compare -> LaneMask:
+    primitives!(compare -> LaneMask<N>:
         is_lt(other) LT, is_le(other) LE, is_eq(other) EQ, is_nan() IS_NAN, is_finite() IS_FINITE);
     primitives!(map -> Self: min(other) MIN, max(other) MAX, abs() ABS, sqrt() SQRT);
     elementary!(exp exp_m1 ln ln_1p softplus);
@@ -239,6 +271,15 @@ impl<F: Scalar, I: Instructions> Real for Lanes<F, I> {
 
     #[inline(always)]
     fn with_instructions<T>(work: impl FnOnce() -> T) -> T {
-        I::get().run(work)
+        #[repr(align(64))]
+        struct Aligned(#[expect(dead_code)] u8);
+        I::get().run(
+            #[inline(always)]
+            || {
+                // This aligns the stack frame, and with it every vector that is spilled.
+                core::hint::black_box(&mut Aligned(0));
+                work()
+            },
+        )
     }
 }

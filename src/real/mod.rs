@@ -19,7 +19,7 @@ use core::ops::{
 };
 
 #[cfg(feature = "alloc")]
-pub(crate) use lanes::{LANES, Lanes};
+pub(crate) use lanes::{LANES, Lanes, in_parts};
 pub use scalar::Scalar;
 pub(crate) use scalar::downcast;
 pub use simd::InstructionSet;
@@ -121,7 +121,7 @@ pub trait Real:
     fn abs(self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;
-    /// eˣ. Lanes return 0 for results within a factor of 4 of the subnormal range.
+    /// eˣ. Lanes may return 0 for results below twice the smallest normal float.
     fn exp(self) -> Self;
     /// eˣ − 1, accurate near 0.
     fn exp_m1(self) -> Self;
@@ -211,10 +211,12 @@ pub trait Real:
     /// ln(eˣ + eʸ), without overflow; either may be −∞.
     #[inline(always)]
     fn log_add_exp(self, other: Self) -> Self {
-        let swap = self.is_lt(other);
-        let (high, low) = (Self::select(swap, other, self), Self::select(swap, self, other));
-        let absent = low.is_eq(Self::lit(f64::NEG_INFINITY));
-        Self::select(absent, high, high + (low - high).softplus())
+        let (high, low) = (self.max(other), other.min(self));
+        let sum = high + (low - high).softplus();
+        if low.is_finite().all() {
+            return sum;
+        }
+        Self::select(low.is_eq(Self::lit(f64::NEG_INFINITY)), high, sum)
     }
 
     /// self·b + c, which lanes round once.
