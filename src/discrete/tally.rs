@@ -34,12 +34,12 @@ impl<const N: usize> Tally for [[u64; N]; N] {
     }
 }
 
-/// A dense table whose low bits lie apart, so that counting touches a quarter of the memory.
+/// A dense table whose low bits lie apart, so that counting touches half of the memory.
 #[cfg(feature = "alloc")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Split {
-    low: Vec<u16>,
-    /// The rest of each count, and empty until one passes `u16::MAX`.
+    low: Vec<u32>,
+    /// The rest of each count, and empty until one passes `u32::MAX`.
     high: Vec<u64>,
 }
 
@@ -61,13 +61,13 @@ impl Tally for Split {
         move |from, to, count| {
             let cell = from * states + to;
             let carried;
-            (low[cell], carried) = low[cell].overflowing_add(count as u16);
-            if carried || count >> 16 > 0 {
+            (low[cell], carried) = low[cell].overflowing_add(count as u32);
+            if carried || count >> 32 > 0 {
                 carry(
                     high,
                     low.len(),
                     cell,
-                    (count >> 16 << 16).wrapping_add(u64::from(carried) << 16),
+                    (count >> 32 << 32).wrapping_add(u64::from(carried) << 32),
                 );
             }
         }

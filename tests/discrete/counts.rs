@@ -143,15 +143,15 @@ fn a_failed_update_changes_nothing() -> Outcome {
 }
 
 #[test]
-fn dense_counts_carry_and_undo_across_sixteen_bits() -> Outcome {
-    let (mut counts, mut path) = (Counts::dense(2)?, vec![1_u8; 70_001]);
-    counts.add_path(&path[..65_531])?;
-    path[70_000] = 2;
+fn dense_counts_carry_and_undo_across_32_bits() -> Outcome {
+    let nearly = (1 << 32) - 5;
+    let (mut counts, mut path) = (Counts::<Dense>::from_entries(2, [(1, 1, nearly)])?, [1_u8; 21]);
+    path[20] = 2;
     assert!(counts.add_path(&path).is_err());
-    assert!(counts.entries().eq([(1, 1, 65_530)]));
-    counts.add_path(&path[..70_000])?;
+    assert!(counts.entries().eq([(1, 1, nearly)]));
+    counts.add_path(&path[..20])?;
     counts.merge(&counts.clone())?;
-    assert_eq!((counts.get(1, 1), counts.departures(1)), (271_058, 271_058));
+    assert_eq!([counts.get(1, 1), counts.departures(1)], [2 * (nearly + 19); 2]);
     Ok(())
 }
 

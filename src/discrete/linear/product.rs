@@ -10,7 +10,7 @@ pub(super) const WIDTH: usize = 16;
 /// The most rows of a tile.
 const HEIGHT: usize = 8;
 /// A block of B with these rows and columns fits the second-level cache.
-const DEPTH: usize = 192;
+const DEPTH: usize = 128;
 const BREADTH: usize = 16 * WIDTH;
 
 /// Runs `work` with the best instructions at hand, and tells it whether those are AVX-512.
@@ -81,15 +81,14 @@ impl<F: Scalar> Left<F> {
                         panels[whole.len() * depth + k].0[..rest.len()].copy_from_slice(rest);
                     }
                 }
-                for top in (0..self.rows).step_by(H) {
-                    let a = &self.values[top * self.depth + first..];
+                for band in (0..self.rows).step_by(HEIGHT) {
                     for (j, panel) in (0..breadth).step_by(WIDTH).zip(panels.chunks_exact(depth)) {
-                        let tile = tile::<F, H>(a, self.depth, panel);
-                        for (i, sums) in (top..self.rows).zip(&tile) {
-                            let c = &mut c[i * self.stride + left..][j..breadth];
-                            match c.first_chunk_mut() {
-                                Some(c) => *c = add_line(*c, F::lit(1.0), sums),
-                                None => c.iter_mut().zip(sums).for_each(|(c, &sum)| *c += sum),
+                        // Tiles lower than the band share the panel while it is in the first cache.
+                        for top in (band..band + HEIGHT).step_by(H) {
+                            let a = &self.values[top * self.depth + first..];
+                            let tile = tile::<F, H>(a, self.depth, panel);
+                            for (i, sums) in (top..self.rows).zip(&tile) {
+                                add_to(&mut c[i * self.stride + left..][j..breadth], sums);
                             }
                         }
                     }
@@ -110,6 +109,15 @@ fn add_line<F: Scalar>(mut sums: [F; WIDTH], factor: F, terms: &[F; WIDTH]) -> [
         sums[j] += factor * terms[j];
     }
     sums
+}
+
+/// Adds as many of `sums` as `c` has room for.
+#[inline(always)]
+fn add_to<F: Scalar>(c: &mut [F], sums: &[F; WIDTH]) {
+    match c.first_chunk_mut() {
+        Some(c) => *c = add_line(*c, F::lit(1.0), sums),
+        None => c.iter_mut().zip(sums).for_each(|(c, &sum)| *c += sum),
+    }
 }
 
 #[inline(always)]
