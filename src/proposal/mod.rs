@@ -2,7 +2,7 @@
 
 mod independent;
 mod local;
-mod walk;
+pub(crate) mod walk;
 
 pub use independent::Independent;
 pub use local::LocalProposal;

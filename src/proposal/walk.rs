@@ -7,10 +7,11 @@ use crate::{Error, Noise, Real, Scalar, Vector};
 
 /// The symmetric proposal y = x + Lz, with a [`Scale`] L.
 ///
-/// By default each zᵢ is uniform on ±(0.5, 1.43), which is cheaper than a normal draw and wastes no
-/// steps on tiny moves. One step in eight is then multiplied by 2⁻ᵏ, with k uniform on 1…8, so that
-/// too large a scale does not make the chain stick. These steps are bounded: use
-/// [`gaussian`](Self::gaussian) ones to reach every point in one move.
+/// By default each zᵢ is uniform with variance 1, which is cheaper than a normal draw. In one
+/// dimension it is uniform on ±(0.5, 1.43), which wastes no steps on tiny moves. One step in eight
+/// is then multiplied by 2⁻ᵏ, with k uniform on 1…8, so that too large a scale does not make the
+/// chain stick. These steps are bounded: use [`gaussian`](Self::gaussian) ones to reach every point
+/// in one move.
 ///
 /// For a target with standard deviation σ in d dimensions, a scale near 2.3σ/√d is best.
 ///
@@ -85,8 +86,9 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
         let shrinkage = if GAUSSIAN { R::lit(1.0) } else { noise.shrinkage() };
         // A diagonal scale needs only one pass.
         let diagonal = self.0.inverse_row(1).0.is_empty();
+        let dimension = x.len();
         for (i, (y, &x)) in y.iter_mut().zip(x).enumerate() {
-            let z = if GAUSSIAN { noise.normal() } else { noise.gapped() * shrinkage };
+            let z = if GAUSSIAN { noise.normal() } else { increment(dimension, shrinkage, noise) };
             *y = if diagonal { x + z * self.0.diagonal(i) } else { z };
         }
         if !diagonal {
@@ -102,4 +104,15 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
     fn validate(&self, x: &X) -> Result<(), Error> {
         self.0.validate(x.coordinates().len())
     }
+}
+
+/// One coordinate of the default step. In more dimensions than one, a gap would forbid moves along
+/// an axis, and so along any narrow valley that runs near one.
+#[inline(always)]
+pub(crate) fn increment<R: Real>(dimension: usize, shrinkage: R, noise: &mut impl Noise<R>) -> R {
+    const SQRT_12: f64 = 3.464_101_615_137_754_4;
+    if dimension == 1 {
+        return noise.gapped() * shrinkage;
+    }
+    (noise.uniform() - R::Scalar::lit(0.5)) * (shrinkage * R::Scalar::lit(SQRT_12))
 }

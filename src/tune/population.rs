@@ -8,6 +8,7 @@ use super::em::Shape;
 use super::growth::effective_size;
 use super::probe::{Failure, Probe};
 use crate::density::scale::colour;
+use crate::proposal::walk::increment;
 use crate::{Generator, Noise};
 
 /// The density base^`base`·π^`target`.
@@ -51,7 +52,7 @@ pub(super) fn normalised(log_weights: impl Iterator<Item = f64>) -> (Vec<f64>, f
 /// Overwrites `y` with x + size·Lz, where z is the random walk's default increment.
 pub(super) fn step(shape: &Shape, size: f64, x: &[f64], y: &mut [f64], rng: &mut Generator) {
     let size = size * Noise::<f64>::shrinkage(rng);
-    y.fill_with(|| size * Noise::<f64>::gapped(rng));
+    y.fill_with(|| increment(x.len(), size, rng));
     colour(shape, y);
     y.iter_mut().zip(x).for_each(|(y, x)| *y += x);
 }

@@ -40,6 +40,8 @@ struct Graph<F> {
     sources: Vec<Vec<u32>>,
     in_degree: Vec<usize>,
     added: usize,
+    /// Room for `add_multiple`.
+    unplaced: Vec<(usize, Wide<F>)>,
 }
 
 impl<F: Scalar> Graph<F> {
@@ -51,6 +53,23 @@ impl<F: Scalar> Graph<F> {
             self.added += 1;
             rate
         });
+    }
+
+    /// Adds `factor` times the sorted `terms` to row x, but for its diagonal.
+    fn add_multiple(&mut self, x: usize, factor: Wide<F>, terms: &[(usize, Wide<F>)]) {
+        // Walking along the row beats searching it, unless it is a hub's.
+        let walk = if self.rows[x].len() <= 8 * terms.len() { usize::MAX } else { 0 };
+        let mut row = self.rows[x].iter_mut().take(walk).peekable();
+        let mut rest = take(&mut self.unplaced);
+        for &(y, term) in terms.iter().filter(|term| term.0 != x) {
+            while row.next_if(|entry| (*entry.0 as usize) < y).is_some() {}
+            match row.next_if(|entry| *entry.0 as usize == y) {
+                Some((_, sum)) => *sum = *sum + factor * term,
+                None => rest.push((y, factor * term)),
+            }
+        }
+        rest.drain(..).for_each(|(y, rate)| self.add(x, y, rate));
+        self.unplaced = rest;
     }
 
     fn cost(&self, x: usize) -> usize {
@@ -68,9 +87,7 @@ impl<F: Scalar> Graph<F> {
         links.extend(row.into_iter().map(|(y, rate)| (y as usize, rate / pivot)));
         links[middle..].iter().for_each(|&(y, _)| self.in_degree[y] -= 1);
         for &(x, into) in &links[start..middle] {
-            for &(y, onward) in links[middle..].iter().filter(|link| link.0 != x) {
-                self.add(x, y, into * onward);
-            }
+            self.add_multiple(x, into, &links[middle..]);
         }
         Removal { state, pivot, bounds: [start, middle, links.len()] }
     }
@@ -85,6 +102,7 @@ impl<F: Scalar> Peeled<F> {
             sources: vec![Vec::new(); size],
             in_degree: vec![0; size],
             added: 0,
+            unplaced: Vec::new(),
         };
         rates.entries().for_each(|(x, y, rate)| graph.add(x, y, Wide::of(rate)));
 

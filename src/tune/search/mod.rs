@@ -52,7 +52,7 @@ pub(super) struct Search<'a> {
     /// The random walk's step, in units of a cluster's width.
     step: f64,
     log_z: f64,
-    /// Whether the last round's draws fitted badly in places.
+    /// Whether the last round's draws fitted badly in places, or the modes are in pieces.
     pub(super) rough: bool,
     /// Whether the modes are far from bells, and so take several clusters each.
     in_pieces: bool,
@@ -220,7 +220,7 @@ impl<'a> Search<'a> {
         let (weights, log_z) =
             normalised(draws.log_target.iter().zip(&log_draws).map(|(p, q)| p - q));
         let large = weights.iter().filter(|&&weight| weight * draws.len() as f64 > ROUGH).count();
-        (self.log_z, self.rough) = (log_z, large > 2 + draws.len() / 4000);
+        (self.log_z, self.rough) = (log_z, self.in_pieces || large > 2 + draws.len() / 4000);
         let effective = effective_size(weights.iter().copied());
 
         let share = effective / (effective + 0.5 * size as f64);
