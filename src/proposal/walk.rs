@@ -88,8 +88,12 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
         let diagonal = self.0.inverse_row(1).0.is_empty();
         let dimension = x.len();
         for (i, (y, &x)) in y.iter_mut().zip(x).enumerate() {
-            let z = if GAUSSIAN { noise.normal() } else { increment(dimension, shrinkage, noise) };
-            *y = if diagonal { x + z * self.0.diagonal(i) } else { z };
+            let scale = if diagonal { self.0.diagonal(i) } else { F::lit(1.0) };
+            let step = match GAUSSIAN {
+                true => noise.normal() * scale,
+                false => increment(dimension, scale, shrinkage, noise),
+            };
+            *y = if diagonal { x + step } else { step };
         }
         if !diagonal {
             colour(&self.0, y);
@@ -109,10 +113,15 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
 /// One coordinate of the default step. In more dimensions than one, a gap would forbid moves along
 /// an axis, and so along any narrow valley that runs near one.
 #[inline(always)]
-pub(crate) fn increment<R: Real>(dimension: usize, shrinkage: R, noise: &mut impl Noise<R>) -> R {
+pub(crate) fn increment<R: Real>(
+    dimension: usize,
+    scale: R::Scalar,
+    shrinkage: R,
+    noise: &mut impl Noise<R>,
+) -> R {
     const SQRT_12: f64 = 3.464_101_615_137_754_4;
     if dimension == 1 {
-        return noise.gapped() * shrinkage;
+        return noise.gapped() * (shrinkage * scale);
     }
-    (noise.uniform() - R::Scalar::lit(0.5)) * (shrinkage * R::Scalar::lit(SQRT_12))
+    (noise.uniform() - R::Scalar::lit(0.5)) * (shrinkage * (scale * R::Scalar::lit(SQRT_12)))
 }

@@ -51,8 +51,8 @@ pub(super) fn normalised(log_weights: impl Iterator<Item = f64>) -> (Vec<f64>, f
 
 /// Overwrites `y` with x + size·Lz, where z is the random walk's default increment.
 pub(super) fn step(shape: &Shape, size: f64, x: &[f64], y: &mut [f64], rng: &mut Generator) {
-    let size = size * Noise::<f64>::shrinkage(rng);
-    y.fill_with(|| increment(x.len(), size, rng));
+    let shrinkage: f64 = rng.shrinkage();
+    y.fill_with(|| increment(x.len(), size, shrinkage, rng));
     colour(shape, y);
     y.iter_mut().zip(x).for_each(|(y, x)| *y += x);
 }

@@ -12,10 +12,10 @@ use crate::Scalar;
 use crate::discrete::{MAX_DENSE_STATES, Sparse, Table};
 
 /// The entries that may be updated, and that may be added, beyond a multiple of those given.
-const UPDATES: usize = 100_000_000;
+const UPDATES: usize = 400_000_000;
 const FILL: usize = 20_000_000;
 /// How many dense updates take the time of one sparse update.
-const DENSE_ADVANTAGE: usize = 1_500;
+const DENSE_ADVANTAGE: usize = 500;
 
 #[derive(Debug)]
 struct Removal<F> {
