@@ -284,6 +284,6 @@ pub(crate) fn colour_around<R: Real>(
 ) {
     colour(scale, z);
     for (z, &centre) in z.iter_mut().zip(centre) {
-        *z = *z + centre;
+        *z += centre;
     }
 }

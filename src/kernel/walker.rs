@@ -110,11 +110,11 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         target: &impl Density<X, R::Scalar>,
     ) -> Result<(), ChainError<X>> {
         let x = &self.position;
+        Error::require(!X::has_nan(x).any(), "the start", None, "free of NaN")?;
         self.log_density = target.evaluate(x, Mask::ALL, &mut self.buffer);
         self.counts.density_calls += R::WIDTH as u64;
-        let infinite = !X::all_finite(x) & !X::has_nan(x);
-        let outside = infinite | self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
-        let unusable = !(X::all_finite(x) & self.log_density.is_finite());
+        let outside = !X::all_finite(x) | self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
+        let unusable = outside | !self.log_density.is_finite();
         match first(unusable, R::WIDTH).map(|lane| (outside.lane(lane), X::to_lane(x, lane))) {
             None => Ok(()),
             Some((true, point)) => Err(ChainError::OutsideSupport(point)),

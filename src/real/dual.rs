@@ -77,9 +77,12 @@ macro_rules! operators {
             }
         }
 
-        impl<F: Scalar, R: Real<Scalar = F>> $assign for Dual<F, R> {
+        impl<F: Scalar, R: Real<Scalar = F>, T> $assign<T> for Dual<F, R>
+        where
+            Self: $op<T, Output = Self>,
+        {
             #[inline(always)]
-            fn $assign_method(&mut self, other: Self) {
+            fn $assign_method(&mut self, other: T) {
                 *self = (*self).$method(other);
             }
         }

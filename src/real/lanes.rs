@@ -126,10 +126,13 @@ macro_rules! operators {
             }
         }
 
-        impl<F: Scalar, I: Instructions, const N: usize> $assign for Lanes<F, I, N> {
+        impl<F: Scalar, I: Instructions, const N: usize, T> $assign<T> for Lanes<F, I, N>
+        where
+            Self: $op<T, Output = Self>,
+        {
             #[inline(always)]
-            fn $assign_method(&mut self, other: Self) {
-                *self = self.map::<{ op::$code }>(&other);
+            fn $assign_method(&mut self, other: T) {
+                *self = (*self).$method(other);
             }
         }
     )*};

@@ -60,7 +60,9 @@ pub trait Mask:
 /// /// The log-density of the exponential law with rate 2.
 /// fn exponential<R: Real<Scalar = f64>>(x: R) -> R {
 ///     let inside = x.is_gt(R::lit(0.0));
-///     R::select(inside, R::lit(2.0).ln() - x * 2.0, R::lit(f64::NEG_INFINITY))
+///     let mut value = x * -2.0;
+///     value += std::f64::consts::LN_2;
+///     R::select(inside, value, R::lit(f64::NEG_INFINITY))
 /// }
 /// assert_eq!(exponential(-1.0), f64::NEG_INFINITY);
 /// ```
@@ -87,6 +89,10 @@ pub trait Real:
     + SubAssign
     + MulAssign
     + DivAssign
+    + AddAssign<<Self as Real>::Scalar>
+    + SubAssign<<Self as Real>::Scalar>
+    + MulAssign<<Self as Real>::Scalar>
+    + DivAssign<<Self as Real>::Scalar>
 {
     /// The float in each lane.
     type Scalar: Scalar;
@@ -205,7 +211,8 @@ pub trait Real:
     /// ln(1 + eˣ), without overflow.
     #[inline(always)]
     fn softplus(self) -> Self {
-        self.max(Self::lit(0.0)) + (-self.abs()).exp().ln_1p()
+        // At 0 both choices treat x as positive, so a derivative is right there too.
+        self.max(Self::lit(0.0)) + (-self).min(self).exp().ln_1p()
     }
 
     /// ln(eˣ + eʸ), without overflow; either may be −∞.

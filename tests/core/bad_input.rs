@@ -73,7 +73,7 @@ fn a_start_must_be_in_the_support<F: Scalar>() -> Outcome {
     assert_eq!(from(Line::Exponential, -1.0).err(), Some(ChainError::OutsideSupport(F::lit(-1.0))));
     assert_names(from(Line::Exponential, -1.0), "start inside the support");
     assert_names(from(Line::Cliff(f64::INFINITY), 3.0), "NaN or +inf at 3.0");
-    assert_names(from(GAUSS, f64::NAN), "NaN");
+    assert_names(from(GAUSS, f64::NAN), "the start must be free of NaN");
     Ok(())
 }
 

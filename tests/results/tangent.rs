@@ -22,8 +22,8 @@ macro_rules! operators {
                 self.$name(Self(other, 0.0))
             }
         }
-        impl $assign_op for Tangent {
-            fn $assign(&mut self, other: Self) {
+        impl<T> $assign_op<T> for Tangent where Self: $op<T, Output = Self> {
+            fn $assign(&mut self, other: T) {
                 *self = (*self).$name(other);
             }
         }

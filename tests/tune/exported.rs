@@ -13,14 +13,14 @@ pub type Kernel = Then<MetropolisHastings<RandomWalk<Scale>>, Teleport<Reference
 
 #[rustfmt::skip]
 const COMPONENTS: [Component<Law, f32>; 4] = [
-    Component::from_parts(StudentT::from_parts([-1.9898303, -0.030930877], Full::from_whitening([[2.075865, -0.0], [-0.14750879, 1.0590986]]), 12.0, -1.0500809), 0.47329292, 1.2928829),
-    Component::from_parts(StudentT::from_parts([2.0261152, 0.00079765526], Full::from_whitening([[2.1065726, -0.0], [-0.0034590699, 1.0525867]]), 12.0, -1.0415641), 0.47670707, 1.2899855),
-    Component::from_parts(StudentT::from_parts([0.02108928, -0.0073592104], Full::from_whitening([[0.32862347, -0.0], [-0.012907573, 0.76668245]]), 4.0, -3.2164023), 0.035, 8.931667),
+    Component::from_parts(StudentT::from_parts([-2.0309672, -0.003952322], Full::from_whitening([[2.1147377, -0.0], [-0.10039467, 1.1031815]]), 12.0, -0.9907479), 0.49829844, 1.2725763),
+    Component::from_parts(StudentT::from_parts([1.9938458, 0.021935344], Full::from_whitening([[2.2049239, -0.0], [-0.06125668, 1.081186]]), 12.0, -0.9691254), 0.45170155, 1.2865701),
+    Component::from_parts(StudentT::from_parts([-0.15565385, 0.013585388], Full::from_whitening([[0.32921883, -0.0], [-0.008839977, 0.7872266]]), 4.0, -3.1881487), 0.035, 8.847946),
     Component::from_parts(StudentT::from_parts([0.2487154, 0.7426386], Full::from_whitening([[0.324895, 0.0], [0.0, 0.31330982]]), 4.0, -4.122693), 0.015, 16.024723),
 ];
 #[rustfmt::skip]
-const WALK: Scale = Full::from_whitening([[0.9526596, -0.0], [-0.034429923, 0.48069218]]);
-const LOG_C: f32 = 1.8795191;
+const WALK: Scale = Full::from_whitening([[1.1388277, -0.0], [-0.043425467, 0.5769058]]);
+const LOG_C: f32 = 1.8749125;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {

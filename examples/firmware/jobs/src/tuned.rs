@@ -13,14 +13,14 @@ pub type Kernel = Then<MetropolisHastings<RandomWalk<Scale>>, Teleport<Reference
 
 #[rustfmt::skip]
 const COMPONENTS: [Component<Law, f32>; 4] = [
-    Component::from_parts(StudentT::from_parts([1.4852799, 4.1177645], Full::from_whitening([[3.4031324, -0.0], [0.6277288, 4.95919]]), 12.0, 0.98806167), 0.6441227, 0.92467433),
-    Component::from_parts(StudentT::from_parts([1.4824424, -4.106928], Full::from_whitening([[3.4820802, -0.0], [-0.6902996, 5.076319]]), 12.0, 1.0343392), 0.3058772, 1.0216937),
-    Component::from_parts(StudentT::from_parts([1.4847031, 2.3127384], Full::from_whitening([[2.504875, -0.0], [0.01863808, 0.19568536]]), 4.0, -2.5508854), 0.034999996, 7.1546626),
-    Component::from_parts(StudentT::from_parts([0.32105827, 0.02751255], Full::from_whitening([[0.15834488, 0.0], [0.0, 0.15173009]]), 4.0, -5.5665092), 0.014999998, 25.930107),
+    Component::from_parts(StudentT::from_parts([1.4902021, -4.1039667], Full::from_whitening([[3.4773295, -0.0], [-0.635332, 4.9740033]]), 12.0, 1.0126126), 0.31402874, 1.0210264),
+    Component::from_parts(StudentT::from_parts([1.4911942, 4.113742], Full::from_whitening([[3.4475064, -0.0], [0.6691125, 4.980812]]), 12.0, 1.005367), 0.63597125, 0.92407095),
+    Component::from_parts(StudentT::from_parts([1.4910148, 2.250745], Full::from_whitening([[2.5274878, -0.0], [0.01218692, 0.1936775]]), 4.0, -2.5522122), 0.035, 7.157827),
+    Component::from_parts(StudentT::from_parts([0.32105827, 0.02751255], Full::from_whitening([[0.15834488, 0.0], [0.0, 0.15173009]]), 4.0, -5.5665092), 0.015, 25.930107),
 ];
 #[rustfmt::skip]
-const WALK: Scale = Full::from_whitening([[2.229684, -0.0], [0.14295878, 3.1997142]]);
-const LOG_C: f32 = -0.69998074;
+const WALK: Scale = Full::from_whitening([[2.2039618, -0.0], [0.15884352, 3.1260343]]);
+const LOG_C: f32 = -0.7094264;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {
