@@ -36,8 +36,6 @@ from targets import TARGETS
 WALKS = {
     variant: [name + variant for name in TARGETS] for variant in ("", "-f32", "-ess", "-scalar")
 }
-# On W3 a walk needs over 10^5 steps for each draw, too many to measure in minutes.
-WALKS["-ess"].remove("W3-ess")
 ROWS = {row: walks.compare for rows in WALKS.values() for row in rows} | {
     f"{name}-{n}": partial(compare, n)
     for name, compare, sizes in [

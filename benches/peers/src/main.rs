@@ -11,7 +11,7 @@ mod walks;
 mod workloads;
 
 use exchange::Exchange;
-use walks::Bench;
+use walks::{Bench, Search};
 use workloads::{Bimodal, Logistic, Rosenbrock, Spherical};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -23,11 +23,13 @@ fn main() -> Result {
     };
     let exchange = &Exchange(folder.into());
     let (workload, variant) = row.split_once('-').unwrap_or((row, ""));
+    let search = |least, steps, runs| Search { least, steps, runs };
     match workload {
-        "W1" => Bench::new(exchange, Bimodal, 1 << 19)?.row(variant, 1 << 21, 8),
-        "W2" => Bench::new(exchange, Spherical, 1 << 18)?.row(variant, 1 << 20, 8),
-        "W3" => Bench::new(exchange, Rosenbrock, 1 << 19)?.row(variant, 1 << 27, 1),
-        "W4" => Bench::new(exchange, Logistic::default(), 1 << 13)?.row(variant, 1 << 19, 2),
+        "W1" => Bench::new(exchange, Bimodal, 1 << 19)?.row(variant, search(1.0, 1 << 21, 8)),
+        "W2" => Bench::new(exchange, Spherical, 1 << 18)?.row(variant, search(0.75, 1 << 20, 8)),
+        "W3" => Bench::new(exchange, Rosenbrock, 1 << 19)?.row(variant, search(8.0, 1 << 29, 1)),
+        "W4" => Bench::new(exchange, Logistic::default(), 1 << 13)?
+            .row(variant, search(0.25, 1 << 19, 2)),
         "D1" => discrete::simulation(exchange, variant.parse()?),
         "D2" => discrete::frequencies(exchange, variant.parse()?),
         "D3" => discrete::stationary_law(exchange, variant.parse()?),

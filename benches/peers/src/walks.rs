@@ -62,6 +62,14 @@ struct Mixing {
     answer: Vec<f64>,
 }
 
+/// The search for the best scale: each candidate, from the `least` up, gets `runs` of `steps`.
+#[derive(Clone, Copy)]
+pub struct Search {
+    pub least: f64,
+    pub steps: u64,
+    pub runs: usize,
+}
+
 pub struct Bench<'a, W, const D: usize> {
     exchange: &'a Exchange,
     target: W,
@@ -77,13 +85,12 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         Ok(Self { exchange, target, starts, steps })
     }
 
-    /// Measures one row. In the search for a scale, each candidate gets `runs` of `steps`.
-    pub fn row(&self, variant: &str, steps: u64, runs: usize) -> Result {
+    pub fn row(&self, variant: &str, search: Search) -> Result {
         match variant {
             "" => self.lanes::<f64>().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
             "f32" => self.lanes::<f32>().and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
             "scalar" => self.scalar().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
-            "ess" => self.effective_draws(steps, runs),
+            "ess" => self.effective_draws(search),
             _ => Err(format!("there is no row {}-{variant}", W::NAME).into()),
         }
     }
@@ -145,13 +152,13 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     }
 
     /// The peers all run one Gaussian walk, so its mixing is measured once, in lanes.
-    fn effective_draws(&self, steps: u64, runs: usize) -> Result {
+    fn effective_draws(&self, search: Search) -> Result {
         let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?));
-        let ours = self.best_mixing(walk, steps, runs)?;
+        let ours = self.best_mixing(walk, search)?;
         self.exchange.enter(OURS, ours.seconds_per_step * ours.steps_per_draw, ours.answer)?;
 
         let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?.gaussian()));
-        let theirs = self.best_mixing(walk, steps, runs)?;
+        let theirs = self.best_mixing(walk, search)?;
         self.exchange.write("gaussian", theirs.answer)?;
         let tuning = [ours.scale, ours.steps_per_draw, theirs.scale, theirs.steps_per_draw];
         self.exchange.write("tuning", tuning)?;
@@ -162,10 +169,9 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     fn best_mixing<K: Kernel<W, [f64; D]> + Sync>(
         &self,
         walk: impl Fn(f64) -> Result<K>,
-        steps: u64,
-        runs: usize,
+        Search { least, steps, runs }: Search,
     ) -> Result<Mixing> {
-        let mut best = (f64::INFINITY, W::STEP);
+        let mut best = (f64::INFINITY, least);
         for octaves in [&[0.0, 1.0, 2.0, 3.0, 4.0][..], &[-0.5, 0.5], &[-0.25, 0.25]] {
             let centre = best.1;
             for scale in octaves.iter().map(|&octave| centre * f64::exp2(octave)) {
