@@ -6,7 +6,7 @@
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::instructions::{Instructions, op};
-use super::{Lanes, Real, Scalar};
+use super::{LANES, Lanes, Real, Scalar, in_parts};
 
 /// The constants of one float type.
 struct Format {
@@ -222,19 +222,28 @@ pub(super) fn ln_1p<F: Scalar, I: Instructions, const N: usize>(
     Real::select(sum.is_eq(x.number(1.0)), x, with_limits(ln_reduced(k, f), sum))
 }
 
-/// With e = exp(−|x|) as a Padé quotient, 2 atanh(e/(2 + e)) needs one division in all.
+/// e/(2 + e) for e = exp(−|x|), which as a Padé quotient needs no division of its own.
 #[inline(always)]
-pub(super) fn softplus<F: Scalar, I: Instructions, const N: usize>(
-    x: Lanes<F, I, N>,
-) -> Lanes<F, I, N> {
+fn softplus_ratio<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
     let format = Format::of::<F>();
     let (half_power, r) = exp_parts((-x.abs()).max(x.number(format.exp_range().0)));
     let r2 = r.square();
     let (even, odd) = (polynomial(r2, format.pade[0]), polynomial(r2, format.pade[1]));
     let (above, below) = (r.mul_add(odd, even), (-r).mul_add(odd, even));
-    let s = above * half_power / above.mul_add(half_power, below);
-    let z = s.square();
-    s.mul_add(z.mul_add(polynomial(z, format.wide_ln), x.number(2.0)), x.max(x.number(0.0)))
+    above * half_power / above.mul_add(half_power, below)
+}
+
+/// max(x, 0) + 2 atanh(e/(2 + e)), in two passes so that no part waits for its own division.
+#[inline(always)]
+pub(super) fn softplus<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+) -> Lanes<F, I, N> {
+    let mut ratio = x;
+    in_parts!(x.1, ratio.0, |x| softplus_ratio(x));
+    let mut series = ratio.square();
+    in_parts!(x.1, series.0, |z| z
+        .mul_add(polynomial(z, Format::of::<F>().wide_ln), z.number(2.0)));
+    ratio.mul_add(series, x.max(x.number(0.0)))
 }
 
 /// (sin x, cos x), for |x| ≤ π/4.

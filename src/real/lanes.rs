@@ -179,19 +179,23 @@ pub(crate) use in_parts;
 
 macro_rules! elementary {
     ($($name:ident)*) => {$(
+        elementary!($name, |x| {
+            let mut values = x;
+            in_parts!(x.1, values.0, |x| elementary::$name(x));
+            values
+        });
+    )*};
+    ($name:ident, |$x:ident| $native:expr) => {
         #[inline]
         fn $name(self) -> Self {
+            let $x = self;
             if Self::is_native() {
-                self.1.run(#[inline(always)] || {
-                    let mut values = self;
-                    in_parts!(self.1, values.0, |x| elementary::$name(x));
-                    values
-                })
+                self.1.run(#[inline(always)] || $native)
             } else {
                 Self(self.0.map(F::$name), self.1)
             }
         }
-    )*};
+    };
 }
 
 impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
@@ -258,7 +262,8 @@ impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
     primitives!(compare -> LaneMask<N>:
         is_lt(other) LT, is_le(other) LE, is_eq(other) EQ, is_nan() IS_NAN, is_finite() IS_FINITE);
     primitives!(map -> Self: min(other) MIN, max(other) MAX, abs() ABS, sqrt() SQRT);
-    elementary!(exp exp_m1 ln ln_1p softplus);
+    elementary!(exp exp_m1 ln ln_1p);
+    elementary!(softplus, |x| elementary::softplus(x));
 
     fn sin(self) -> Self {
         Self(self.0.map(F::sin), self.1)
