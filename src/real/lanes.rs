@@ -160,7 +160,7 @@ macro_rules! primitives {
 macro_rules! in_parts {
     (|$width:ident| $work:expr) => {
         if const { I::CRAMPED && size_of::<F>() == 8 } {
-            const $width: usize = LANES / 2;
+            const $width: usize = LANES / 4;
             $work
         } else {
             const $width: usize = LANES;
