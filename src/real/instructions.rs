@@ -200,6 +200,16 @@ mod vector {
         "aarch64" Neon as_neon true;
     }
 
+    /// Few processors have only SSE2, so its operations stay calls, which are quicker to compile.
+    #[inline(always)]
+    fn operation<S: Token, T>(simd: S, work: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        fn call<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        if const { S::FUSES } { simd.vectorize(work) } else { call(work) }
+    }
+
     #[inline(always)]
     fn view<F: 'static, G: 'static, const N: usize>(x: &[F; N]) -> Option<&[G; N]> {
         (x as &dyn Any).downcast_ref()
@@ -219,7 +229,7 @@ mod vector {
                 type V<S> = <S as Simd>::$vector;
                 if let ($(Some($array),)*) = ($(view::<F, $native, _>($array),)*) {
                     // By `move`, two references travel in registers, and their arrays are not copied.
-                    return $simd.vectorize(#[inline(always)] move || $body);
+                    return operation($simd, #[inline(always)] move || $body);
                 }
             }
         };
