@@ -23,6 +23,22 @@ in_both_floats!(
     tours_add_up_to_the_estimate,
 );
 
+/// With a gap in each coordinate there would be no such move, and a narrow valley would not mix.
+#[test]
+fn the_default_walk_moves_along_an_axis() -> Outcome {
+    const MOVES: usize = 100_000;
+    let (walk, mut rng, mut step) = (RandomWalk::new(1.0)?, rng(1), [0.0; 2]);
+    let along_y = (0..MOVES).filter(|_| {
+        Proposal::<[f64; 2]>::propose::<f64>(&walk, &[0.0; 2], &mut step, &mut rng);
+        step[0].abs() < 0.1 && step[1] > 1.0
+    });
+    // No shrunken step is that long, and the others are uniform on ±√3.
+    let root = 3.0_f64.sqrt();
+    let expected = MOVES as f64 * 7.0 / 8.0 * (0.1 / root) * (root - 1.0) / (2.0 * root);
+    assert!((along_y.count() as f64 - expected).abs() < 4.0 * expected.sqrt());
+    Ok(())
+}
+
 #[test]
 fn a_third_party_float_works() -> Outcome {
     type Wide = twofloat::TwoFloat;

@@ -121,3 +121,11 @@ fn sums_and_logistics_hold_at_the_extremes() {
     assert!(close(special::log_sum_exp(&[-2000.0; 3]), 3.0_f64.ln() - 2000.0, 1e-15));
     assert!(close(special::logit(special::logistic(-600.0)), -600.0, 1e-15));
 }
+
+/// The counts cross from the table of factorials to the saddle-point form.
+#[test]
+fn laws_of_counts_sum_to_one() {
+    let poisson: f64 = (0..80).map(|k| log_pdf::poisson(k, 7.5_f64).exp()).sum();
+    let binomial: f64 = (0..=30).map(|k| log_pdf::binomial(k, 30, 0.45_f64).exp()).sum();
+    assert!(close(poisson, 1.0, 1e-14) && close(binomial, 1.0, 1e-14), "{poisson}, {binomial}");
+}
