@@ -86,6 +86,7 @@ mod manual {
     pages! {
         readme "../README.md"
         discrete "../docs/discrete.md"
+        embedded "../docs/embedded.md"
         fuzzing "../docs/fuzzing.md"
         kernels "../docs/kernels.md"
         models "../docs/models.md"

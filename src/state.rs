@@ -14,6 +14,7 @@ use crate::real::{Mask, Real, Scalar};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a state of a chain that computes in `{F}`",
     note = "the floats of a vector and the log-density must have the same type",
+    note = "a trait's float is `f64` unless it is named, as in `impl Density<[f32; 2], f32>`",
     note = "declare a type of your own with `regenmc::state!(MyType);`"
 )]
 pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {

@@ -84,29 +84,35 @@ fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, Bound
     Err(BoundsError::Outside { index, value, low, high })
 }
 
-/// p = 1/(1 + e⁻ˣ) and q = 1 − p with their logarithms, each accurate in both tails.
-pub(super) struct Logistic<R> {
+/// p = 1/(1 + e⁻ˣ) and q = 1 − p, each accurate in both tails.
+pub(crate) struct Logistic<R: Real> {
     pub p: R,
     pub q: R,
-    pub ln_p: R,
-    pub ln_q: R,
+    /// One mask chooses every branch, so the derivative at 0 is that of a smooth piece.
+    negative: R::Mask,
+    /// Of the less likely side.
+    odds: R,
+    ln_odds: R,
 }
 
 impl<R: Real> Logistic<R> {
     #[inline(always)]
     pub fn new(x: R) -> Self {
-        // One mask chooses every branch, so the derivative at 0 is that of a smooth piece.
         let negative = x.is_lt(R::lit(0.0));
         let ln_odds = R::select(negative, x, -x);
         let odds = ln_odds.exp();
-        let (large, ln_large) = ((odds + R::lit(1.0)).recip(), -odds.ln_1p());
-        let (small, ln_small) = (odds * large, ln_odds + ln_large);
-        Self {
-            p: R::select(negative, small, large),
-            q: R::select(negative, large, small),
-            ln_p: R::select(negative, ln_small, ln_large),
-            ln_q: R::select(negative, ln_large, ln_small),
-        }
+        let large = (odds + R::lit(1.0)).recip();
+        let small = odds * large;
+        let (p, q) = (R::select(negative, small, large), R::select(negative, large, small));
+        Self { p, q, negative, odds, ln_odds }
+    }
+
+    /// ln p and ln q.
+    #[inline(always)]
+    fn logarithms(&self) -> (R, R) {
+        let large = -self.odds.ln_1p();
+        let small = self.ln_odds + large;
+        (R::select(self.negative, small, large), R::select(self.negative, large, small))
     }
 }
 
@@ -169,7 +175,8 @@ impl<F: Scalar> Interval<F> {
     /// The parameter at `x`, and the log-Jacobian. Far out, the parameter stops just short of an end.
     #[inline(always)]
     pub fn map<R: Real<Scalar = F>>(&self, x: R) -> (R, R) {
-        let Logistic { p, q, ln_p, ln_q } = Logistic::new(x);
+        let logistic @ Logistic { p, q, .. } = Logistic::new(x);
+        let (ln_p, ln_q) = logistic.logarithms();
         let width = self.high - self.low;
         // Measured from the nearer end, the value cannot round past either.
         let value = R::select(p.is_lt(q), p * width + self.low, -q * width + self.high);
@@ -262,8 +269,9 @@ pub fn simplex_in_place<R: Real>(x: &mut [R]) -> R {
     let Some((last, free)) = x.split_last_mut() else { return log_jacobian };
     let (mut later, least) = (free.len() as u64, R::splat(Scalar::min_positive()));
     for value in free {
-        let Logistic { p, q, ln_p, ln_q } =
+        let logistic @ Logistic { p, q, .. } =
             Logistic::new(*value - R::Scalar::from_count(later).ln());
+        let (ln_p, ln_q) = logistic.logarithms();
         *value = (stick * p).max(least);
         stick *= q;
         ln_stick += ln_q;

@@ -45,7 +45,7 @@ use crate::{Error, Real, Scalar, State, Vector};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no gradient on `{X}`",
-    note = "for a type that implements `Density`, add `impl Gradient<{X}> for MyType {{}}`",
+    note = "for a type that implements `Density`, add `impl Gradient<{X}, {F}> for MyType {{}}`",
     note = "for a closure, give the gradient too: `regenmc::density::WithGradient::new(..)`"
 )]
 pub trait Gradient<X: Vector<F>, F: Scalar = f64>: Density<X, F> {

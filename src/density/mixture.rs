@@ -204,7 +204,9 @@ pub(super) fn log_sum_exp<L: Density<X, R::Scalar>, X: State<R::Scalar>, R: Real
         let own: R = component.law.log_density(x);
         let (term, outside) = (own + component.coefficient, own.is_eq(absent));
         let (first, leads) = (highest.is_eq(absent), term.is_gt(highest));
-        let ratio = R::select(first | outside, R::lit(0.0), (-(term - highest).abs()).exp());
+        // Not `abs`, whose slope at a tie would disagree with `leads`.
+        let gap = term - highest;
+        let ratio = R::select(first | outside, R::lit(0.0), gap.min(-gap).exp());
         let leads = !outside & (first | leads);
         sum = R::select(leads, sum * ratio + R::lit(1.0), sum + ratio);
         highest = R::select(leads, term, highest);

@@ -1,8 +1,8 @@
 //! Streaming counts of transitions.
 
+use super::cells::Cells;
 use super::error::{ensure, in_range, parameter, same_size, within};
 use super::storage::Slots;
-use super::tally::Tally;
 #[cfg(feature = "alloc")]
 use super::{Dense, Sparse};
 use super::{Error, Fixed, Storage};
@@ -35,7 +35,7 @@ use super::{Error, Fixed, Storage};
 #[derive(Clone, Debug)]
 pub struct Counts<S: Storage> {
     states: usize,
-    tally: S::Tally,
+    cells: S::Cells,
     total: u64,
     lag: usize,
     /// A ring of the last `held` states of the open path, to be written next at `cursor`.
@@ -48,8 +48,8 @@ impl Counts<Fixed<0>> {
     /// No transitions yet among `N` states, with no allocation.
     pub const fn fixed<const N: usize>() -> Counts<Fixed<N>> {
         const { assert!(N > 0, "counts need at least one state") };
-        let (tally, window) = ([[0; N]; N], [0; 16]);
-        Counts { states: N, tally, total: 0, lag: 1, window, held: 0, cursor: 0 }
+        let (cells, window) = ([[0; N]; N], [0; 16]);
+        Counts { states: N, cells, total: 0, lag: 1, window, held: 0, cursor: 0 }
     }
 }
 
@@ -119,14 +119,14 @@ impl<S: Storage> Counts<S> {
         for (position, (from, to, count)) in entries.into_iter().enumerate() {
             in_range(from.max(to), position, states)?;
             counts.total = counts.total_with(count)?;
-            counts.tally.adder(states)(from, to, count);
+            counts.cells.adder(states)(from, to, count);
         }
         Ok(counts)
     }
 
     pub(super) fn empty(states: usize) -> Self {
-        let (tally, window) = (S::Tally::empty(states), S::window(1));
-        Self { states, tally, total: 0, lag: 1, window, held: 0, cursor: 0 }
+        let (cells, window) = (S::Cells::empty(states), S::window(1));
+        Self { states, cells, total: 0, lag: 1, window, held: 0, cursor: 0 }
     }
 
     /// Counts every pair (Xₖ, Xₖ₊ₗ) at lag l, and takes any counts so far to be at that lag. Ends
@@ -163,7 +163,7 @@ impl<S: Storage> Counts<S> {
         in_range(state, 0, self.states)?;
         if self.held == self.lag {
             self.total = self.total_with(1)?;
-            self.tally.adder(self.states)(self.window.at(self.cursor) as usize, state, 1);
+            self.cells.adder(self.states)(self.window.at(self.cursor) as usize, state, 1);
         }
         self.remember(state);
         Ok(())
@@ -181,7 +181,7 @@ impl<S: Storage> Counts<S> {
         head.iter().enumerate().try_for_each(|(position, x)| in_range(index(x), position, size))?;
 
         // A long path is read once, and the count undone if it proves bad.
-        let mut add = self.tally.adder(size);
+        let mut add = self.cells.adder(size);
         if let Some(bad) = first_failure(states, tail, |from, to| {
             (index(to) < size).then(|| add(index(from), index(to), 1)).is_some()
         }) {
@@ -228,7 +228,7 @@ impl<S: Storage> Counts<S> {
     ) -> Result<(), Error> {
         other.require_lag(self.lag)?;
         self.total = self.total_with(other.total)?;
-        let mut add = self.tally.adder(self.states);
+        let mut add = self.cells.adder(self.states);
         other.entries().for_each(|(x, y, count)| add(rename(x), rename(y), count));
         Ok(())
     }
@@ -250,7 +250,7 @@ impl<S: Storage> Counts<S> {
 
     /// The number of transitions `from` one state `to` another, or 0 out of range.
     pub fn get(&self, from: usize, to: usize) -> u64 {
-        if from.max(to) < self.states { self.tally.count(self.states, from, to) } else { 0 }
+        if from.max(to) < self.states { self.cells.count(self.states, from, to) } else { 0 }
     }
 
     /// The number of transitions `from` a state, or 0 out of range.
@@ -274,7 +274,7 @@ impl<S: Storage> Counts<S> {
 
     /// The cells of a row in range. Some may be 0.
     pub(super) fn row(&self, from: usize) -> impl Iterator<Item = (usize, u64)> + Clone {
-        self.tally.row(self.states, from)
+        self.cells.row(self.states, from)
     }
 
     pub(super) fn require_lag(&self, expected: usize) -> Result<(), Error> {

@@ -61,7 +61,7 @@ macro_rules! buffers_on_the_heap {
 
 impl Storage for Dense {
     buffers_on_the_heap!();
-    type Tally = super::tally::Split;
+    type Cells = super::cells::Split;
     const SPARSE: bool = false;
 
     fn admit(states: usize) -> Result<(), Error> {
@@ -83,7 +83,7 @@ impl Storage for Dense {
 
 impl Storage for Sparse {
     buffers_on_the_heap!();
-    type Tally = BTreeMap<(u32, u32), u64>;
+    type Cells = BTreeMap<(u32, u32), u64>;
     const SPARSE: bool = true;
 
     fn admit(states: usize) -> Result<(), Error> {

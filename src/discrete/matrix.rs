@@ -184,11 +184,6 @@ impl<F: Scalar, S: Storage, C, B> Matrix<F, S, C, B> {
         &self.table
     }
 
-    /// The same matrix, with nothing recorded in its type.
-    pub fn into_stochastic(self) -> Matrix<F, S> {
-        Matrix::trusted(self.table)
-    }
-
     /// The same matrix in another storage.
     ///
     /// # Errors

@@ -29,6 +29,7 @@
 //!
 //! Each takes a [`Storage`]: [`Fixed`] needs no allocator; `Dense` and `Sparse` need `alloc`.
 
+mod cells;
 mod classes;
 mod compose;
 mod counts;
@@ -51,7 +52,6 @@ mod spectrum;
 mod stationary;
 mod storage;
 mod table;
-mod tally;
 
 pub use classes::{Class, Classes};
 pub use counts::Counts;

@@ -4,8 +4,8 @@ use core::fmt::Debug;
 use core::ops::{IndexMut, Range};
 
 use super::Error;
+use super::cells::Cells;
 use super::error::{ensure, same_size, within};
-use super::tally::Tally;
 use crate::Scalar;
 
 /// The most states of a dense matrix, which then takes 800 MB in `f64`.
@@ -35,7 +35,7 @@ pub trait Storage: Sealed + Value {
     #[doc(hidden)]
     type Entries<T: Item>: Value;
     #[doc(hidden)]
-    type Tally: Tally;
+    type Cells: Cells;
     #[doc(hidden)]
     type Window: Value + AsRef<[u32]> + AsMut<[u32]>;
     #[doc(hidden)]
@@ -103,7 +103,7 @@ impl<const N: usize> Storage for Fixed<N> {
     #[cfg(feature = "alloc")]
     type Subset = super::Dense;
     type Entries<T: Item> = [[T; N]; N];
-    type Tally = [[u64; N]; N];
+    type Cells = [[u64; N]; N];
     type Window = [u32; 16];
     const HEAP: bool = false;
     const SPARSE: bool = false;

@@ -215,7 +215,7 @@ pub trait Real:
         self.max(Self::lit(0.0)) + (-self).min(self).exp().ln_1p()
     }
 
-    /// ln(eˣ + eʸ), without overflow; either may be −∞.
+    /// ln(eˣ + eʸ), without overflow; either may be infinite.
     #[inline(always)]
     fn log_add_exp(self, other: Self) -> Self {
         let (high, low) = (self.max(other), other.min(self));
@@ -223,7 +223,7 @@ pub trait Real:
         if low.is_finite().all() {
             return sum;
         }
-        Self::select(low.is_eq(Self::lit(f64::NEG_INFINITY)), high, sum)
+        Self::select(low.is_finite() | low.is_nan(), sum, high)
     }
 
     /// self·b + c, which lanes round once.

@@ -16,7 +16,7 @@ pub enum InstructionSet {
 
 impl InstructionSet {
     /// The widest set of this processor; the baseline without the feature `simd`.
-    pub fn detect() -> Self {
+    pub(crate) fn detect() -> Self {
         #[cfg(all(feature = "simd", target_arch = "x86_64"))]
         match fearless_simd::Level::new() {
             level if level.as_avx512().is_some() => return Self::Avx512,

@@ -37,3 +37,11 @@ fn lanes_step_without_allocating() {
 fn memory_is_flat_in_the_length_of_a_run() {
     assert_eq!(of_run(1 << 17).bytes_max, of_run(1 << 21).bytes_max);
 }
+
+#[cfg(feature = "alloc")]
+#[test]
+fn a_refused_path_allocates_nothing() {
+    let mut counts = regenmc::discrete::Counts::dense(100).unwrap();
+    let used = measure(|| assert!(counts.add_path(&[0, 1, 999]).is_err()));
+    assert_eq!(used.bytes_total, 0);
+}

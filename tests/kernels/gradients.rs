@@ -1,8 +1,8 @@
 //! Dual numbers against derivatives in closed form.
 
 use regenmc::check::{self, Failure};
-use regenmc::density::{WithGradient, log_pdf, special};
-use regenmc::{Density, Gradient, Noise, Real, Scalar};
+use regenmc::density::{Component, WithGradient, log_pdf, special};
+use regenmc::{Density, Gradient, Mixture, Noise, Normal, Real, Scalar};
 
 use crate::models::Model;
 use crate::rng;
@@ -143,4 +143,18 @@ fn the_check_of_a_gradient_needs_room() {
     assert!(message(1e-300).contains("edge of the support"));
     assert!(message(f64::NAN).contains("finite"));
     check::gradient(&Model::Exponential, &vec![1e-6]).unwrap();
+}
+
+#[test]
+fn a_mixture_has_its_gradient_where_two_components_tie() -> Result<(), Box<dyn std::error::Error>> {
+    struct Twins(Mixture<[Component<Normal<f64>>; 2], Normal<f64>>);
+    impl Density<f64> for Twins {
+        fn log_density<R: Real<Scalar = f64>>(&self, x: &R) -> R {
+            self.0.log_density(x)
+        }
+    }
+    impl Gradient<f64> for Twins {}
+
+    let mixture = Mixture::new([(1.0, Normal::new(-2.0, 1.0)?), (1.0, Normal::new(2.0, 1.0)?)])?;
+    Ok(check::gradient(&Twins(mixture), &0.0)?)
 }

@@ -118,6 +118,8 @@ fn sums_and_logistics_hold_at_the_extremes() {
     assert_eq!(special::log_sum_exp(&[absent, absent]), absent);
     assert_eq!(special::log_sum_exp(&[1.0, f64::INFINITY]), f64::INFINITY);
     assert!(special::log_sum_exp(&[absent, f64::NAN]).is_nan());
+    assert_eq!([absent, f64::INFINITY].map(|x| x.log_add_exp(x)), [absent, f64::INFINITY]);
+    assert!(absent.log_add_exp(f64::NAN).is_nan() && f64::NAN.log_add_exp(absent).is_nan());
     assert!(close(special::log_sum_exp(&[-2000.0; 3]), 3.0_f64.ln() - 2000.0, 1e-15));
     assert!(close(special::logit(special::logistic(-600.0)), -600.0, 1e-15));
 }

@@ -1,5 +1,6 @@
 //! The Rust side of one row of the comparison. `run` starts it, and checks its answers.
 
+mod crates;
 mod discrete;
 #[path = "../../common/draws.rs"]
 mod draws;

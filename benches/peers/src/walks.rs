@@ -1,10 +1,10 @@
 //! The rows `W1` to `W4`: random-walk Metropolis.
 
+use std::fmt::Debug;
 use std::hint::black_box;
 
-use markov_chain_monte_carlo as peer;
 use num_traits::Float;
-use rand::{Rng, RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal, StandardUniform};
 use regenmc::run::Coordinates;
 use regenmc::{
@@ -12,9 +12,9 @@ use regenmc::{
     Scalar,
 };
 
-use crate::Result;
 use crate::exchange::{Exchange, OURS, median, timed};
 use crate::workloads::{Workload, hand_loop_from, lit};
+use crate::{Result, crates};
 
 /// Lanes take this many times the steps of one chain, so that their runs last about as long.
 const LANE_STEPS: u64 = 16;
@@ -27,28 +27,6 @@ struct FirstSquare;
 impl<F: Scalar, const D: usize> Quantities<[F; D], F> for FirstSquare {
     fn evaluate<R: Real<Scalar = F>>(&self, x: &[R; D], values: &mut [R]) {
         values[0] = x[0].square();
-    }
-}
-
-/// A workload and a Gaussian step, as markov-chain-monte-carlo takes them.
-struct PeerModel<'a, W, F>(&'a W, F);
-
-impl<W: Workload<D>, F: Float, const D: usize> peer::Target<[F; D]> for PeerModel<'_, W, F> {
-    #[inline]
-    fn log_prob(&self, x: &[F; D]) -> f64 {
-        self.0.plain(x).to_f64().unwrap()
-    }
-}
-
-impl<W, F: Float, const D: usize> peer::Proposal<[F; D]> for PeerModel<'_, W, F>
-where
-    StandardNormal: Distribution<F>,
-{
-    #[inline]
-    fn propose<R: Rng + ?Sized>(&self, x: &[F; D], rng: &mut R) -> [F; D] {
-        let mut y = *x;
-        y.iter_mut().for_each(|y| *y = *y + self.1 * rng.sample(StandardNormal));
-        y
     }
 }
 
@@ -131,7 +109,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     }
 
     /// Enters the Rust peers' times for `per` steps.
-    fn peers<F: Float>(&self, scale: f64, per: f64) -> Result
+    fn peers<F: Float + Send + Debug + 'static>(&self, scale: f64, per: f64) -> Result
     where
         StandardNormal: Distribution<F>,
         StandardUniform: Distribution<F>,
@@ -141,13 +119,10 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
             Ok(hand_loop_from(start.map(lit), seed, |x| self.target.plain(x), scale, steps))
         })?;
         self.enter("markov-chain-monte-carlo", steps as f64 / per, |start, seed| {
-            let (model, mut rng) = (PeerModel(&self.target, scale), Generator::seed_from_u64(seed));
-            let (mut chain, mut sum) = (peer::Chain::new(start.map(lit::<F>), &model)?, 0.0);
-            for _ in 0..steps {
-                chain.step(&model, &model, &mut rng)?;
-                sum += chain.state()[0].powi(2).to_f64().unwrap();
-            }
-            Ok(sum / steps as f64)
+            crates::markov_chain_monte_carlo(&self.target, start.map(lit), seed, scale, steps)
+        })?;
+        self.enter("mini-mcmc", steps as f64 / per, |start, seed| {
+            Ok(crates::mini_mcmc(&self.target, start.map(lit), seed, scale, steps))
         })
     }
 

@@ -4,9 +4,10 @@
 //! logistic function and u minimises the convex Σ c(x, y) log(1 + exp(u_y − uₓ)). The Hessian is a
 //! graph Laplacian, so each step of Newton's method is one subtraction-free solve.
 
-use libm::{exp, log1p};
+use libm::log1p;
 
 use crate::Scalar;
+use crate::density::bounded::Logistic;
 use crate::discrete::error::ensure;
 use crate::discrete::passage::Stopped;
 use crate::discrete::{Classes, Counts, Error, Irreducible, Matrix, Reversible, Storage, Table};
@@ -14,13 +15,6 @@ use crate::discrete::{Classes, Counts, Error, Irreducible, Matrix, Reversible, S
 /// After a step this small, the error is about its square.
 const LAST_STEP: f64 = 1e-6;
 const MAX_STEPS: usize = 500;
-
-/// σ(t) and σ(−t).
-fn logistic(t: f64) -> (f64, f64) {
-    let odds = exp(-t.abs());
-    let likely = 1.0 / (1.0 + odds);
-    if t < 0.0 { (odds * likely, likely) } else { (likely, odds * likely) }
-}
 
 impl<S: Storage> Counts<S> {
     /// The reversible matrix under which these counts are likeliest.
@@ -43,7 +37,8 @@ impl<S: Storage> Counts<S> {
         for _ in 0..MAX_STEPS {
             let mut descent = S::vector(states, 0.0);
             let hessian = symmetric.try_map(|x, y, sum| {
-                let ((forth, back), count) = (logistic(u[x] - u[y]), counts.get(x, y));
+                let Logistic { p: forth, q: back, .. } = Logistic::new(u[x] - u[y]);
+                let count = counts.get(x, y);
                 descent[x] += count * back - (sum - count) * forth;
                 Ok((sum * forth * back).max(f64::MIN_POSITIVE))
             })?;
@@ -60,7 +55,7 @@ impl<S: Storage> Counts<S> {
         ensure(size < LAST_STEP, Error::NotConverged { residual: size as f32 })?;
 
         let flows =
-            symmetric.entries().map(|(x, y, s)| (x, y, F::lit(s * logistic(u[x] - u[y]).0)));
+            symmetric.entries().map(|(x, y, s)| (x, y, F::lit(s * Logistic::new(u[x] - u[y]).p)));
         let estimate = Matrix::normalized(Table::collect(states, flows))?;
         let lost = symmetric.entries().find(|&(x, y, _)| estimate.get(x, y) < F::min_positive());
         lost.map_or(Ok(Matrix::trusted(estimate.table)), |(from, to, _)| {

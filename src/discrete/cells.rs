@@ -3,10 +3,12 @@
 #[cfg(feature = "alloc")]
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 
-use super::storage::{Slots, Value};
+use core::fmt::Debug;
+
+use super::storage::Slots;
 
 /// Counts by pair of states. Every method takes the number of states, and states in range.
-pub trait Tally: Value {
+pub trait Cells: Clone + Debug + Send + Sync + 'static {
     fn empty(states: usize) -> Self;
     /// Adds `(from, to, count)` modulo 2⁶⁴, so that adding `u64::MAX` takes one back.
     fn adder(&mut self, states: usize) -> impl FnMut(usize, usize, u64);
@@ -15,7 +17,7 @@ pub trait Tally: Value {
     fn row(&self, states: usize, from: usize) -> impl Iterator<Item = (usize, u64)> + Clone;
 }
 
-impl<const N: usize> Tally for [[u64; N]; N] {
+impl<const N: usize> Cells for [[u64; N]; N] {
     fn empty(_: usize) -> Self {
         [[0; N]; N]
     }
@@ -36,7 +38,7 @@ impl<const N: usize> Tally for [[u64; N]; N] {
 
 /// A dense table whose low bits lie apart, so that counting touches half of the memory.
 #[cfg(feature = "alloc")]
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Split {
     low: Vec<u32>,
     /// The rest of each count, and empty until one passes `u32::MAX`.
@@ -44,7 +46,7 @@ pub struct Split {
 }
 
 #[cfg(feature = "alloc")]
-impl Tally for Split {
+impl Cells for Split {
     fn empty(states: usize) -> Self {
         Self { low: vec![0; states * states], high: Vec::new() }
     }
@@ -53,8 +55,11 @@ impl Tally for Split {
     fn adder(&mut self, states: usize) -> impl FnMut(usize, usize, u64) {
         #[cold]
         fn carry(high: &mut Vec<u64>, cells: usize, cell: usize, amount: u64) {
-            high.resize(cells, 0);
-            high[cell] = high[cell].wrapping_add(amount);
+            // Taking a count back usually carries nothing.
+            if amount != 0 {
+                high.resize(cells, 0);
+                high[cell] = high[cell].wrapping_add(amount);
+            }
         }
         let (low, high) = (self.low.as_mut_slice(), &mut self.high);
         #[inline(always)]
@@ -87,7 +92,7 @@ impl Tally for Split {
 }
 
 #[cfg(feature = "alloc")]
-impl Tally for BTreeMap<(u32, u32), u64> {
+impl Cells for BTreeMap<(u32, u32), u64> {
     fn empty(_: usize) -> Self {
         Self::new()
     }
