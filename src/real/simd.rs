@@ -14,6 +14,7 @@ pub enum InstructionSet {
     Avx512,
 }
 
+#[cfg(feature = "alloc")]
 impl InstructionSet {
     /// The widest set of this processor; the baseline without the feature `simd`.
     pub(crate) fn detect() -> Self {
