@@ -194,10 +194,11 @@ where
             }
             refits += 1;
         };
-        let modes = findings::modes(&search.fit, search.rough, &mut search.probe.streams);
+        let modes = findings::modes(&search.fit, search.is_rough(), &mut search.probe.streams);
         let findings =
             Findings { modes, mean_tour, density_calls: search.probe.calls, refits, long_tours };
-        let (tours, members) = (DEFAULT_TOURS * if search.rough { 4 } else { 1 }, search.members());
+        let (tours, members) =
+            (DEFAULT_TOURS * if search.is_rough() { 4 } else { 1 }, search.members());
         Ok(Frozen {
             target: self.target,
             kernel,

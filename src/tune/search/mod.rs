@@ -52,8 +52,8 @@ pub(super) struct Search<'a> {
     /// The random walk's step, in units of a cluster's width.
     step: f64,
     log_z: f64,
-    /// Whether the last round's draws fitted badly in places, or the modes are in pieces.
-    pub(super) rough: bool,
+    /// Whether the last round's draws fitted badly in places.
+    uneven: bool,
     /// Whether the modes are far from bells, and so take several clusters each.
     in_pieces: bool,
     /// Clusters for where the tours of `fit` alone would be long.
@@ -86,12 +86,16 @@ impl<'a> Search<'a> {
         // Weights can look even while a whole tail is missing, but then the modes are in pieces.
         let modes = findings::modes(&search.fit, true, &mut Streams::new(0)).len();
         search.in_pieces = search.fit.clusters.len() >= PIECES * modes;
-        search.rough |= search.in_pieces;
-        if search.rough {
+        if search.is_rough() {
             search.cover_tails(Population::default())?;
             search.extend_tails()?;
         }
         Ok(search)
+    }
+
+    /// Whether the target is no mixture of a few bells.
+    pub(super) fn is_rough(&self) -> bool {
+        self.uneven || self.in_pieces
     }
 
     /// Whether half of the population is over 300 of the base's widths away from it.
@@ -144,7 +148,7 @@ impl<'a> Search<'a> {
             whole,
             step,
             log_z: f64::NAN,
-            rough: false,
+            uneven: false,
             in_pieces: false,
             tails: Vec::new(),
         })
@@ -220,7 +224,7 @@ impl<'a> Search<'a> {
         let (weights, log_z) =
             normalised(draws.log_target.iter().zip(&log_draws).map(|(p, q)| p - q));
         let large = weights.iter().filter(|&&weight| weight * draws.len() as f64 > ROUGH).count();
-        (self.log_z, self.rough) = (log_z, self.in_pieces || large > 2 + draws.len() / 4000);
+        (self.log_z, self.uneven) = (log_z, large > 2 + draws.len() / 4000);
         let effective = effective_size(weights.iter().copied());
 
         let share = effective / (effective + 0.5 * size as f64);
@@ -275,8 +279,8 @@ impl<'a> Search<'a> {
 
     /// The reference. A rough fit gets heavier tails, and more weight on its light clusters.
     pub(super) fn reference<X: Vector<F>, F: Scalar>(&self) -> Result<FittedMixture<X, F>, Error> {
-        let mut fit = self.fit.evened(if self.rough { 0.3 } else { 0.05 });
-        if self.rough {
+        let mut fit = self.fit.evened(if self.is_rough() { 0.3 } else { 0.05 });
+        if self.is_rough() {
             fit.dof = fit.dof.min(usable_dof(4.0, self.probe.dimension));
         }
         let share = 0.4 / self.tails.iter().map(|cluster| cluster.weight).sum::<f64>();
