@@ -113,7 +113,7 @@ fn time(mut work: impl FnMut() -> u64) {
 }
 
 /// `steps` are for the runs, and a single chain takes an eighth of them.
-fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64, tune: bool) {
+fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64) {
     print!("{name:<22}");
     let (array, vector) = (|x: &[f64; D]| model.at(x), |x: &Vec<f64>| model.at(x));
     let shared: &(dyn Fn(&Vec<f64>) -> f64 + Sync) = &vector;
@@ -137,12 +137,13 @@ fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64
     let run = Run::batch_means(Fast(&outlined), p0, origin.clone()).steps(steps).warm_up(0);
     time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
 
-    if tune {
-        let (low, high) = (vec![-2.0; D], vec![2.0; D]);
-        let tuner =
-            || Tuner::in_box(Fast(model), low.clone(), high.clone()).unwrap().budget(30_000);
-        time(|| tuner().tune().unwrap().findings.density_calls);
-        let frozen = tuner().tune().unwrap();
+    // The tuner takes no more dimensions, and is too slow on large data to repeat.
+    if D <= 128 {
+        let tuner = Tuner::in_box(Fast(model), vec![-2.0; D], vec![2.0; D]).unwrap();
+        let start = Instant::now();
+        let frozen = tuner.tune().unwrap();
+        let calls = frozen.findings.density_calls;
+        print!(" {:>9.1}", start.elapsed().as_secs_f64() * 1e9 / calls as f64);
         let teleport = frozen.kernel.second.clone();
         let run = frozen.run().steps(steps);
         time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
@@ -167,9 +168,9 @@ fn main() {
         "model                    density     array    vector   closure  Real arr  Real vec     draws  outlined     tuner    P2 run     tours"
     );
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
-    measure::<1>("rate, 1 x 10", &rate, 0.4, 1 << 19, true);
-    measure::<3>("robust, 3 x 1000", &robust, 0.03, 1 << 15, true);
-    measure::<8>("counts, 8 x 100000", &counts, 0.004, 1 << 9, false);
-    measure::<50>("volatility, 50 x 50", &Volatility(noise(50)), 0.12, 1 << 17, false);
-    measure::<200>("field, 200 x 200", &Field(noise(200)), 0.09, 1 << 17, false);
+    measure::<1>("rate, 1 x 10", &rate, 0.4, 1 << 19);
+    measure::<3>("robust, 3 x 1000", &robust, 0.03, 1 << 15);
+    measure::<8>("counts, 8 x 100000", &counts, 0.004, 1 << 9);
+    measure::<50>("volatility, 50 x 50", &Volatility(noise(50)), 0.12, 1 << 17);
+    measure::<200>("field, 200 x 200", &Field(noise(200)), 0.09, 1 << 17);
 }
