@@ -3,12 +3,13 @@
 use alloc::string::String;
 use core::marker::PhantomData;
 
+use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::{CheckpointError, Stored};
+use super::quote::Quote;
+use super::unquote::Unquote;
+use super::{CheckpointError, Stored, version};
 use crate::run::estimation::hash;
-
-const VERSION: u32 = 1;
 
 /// Gives a [`Stored`] value `Serialize` and `Deserialize`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,24 +29,29 @@ impl<'de, T: Stored> Deserialize<'de> for Checkpoint<T> {
 
 /// Writes a checkpoint of `value`.
 pub fn serialize<T: Stored, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let (version, kind, data) = (VERSION, T::kind(), value.to_form());
+    // An older version is current only in the checksum of an older checkpoint around this one.
+    let (version, kind, data) = (version::current(), T::kind(), value.to_form());
     let checksum = checksum::<T>(&data).map_err(ser::Error::custom)?;
-    Envelope { version, kind, data, checksum }.serialize(serializer)
+    Quote(&Envelope { version, kind, data, checksum }).serialize(serializer)
 }
 
 /// Reads a checkpoint, and checks its version, its kind, its checksum and its value.
 pub fn deserialize<'de, T: Stored, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    let envelope = Envelope::<Version, Kind<T>, T::Form>::deserialize(deserializer)?;
-    let value = match checksum::<T>(&envelope.data).map_err(de::Error::custom)? == envelope.checksum
-    {
-        true => T::from_form(envelope.data),
-        false => Err(CheckpointError::Edited),
-    };
-    value.map_err(de::Error::custom)
+    // Only a format that names its fields can put the version late, and there the latest version
+    // reads the others too.
+    let data = version::scope(|| {
+        let seed = Unquote(PhantomData::<Envelope<Version, Kind<T>, T::Form>>);
+        let envelope = seed.deserialize(deserializer)?;
+        match checksum::<T>(&envelope.data).map_err(de::Error::custom)? == envelope.checksum {
+            true => Ok(envelope.data),
+            false => Err(de::Error::custom(CheckpointError::Edited)),
+        }
+    })?;
+    T::from_form(data).map_err(de::Error::custom)
 }
 
 fn checksum<T: Stored>(data: &T::Form) -> Result<u64, postcard::Error> {
-    postcard::to_allocvec(&(VERSION, T::kind(), data)).map(hash)
+    postcard::to_allocvec(&(version::current(), T::kind(), data)).map(hash)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,10 +67,24 @@ struct Envelope<V, K, D> {
 struct Version;
 struct Kind<T>(PhantomData<T>);
 
+/// The version and the kind alone, for a file whose keys were sorted so that the data come first.
+#[cfg(feature = "json")]
+#[derive(Deserialize)]
+#[serde(bound = "T: Stored", expecting = "a checkpoint")]
+pub(super) struct Heading<T> {
+    #[serde(rename = "version")]
+    _version: Option<Version>,
+    #[serde(rename = "kind")]
+    _kind: Option<Kind<T>>,
+}
+
 impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
-            VERSION => Ok(Self),
+            known @ 1..=version::LATEST => {
+                version::set(known);
+                Ok(Self)
+            }
             other => Err(de::Error::custom(CheckpointError::Version(other))),
         }
     }

@@ -7,7 +7,7 @@ use core::fmt::{self, Display};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum CheckpointError {
-    /// It has this version, which is not 1.
+    /// It has this version, which this release does not know.
     Version(u32),
     /// It holds another type.
     Kind {
@@ -64,8 +64,8 @@ impl Display for CheckpointError {
         match self {
             Self::Version(version) => write!(
                 f,
-                "the checkpoint has version {version}, and this release reads version 1: load it \
-                 with the release that wrote it"
+                "the checkpoint has version {version}, and this release reads versions 1 and 2: \
+                 load it with the release that wrote it"
             ),
             Self::Kind { expected, found } => {
                 write!(f, "the checkpoint holds {found:?}, not {expected:?}: load it as that type")

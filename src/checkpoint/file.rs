@@ -8,7 +8,8 @@ use std::{format, fs};
 
 use serde_json::error::Category;
 
-use super::{Checkpoint, CheckpointError, Stored};
+use super::envelope::Heading;
+use super::{Checkpoint, CheckpointError, Stored, version};
 use crate::output;
 
 /// Saves `value` as JSON. Killed at any moment, this leaves the old file or the new one, whole.
@@ -44,12 +45,15 @@ pub fn load<T: Stored>(path: impl AsRef<Path>) -> Result<T, CheckpointError> {
     let path = path.as_ref();
     let text = fs::read_to_string(path)
         .map_err(|cause| CheckpointError::Read { path: path.into(), cause })?;
-    let loaded = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let text = text.trim_start_matches('\u{feff}');
+    let loaded = serde_json::from_str(text);
     loaded.map(|Checkpoint(value)| value).map_err(|cause| {
         let cause = match cause.classify() {
             Category::Eof => format!("it is truncated ({cause}): use a complete copy"),
             Category::Syntax => format!("it is not JSON ({cause}): use an untouched checkpoint"),
             Category::Data | Category::Io => {
+                let heading = version::scope(|| serde_json::from_str::<Heading<T>>(text));
+                let cause = heading.err().filter(serde_json::Error::is_data).unwrap_or(cause);
                 // The position would read as a part of the cure.
                 let position = format!(" at line {} column {}", cause.line(), cause.column());
                 cause.to_string().replace(&position, &format!(" ({})", position.trim_start()))

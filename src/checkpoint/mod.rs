@@ -24,11 +24,19 @@
 //!
 //! # The stored form
 //!
-//! A checkpoint has the fields `version`, `kind`, `data` and `checksum`. The version is 1, which
-//! every later release will load. The kind names the type. The checksum is the 64-bit FNV-1a hash of
-//! the first three in the `postcard` encoding, so it is the same in every format.
+//! A checkpoint has the fields `version`, `kind`, `data` and `checksum`. This release writes version
+//! 2, and every release loads all earlier versions. The kind names the type. The checksum is the
+//! 64-bit FNV-1a hash of the first three in the `postcard` encoding, so it is the same in every
+//! format. In text, integers of 64 bits or more are strings, since JavaScript and `jq` round them.
 
-// Each `…Form` in this module is part of version 1: its names, order and meaning never change.
+// The names, order and meaning of the fields of each `…Form` never change. A field that version 1
+// lacks goes at the END of its struct, as
+//
+//     #[serde(default, with = "super::version::since_2")]
+//     name: Type,
+//
+// and version 1 loads it as `Type::default()`: take an `Option` if that must mean "not known". A new
+// variant goes at the end of its enum. Once a version is released, a new field needs a new version.
 
 mod chain;
 mod discrete;
@@ -38,9 +46,12 @@ mod error;
 mod file;
 mod kernels;
 mod laws;
+mod quote;
 mod run;
 mod sums;
+mod unquote;
 mod values;
+mod version;
 
 use alloc::string::String;
 
@@ -90,6 +101,9 @@ pub use values::Number;
 )]
 pub trait Stored: Sized {
     /// What is written. It must serialize alike each time, which a `HashMap` does not.
+    ///
+    /// Inside an untagged or internally tagged enum, text formats cannot tell a `String` that spells
+    /// an integer from that integer, so such a value does not load.
     type Form: Serialize + DeserializeOwned;
 
     /// The name of this type, which keeps a value from being loaded as another.

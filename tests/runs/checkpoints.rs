@@ -23,7 +23,7 @@ pub fn parse<T: Stored>(text: &str) -> Result<T, String> {
 }
 
 /// The value after a trip through JSON and one through a binary format.
-fn reloaded<T: Stored>(value: T) -> T {
+pub fn reloaded<T: Stored>(value: T) -> T {
     let bytes = postcard::to_allocvec(&Checkpoint(parse::<T>(&text(value)).unwrap())).unwrap();
     postcard::from_bytes::<Checkpoint<T>>(&bytes).unwrap().0
 }
@@ -188,8 +188,8 @@ fn no_truncation_and_no_edit_of_a_digit_loads() {
 #[test]
 fn errors_name_the_version_and_the_kind() {
     let walk = text(RandomWalk::new(1.0).unwrap());
-    let newer = walk.replace("\"version\":1", "\"version\":2");
-    assert!(parse::<RandomWalk>(&newer).unwrap_err().contains("has version 2"));
+    let newer = walk.replace("\"version\":2", "\"version\":3");
+    assert!(parse::<RandomWalk>(&newer).unwrap_err().contains("has version 3"));
     let wrong = "holds \"random_walk(isotropic(f64))\"";
     assert!(parse::<RandomWalk<Isotropic<f32>>>(&walk).unwrap_err().contains(wrong));
     assert!(parse::<RandomWalk<Isotropic, true>>(&walk).unwrap_err().contains(wrong));

@@ -43,7 +43,7 @@ cmp saved.json whole.json
 
 head -c 900 whole.json >cut.json
 fails_with truncated "$bin/checkpoint" cut.json $tours
-sed 's/"accepted":/&1/' whole.json >edited.json
+sed 's/"accepted":"/&1/' whole.json >edited.json
 fails_with edited "$bin/checkpoint" edited.json $tours
 fails_with "another seed" "$bin/checkpoint" saved.json $tours --seed 2
 fails_with "cannot save" "$bin/checkpoint" no/such/folder.json $tours

@@ -5,7 +5,11 @@
 mod checkpoints;
 mod draws;
 mod model;
+#[cfg(feature = "json")]
+mod own_forms;
 mod progress;
+#[cfg(feature = "json")]
+mod rewritten;
 mod shards;
 #[cfg(feature = "json")]
 mod version1;

@@ -1,8 +1,8 @@
-//! Version 1 of the stored form. `version1.jsonl` must always load: add lines, and change none.
+//! Version 1 of the stored form, as release 0.1.0 wrote it. The files `version1.*` must always load.
 
 use std::fmt::Debug;
 
-use regenmc::checkpoint::{SavedChain, SavedTours, Stored};
+use regenmc::checkpoint::{Checkpoint, SavedChain, SavedTours, Stored};
 use regenmc::density::Either;
 use regenmc::discrete::{Counts, LabelledCounts, Matrix, Table};
 use regenmc::kernel::{Barker, Hmc, Mala};
@@ -10,15 +10,54 @@ use regenmc::run::Progress;
 use regenmc::tune::adapt::Metric;
 use regenmc::{Compose, Independent, MetropolisHastings, Mixture, Normal, RandomWalk, StudentT};
 use regenmc::{Teleport, UniformSet};
+use serde_json::Value;
 
-use crate::checkpoints::{chain, parse, text};
+use crate::checkpoints::{chain, parse, reloaded, text};
 use crate::model::*;
+use crate::own_forms::{Own, everything, tagged};
 
-/// The checkpoint on a line, counted from 1, which must also be written as it was.
+fn nth(lines: &str, number: usize) -> &str {
+    lines.lines().nth(number - 1).unwrap()
+}
+
+fn bytes(hex: &str) -> Vec<u8> {
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+/// Whether `new` has all that `old` has, with an integer quoted or not.
+fn keeps(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(_), Value::Object(old)) => old.iter().all(|(key, old)| {
+            ["version", "checksum"].contains(&key.as_str()) || keeps(&new[key], old)
+        }),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| keeps(new, old))
+        }
+        (Value::String(new), Value::Number(old)) if old.is_f64() => {
+            new.parse().ok() == old.as_f64()
+        }
+        (Value::String(new), Value::Number(old)) => *new == old.to_string(),
+        _ => new == old,
+    }
+}
+
+/// The checkpoint on a line, counted from 1. Every format must give it, and lose nothing.
 fn line<T: Stored + Clone>(number: usize) -> T {
-    let line = include_str!("version1.jsonl").lines().nth(number - 1).unwrap();
+    let line = nth(include_str!("version1.jsonl"), number);
     let value: T = parse(line).unwrap();
-    assert_eq!(text(value.clone()), line);
+    let now = text(value.clone());
+    assert!(keeps(&serde_json::from_str(&now).unwrap(), &serde_json::from_str(line).unwrap()));
+
+    let postcard = bytes(nth(include_str!("version1.postcard.hex"), number));
+    let msgpack = bytes(nth(include_str!("version1.msgpack.hex"), number));
+    let others: [Checkpoint<T>; 3] = [
+        postcard::from_bytes(&postcard).unwrap(),
+        rmp_serde::from_slice(&msgpack).unwrap(),
+        Checkpoint(reloaded(value.clone())),
+    ];
+    for Checkpoint(other) in others {
+        assert_eq!(text(other), now);
+    }
     value
 }
 
@@ -57,6 +96,19 @@ fn values_load() -> Result<(), Box<dyn std::error::Error>> {
     holds(8, Table::new([[0.0, 2.0], [0.0, 0.0]])?);
     holds(9, Matrix::new([[0.9, 0.1], [0.3, 0.7]])?.into_irreducible()?.into_reversible()?);
     Ok(())
+}
+
+#[test]
+fn own_forms_load() {
+    holds(15, Own(everything()));
+    assert_eq!(parse(nth(include_str!("version1.jsonl"), 16)), Ok(Own(tagged())));
+}
+
+/// As `serde_json::Value` sorts them, which puts the version last.
+#[test]
+fn sorted_keys_load() {
+    let sorted: Value = serde_json::from_str(nth(include_str!("version1.jsonl"), 12)).unwrap();
+    assert_eq!(parse(&sorted.to_string()), Ok(line::<Progress>(12)));
 }
 
 #[test]
