@@ -12,7 +12,8 @@ use super::{Column, DrawsError};
 
 /// Rank-normalised split R-hat, and bulk and tail effective sample sizes.
 ///
-/// For chains of one length these are ArviZ's figures. Chains of different lengths are each split
+/// For chains of one length these are ArviZ's figures, except that ArviZ counts every draw as
+/// effective for a quantile that no draw exceeds. Chains of different lengths are each split
 /// at their own middle and weighted by length, and empty ones are skipped.
 ///
 /// ```
@@ -31,7 +32,8 @@ pub struct Diagnostics {
     pub r_hat: f64,
     /// The effective sample size of the normal scores, which speaks for the centre.
     pub bulk_ess: f64,
-    /// The smaller effective sample size of the 5% and 95% quantiles.
+    /// The smaller effective sample size of the 5% and 95% quantiles. Where one of those is the
+    /// largest value, it is that of the share of draws below that value.
     pub tail_ess: f64,
 }
 
@@ -62,7 +64,10 @@ impl Column {
         // If all distances are equal their R-hat is NaN, which `max` passes over.
         let r_hat = bulk_r_hat.max(Variances::new(&scores, &halves).r_hat());
 
+        // A cut with every draw on one side says nothing, so ties at an end move it just inside.
+        let (least, most) = (sorted[0].value, sorted[sorted.len() - 1].value);
         let [low, high] = tails.map(|level| {
+            let level = level.max(least).min(most.next_down());
             scores.iter_mut().zip(values).for_each(|(score, &x)| *score = f64::from(x <= level));
             Variances::new(&scores, &halves).effective_size()
         });
@@ -190,10 +195,6 @@ impl<'a> Variances<'a> {
     }
 
     fn effective_size(&self) -> f64 {
-        // Ties can put every draw on one side of a quantile, which is then known exactly.
-        if self.marginal == 0.0 {
-            return self.count as f64;
-        }
         // Most sums end early, so compute few lags first.
         let mut lags = 256;
         loop {

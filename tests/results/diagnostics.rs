@@ -27,10 +27,34 @@ fn figures_match_arviz_to_eight_digits() {
         let found = column.diagnostics().unwrap();
         let rho = Column::new(name, &chains[..1]).unwrap().autocorrelation(length / 2).unwrap();
         let (quantile, sd) = (column.quantile(0.3).unwrap().value, column.standard_deviation());
-        let ours =
-            [found.r_hat, found.bulk_ess, found.tail_ess, rho[1], rho[length / 2], quantile, sd];
+        // ArviZ gives exactly the number of draws if none exceeds a quantile.
+        let constant = numbers[5] == (chains.len() * (length / 2 * 2)) as f64;
+        let tail_ess = if constant { numbers[5] } else { found.tail_ess };
+        let ours = [found.r_hat, found.bulk_ess, tail_ess, rho[1], rho[length / 2], quantile, sd];
         let agree = ours.iter().zip(&numbers[3..]).all(|(&a, &b)| close(a, b, 1e-8));
         assert!(agree, "{name} {numbers:?}: {ours:?}");
+    }
+}
+
+#[test]
+fn a_rare_indicator_has_one_tail_size_however_it_is_coded() {
+    let mut noise = Uniforms(1);
+    let chains = [(); 4].map(|()| {
+        let mut rare = false;
+        let step = |u: f64| {
+            rare ^= u + 0.5 < if rare { 0.0196 } else { 0.0004 };
+            rare
+        };
+        Vec::from_iter(noise.series(0.0, 50_000).into_iter().map(step))
+    });
+    for (common, rare) in [(0.0, 1.0), (1.0, 0.0), (-3.0, -7.5), (0.0, -1.0)] {
+        let code = |chain: &Vec<bool>| {
+            Vec::from_iter(chain.iter().map(|&x| if x { rare } else { common }))
+        };
+        let found = Column::new("x", chains.iter().map(code)).unwrap().diagnostics().unwrap();
+        assert!(close(found.tail_ess, found.bulk_ess, 1e-9), "{found:?}");
+        // The autocorrelation time is 99, and some 80 visits show it to about 20%.
+        assert!((1_000.0..4_000.0).contains(&found.tail_ess), "{found:?}");
     }
 }
 
