@@ -73,6 +73,13 @@ pub enum Failure<X> {
         /// The steps down.
         back: u64,
     },
+    /// A statistic moves further one way than the other.
+    Drift {
+        /// The statistic's index.
+        statistic: usize,
+        /// About how far that moves its mean, in standard deviations.
+        shift: f64,
+    },
     /// The statistics changed too seldom for any fault to show.
     Uninformative,
     /// The cached log-density is not that of the state, or the state is not valid.
@@ -167,6 +174,11 @@ impl<X: Debug> Display for Failure<X> {
                 f,
                 "detailed balance fails: statistic {statistic} went from {from:?} to {to:?} in \
                  {forth} trials, and back in {back}"
+            ),
+            Self::Drift { statistic, shift } => write!(
+                f,
+                "detailed balance fails: statistic {statistic} drifts, as if its mean were off by \
+                 {shift:+.3} standard deviations; check the Hastings correction"
             ),
             Self::Uninformative => f.write_str(
                 "the statistics changed too seldom to show a fault: take more trials, or choose a \

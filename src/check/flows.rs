@@ -12,7 +12,7 @@ use super::Failure;
 const CELLS: usize = 16;
 /// The draws from which the cuts are chosen.
 pub(super) const PILOT: usize = 256;
-/// The number of intervals of cells, which is more than the number of pairs.
+/// The number of intervals of cells, which is more than the number of pairs plus one for the drift.
 pub(super) const TESTS: usize = CELLS * (CELLS + 1) / 2;
 
 /// How often one statistic of a pair fell in each two cells. An extra cell holds absent values.
@@ -22,9 +22,8 @@ pub(super) struct Flows {
 }
 
 impl Flows {
-    /// Cuts at the quantiles of draws that take no part in the tests.
-    pub(super) fn new(mut pilot: [f64; PILOT]) -> Self {
-        pilot.sort_unstable_by(f64::total_cmp);
+    /// Cuts at the quantiles of sorted draws that take no part in the tests.
+    pub(super) fn new(pilot: &[f64; PILOT]) -> Self {
         let mut cuts: [f64; CELLS - 1] =
             core::array::from_fn(|cut| pilot[(cut + 1) * PILOT / CELLS]);
         // A value that takes several cuts gets a cell to itself, or it would hide a rare one below.

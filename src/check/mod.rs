@@ -35,6 +35,7 @@
 #[cfg(feature = "alloc")]
 mod branches;
 mod bytes;
+mod drift;
 #[cfg(feature = "alloc")]
 mod exact;
 mod failure;

@@ -115,6 +115,33 @@ fn a_forgotten_correction_fails<F: Scalar>() -> Outcome {
     Ok(())
 }
 
+/// Multiplies by a log-normal factor with this deviation.
+struct Scaling(f64);
+
+impl Proposal<f64> for Scaling {
+    fn propose<R: Real<Scalar = f64>>(&self, x: &R, y: &mut R, noise: &mut impl Noise<R>) -> R {
+        let step = noise.normal() * R::lit(self.0);
+        *y = *x * step.exp();
+        step
+    }
+}
+
+#[test]
+fn a_correction_that_is_a_tenth_short_fails() {
+    let check = |trials: Trials, step, factor| {
+        trials.proposal_resolution(Corrected(Scaling(step), factor), &uniform(0.0, 1.0), identity)
+    };
+    for step in [0.3, 1.0] {
+        assert!(check(Trials::new(1), step, 0.9).is_err());
+        assert!(check(Trials::new(1), step, 1.0).unwrap()[0] <= 0.03);
+    }
+    // Short steps seldom leave a range, and show only as a drift.
+    let verdict = check(Trials::new(1).count(250_000), 0.1, 0.5);
+    assert!(matches!(verdict, Err(Failure::Drift { shift: ..0.0, .. })), "{verdict:?}");
+    // A pass on few trials admits that it could miss the shift of 0.09.
+    assert!(check(Trials::new(1).count(10_000), 0.5, 0.9).unwrap()[0] > 0.09);
+}
+
 fn trials_tell_invariant_from_reversible<F: Scalar>() -> Outcome {
     // A step can go from below −0.5 to above 0.5, and never back.
     let kernel = p1::<F>(uniform(-2.0, 0.5), -0.5).then(p1(uniform(-0.5, 2.0), -0.5));
