@@ -38,6 +38,8 @@ pub struct Counts<S: Storage> {
     cells: S::Cells,
     total: u64,
     lag: usize,
+    /// The transitions that were given as entries, and whose lag has not been stated.
+    unstated: u64,
     /// A ring of the last `held` states of the open path, to be written next at `cursor`.
     window: S::Window,
     held: usize,
@@ -49,7 +51,7 @@ impl Counts<Fixed<0>> {
     pub const fn fixed<const N: usize>() -> Counts<Fixed<N>> {
         const { assert!(N > 0, "counts need at least one state") };
         let (cells, window) = ([[0; N]; N], [0; 16]);
-        Counts { states: N, cells, total: 0, lag: 1, window, held: 0, cursor: 0 }
+        Counts { states: N, cells, total: 0, lag: 1, unstated: 0, window, held: 0, cursor: 0 }
     }
 }
 
@@ -121,23 +123,29 @@ impl<S: Storage> Counts<S> {
             counts.total = counts.total_with(count)?;
             counts.cells.adder(states)(from, to, count);
         }
-        Ok(counts)
+        Ok(Self { unstated: counts.total, ..counts })
     }
 
     pub(super) fn empty(states: usize) -> Self {
         let (cells, window) = (S::Cells::empty(states), S::window(1));
-        Self { states, cells, total: 0, lag: 1, window, held: 0, cursor: 0 }
+        Self { states, cells, total: 0, lag: 1, unstated: 0, window, held: 0, cursor: 0 }
     }
 
-    /// Counts every pair (Xₖ, Xₖ₊ₗ) at lag l, and takes any counts so far to be at that lag. Ends
-    /// the open path.
+    /// Counts every pair (Xₖ, Xₖ₊ₗ) at lag l. Call it before adding paths. Counts from
+    /// [`from_entries`](Self::from_entries) or an array are taken to be at that lag. Ends the open
+    /// path.
     ///
     /// # Errors
-    /// If `lag` is 0, or above 16 for [`Fixed`] counts and 10⁷ for others.
+    /// If `lag` is 0, or above 16 for [`Fixed`] counts and 10⁷ for others; or if transitions were
+    /// already counted at another lag.
     pub fn with_lag(self, lag: usize) -> Result<Self, Error> {
         parameter(lag > 0, "lag", "at least 1")?;
         within("steps of lag", lag, S::MAX_LAG)?;
-        Ok(Self { lag, window: S::window(lag), held: 0, cursor: 0, ..self })
+        ensure(
+            lag == self.lag || self.total == self.unstated,
+            Error::LateLag { counted: self.lag },
+        )?;
+        Ok(Self { lag, unstated: 0, window: S::window(lag), held: 0, cursor: 0, ..self })
     }
 
     /// Reopens a path whose last states were `recent`, without counting them again.

@@ -43,6 +43,8 @@ pub enum Error {
     Underflow { from: usize, to: usize },
     /// The result for `state` is too large for the float.
     Overflow { state: usize },
+    /// The float cannot hold `what` to its own precision.
+    NarrowFloat { what: &'static str },
     /// No path leads `from` one state `to` another.
     Reducible { from: usize, to: usize },
     /// The chain has this `period`, above 1.
@@ -57,6 +59,8 @@ pub enum Error {
     CountOverflow,
     /// Counts at lag `found` were given where lag `expected` was needed.
     LagMismatch { expected: usize, found: usize },
+    /// A new lag was set on transitions that were `counted` at another.
+    LateLag { counted: usize },
     /// The data leave a test no degree of freedom.
     NothingToTest,
 }
@@ -133,6 +137,9 @@ impl fmt::Display for Error {
             Self::Overflow { state } => {
                 write!(f, "the result for state {state} overflows; use a wider float")
             }
+            Self::NarrowFloat { what } => {
+                write!(f, "the float is too narrow for the {what}; use a wider one, such as `f64`")
+            }
             Self::Reducible { from, to } => write!(
                 f,
                 "the chain is reducible: no path leads from state {from} to {to}; use \
@@ -149,6 +156,11 @@ impl fmt::Display for Error {
                  slowly for its size; merge states, or for the law of a reversible chain call \
                  `into_reversible` first"
             ),
+            Self::Unresolved { what: what @ ("spectrum" | "spectral gap") } => write!(
+                f,
+                "rounding could move the {what} by more than 1%, as happens when the matrix is far \
+                 from normal or the gap is tiny; ask for `mixing_time` or passage times"
+            ),
             Self::Unresolved { what } => write!(
                 f,
                 "the {what} is beyond the resolution of the arithmetic; use a wider float or a \
@@ -163,6 +175,11 @@ impl fmt::Display for Error {
             Self::LagMismatch { expected, found } => {
                 write!(f, "these counts have lag {found}; count at lag {expected}")
             }
+            Self::LateLag { counted } => write!(
+                f,
+                "these transitions were counted at lag {counted}, and the paths are not kept; call \
+                 `with_lag` on new counts, and then add the paths"
+            ),
             Self::NothingToTest => write!(
                 f,
                 "the test has no degree of freedom, since the steps seen leave no choice; give \

@@ -75,7 +75,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     pub fn law_after(&self, initial: &[F], steps: u64) -> Result<S::Vector<F>, Error> {
         let states = self.states();
         check_law(initial, states)?;
-        let mut law = tabulate::<_, S>(states, F::lit(0.0), |x| initial[x]);
+        let mut law = tabulate::<_, S>(states, F::lit(0.0), |x| initial[x].max(F::lit(0.0)));
         let (mut next, mut lost, mut block) = (law.clone(), law.clone(), law.clone());
         // Many like terms round the same way, so a plain sum would be off by up to nε/2.
         let mut advance = |rows: Option<&[F]>| {

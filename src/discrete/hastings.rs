@@ -164,7 +164,8 @@ impl<F: Scalar, S: Storage> Matrix<F, S> {
         // log(w/c), which is infinite where φ = 0.
         let mut level = S::vector(states, F::lit(f64::INFINITY));
         covered().for_each(|x| level[x] = (weights.log(x) - log_c) - reference[x].ln());
-        let land = tabulate::<_, S>(states, zero, |y| reference[y] * level[y].min(zero).exp());
+        let land =
+            tabulate::<_, S>(states, zero, |y| reference[y].max(zero) * level[y].min(zero).exp());
         let fail = sum(covered().map(|y| -reference[y] * level[y].min(zero).exp_m1()));
 
         let mut outcome = Ok(());

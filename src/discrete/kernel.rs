@@ -140,7 +140,7 @@ where
         let outside = F::lit(f64::NEG_INFINITY);
         let log_density = |x: usize| target.log_density::<F>(State::<F>::as_plain(&x));
         let log_law = |x: usize| self.log_law.as_ref().get(x).copied().unwrap_or(outside);
-        let depth = F::from_count(self.simulator.states() as u64).sqrt();
+        let depth = F::from_count(self.simulator.states().isqrt() as u64);
         for class in self.classes.iter() {
             let first = class.states().next().unwrap_or(0);
             let (base, base_law) = (log_density(first), log_law(first));

@@ -60,7 +60,7 @@ impl<L: Ord + Clone> LabelledCounts<L> {
     /// As [`Counts::with_lag`].
     ///
     /// # Errors
-    /// If `lag` is 0 or above 10⁷.
+    /// If `lag` is 0 or above 10⁷, or transitions were already counted at another lag.
     pub fn with_lag(self, lag: usize) -> Result<Self, Error> {
         Ok(Self { counts: self.counts.with_lag(lag)?, ..self })
     }

@@ -44,6 +44,7 @@ mod kernel;
 mod labelled;
 mod linear;
 mod matrix;
+mod narrow;
 mod pair;
 mod passage;
 mod simulate;

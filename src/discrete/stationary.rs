@@ -11,7 +11,8 @@ use crate::Scalar;
 
 /// The relative difference up to which two flows count as equal.
 pub(super) fn balance_tolerance<F: Scalar>() -> F {
-    (F::epsilon() * F::lit(1024.0)).max(F::lit(1e-10))
+    // The cap keeps a half-precision float from passing any flows at all.
+    (F::epsilon() * F::lit(1024.0)).max(F::lit(1e-10)).min(F::lit(1.0 / 32.0))
 }
 
 impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
@@ -35,7 +36,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         if TypeId::of::<B>() != TypeId::of::<Reversible>() {
             return linear::law::<F, S>(self.states(), self.table.entries());
         }
-        let (mut law, _) = self.balance_on_a_tree();
+        let (mut law, _) = balance_on_a_tree(&self.table);
         linear::rescale::<F, _>(law.as_mut());
         Ok(law)
     }
@@ -161,29 +162,39 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
 
     fn check_balance(&self) -> Result<(), Error> {
         check_two_way(&self.table)?;
-        let (weights, depth) = self.balance_on_a_tree();
-        self.table.entries().filter(|(x, y, _)| x < y).try_for_each(|(from, to, p)| {
-            let ratio = weights[from] * Wide::of(p) / (weights[to] * Wide::of(self.get(to, from)));
-            let rounding = F::epsilon() * F::from_count(4 * (depth[from] + depth[to]));
-            let balanced =
-                (ratio.narrow() - F::lit(1.0)).abs() <= balance_tolerance::<F>() + rounding;
-            ensure(balanced, Error::Unbalanced { from, to })
+        imbalances(&self.table).try_for_each(|(from, to, imbalance, depth)| {
+            let rounding = F::epsilon() * F::from_count(4 * depth);
+            ensure(imbalance <= balance_tolerance::<F>() + rounding, Error::Unbalanced { from, to })
         })
     }
+}
 
-    /// The weights that balance the steps of a spanning tree, and each state's depth in it.
-    fn balance_on_a_tree(&self) -> (S::Vector<Wide<F>>, S::Vector<u64>) {
-        let mut weights = S::vector(self.states(), Wide::of(F::lit(1.0)));
-        let mut depth = S::vector(self.states(), 0);
-        let enter = |x, y, p| {
-            let Some(&weight) = weights.as_ref().get(x) else { return false };
-            weights.set(y, weight * Wide::of(p) / Wide::of(self.get(y, x)));
-            depth.set(y, depth.at(x) + 1);
-            true
-        };
-        spread(&self.table, |x| x == 0, enter);
-        (weights, depth)
-    }
+/// For each pair of states in a table of two-way steps: the relative difference of the flows
+/// between them, and the number of steps from which their weights were found.
+pub(super) fn imbalances<F: Scalar, S: Storage>(
+    table: &Table<F, S>,
+) -> impl Iterator<Item = (usize, usize, F, u64)> {
+    let (weights, depth) = balance_on_a_tree(table);
+    table.entries().filter(|(x, y, _)| x < y).map(move |(x, y, p)| {
+        let ratio = weights[x] * Wide::of(p) / (weights[y] * Wide::of(table.get(y, x)));
+        (x, y, (ratio.narrow() - F::lit(1.0)).abs(), depth[x] + depth[y])
+    })
+}
+
+/// The weights that balance the steps of a spanning tree, and each state's depth in it.
+fn balance_on_a_tree<F: Scalar, S: Storage>(
+    table: &Table<F, S>,
+) -> (S::Vector<Wide<F>>, S::Vector<u64>) {
+    let mut weights = S::vector(table.states(), Wide::of(F::lit(1.0)));
+    let mut depth = S::vector(table.states(), 0);
+    let enter = |x, y, p| {
+        let Some(&weight) = weights.as_ref().get(x) else { return false };
+        weights.set(y, weight * Wide::of(p) / Wide::of(table.get(y, x)));
+        depth.set(y, depth.at(x) + 1);
+        true
+    };
+    spread(table, |x| x == 0, enter);
+    (weights, depth)
 }
 
 fn narrowed<F: Scalar, S: Storage>(law: &[Wide<F>]) -> S::Vector<F> {

@@ -3,13 +3,15 @@
 #[cfg(feature = "alloc")]
 use super::Dense;
 use super::error::{ensure, in_range};
+use super::storage::Slots;
 use super::{Error, Fixed, Storage};
 use crate::Scalar;
 
 /// A square table of finite, non-negative numbers whose rows need not sum to one.
 ///
 /// [`Matrix::from_table`](super::Matrix::from_table) checks the rows, and
-/// [`Matrix::normalized`](super::Matrix::normalized) rescales them.
+/// [`Matrix::normalized`](super::Matrix::normalized) rescales them. An entry that is below 0 by no
+/// more than the rounding of its row's sum, as 1 − 0.9 − 0.1 is, becomes 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table<F: Scalar, S: Storage> {
     pub(super) storage: S,
@@ -62,13 +64,24 @@ impl<F: Scalar, S: Storage> Table<F, S> {
         entries: impl IntoIterator<Item = (usize, usize, F)>,
     ) -> Result<Self, Error> {
         S::admit(states)?;
-        let mut outcome = Ok(());
+        // The lowest negative entry of each row, to be judged once the row's sum is known.
+        let (zero, mut lowest, mut outcome) = (F::lit(0.0), None, Ok(()));
         let valid = entries.into_iter().enumerate().map_while(|(position, (x, y, value))| {
-            outcome = in_range(x.max(y), position, states).and(check_entry(x, y, value));
-            outcome.is_ok().then_some((x, y, value))
+            let finite = ensure(value.is_finite(), Error::BadEntry { row: x, column: y });
+            outcome = in_range(x.max(y), position, states).and(finite);
+            if value < zero {
+                let lowest = lowest.get_or_insert_with(|| S::vector(states, (0, zero)));
+                lowest.update(x, |low| if value < low.1 { (y, value) } else { low });
+            }
+            outcome.is_ok().then_some((x, y, if value < zero { zero } else { value }))
         });
         let table = Self::collect(states, valid);
-        outcome.and_then(|()| table.checked())
+        outcome?;
+        let lowest = lowest.iter().flat_map(|lowest| lowest.as_ref());
+        for (row, &(column, value)) in lowest.enumerate() {
+            ensure(is_entry(value, table.slack(row)), Error::BadEntry { row, column })?;
+        }
+        table.checked()
     }
 
     /// The number of rows, and of columns.
@@ -135,16 +148,36 @@ impl<F: Scalar, S: Storage> Table<F, S> {
         Self::collect(self.states(), self.entries().map(|(x, y, value)| (y, x, value)))
     }
 
-    fn checked(self) -> Result<Self, Error> {
-        for x in 0..self.states() {
-            self.kept(x, 0).try_for_each(|(y, value)| check_entry(x, y, value))?;
+    fn checked(mut self) -> Result<Self, Error> {
+        let zero = F::lit(0.0);
+        for row in 0..self.states() {
+            if !self.kept(row, 0).all(|entry| is_entry(entry.1, zero)) {
+                let slack = self.slack(row);
+                for (column, value) in self.kept(row, 0) {
+                    ensure(is_entry(value, slack), Error::BadEntry { row, column })?;
+                }
+                self.row_mut(row).iter_mut().filter(|p| **p < zero).for_each(|p| *p = zero);
+            }
         }
         Ok(self)
     }
+
+    /// The rounding error of a row's sum.
+    fn slack(&self, row: usize) -> F {
+        let share = rounding::<F>(self.row(row).count() as u64);
+        self.row(row).fold(F::lit(0.0), |slack, (_, value)| slack + share * value)
+    }
 }
 
-fn check_entry<F: Scalar>(row: usize, column: usize, value: F) -> Result<(), Error> {
-    ensure(value >= F::lit(0.0) && value.is_finite(), Error::BadEntry { row, column })
+fn is_entry<F: Scalar>(value: F, slack: F) -> bool {
+    value >= -slack && value.is_finite()
+}
+
+/// The relative error that rounding explains in a sum of `count` terms.
+fn rounding<F: Scalar>(count: u64) -> F {
+    // The cap keeps a long row of `f32` from hiding a real error.
+    let cap = F::lit(1e-4).max(F::epsilon() * F::lit(16.0));
+    (F::epsilon() * F::from_count(count + 16)).min(cap)
 }
 
 /// Kahan's sum, whose error does not grow with the number of terms.
@@ -163,17 +196,15 @@ pub(super) fn add_compensated<F: Scalar>((sum, lost): (F, F), term: F) -> (F, F)
 pub(super) fn excess<F: Scalar>(terms: impl Iterator<Item = F>) -> Option<f32> {
     let mut count = 0;
     let excess = sum(terms.inspect(|_| count += 1)) - F::lit(1.0);
-    // The cap keeps a long row of `f32` from hiding a real error.
-    let cap = F::lit(1e-4).max(F::epsilon() * F::lit(16.0));
-    let tolerance = (F::epsilon() * F::from_count(count + 16)).min(cap);
-    if excess.abs() <= tolerance { None } else { Some(excess.as_f64() as f32) }
+    if excess.abs() <= rounding(count) { None } else { Some(excess.as_f64() as f32) }
 }
 
-/// Refuses what is not a probability law on `states` states.
+/// Refuses what is not a probability law on `states` states. Rounding may leave an entry below 0.
 pub(super) fn check_law<F: Scalar>(law: &[F], states: usize) -> Result<(), Error> {
     super::error::same_size(states, law.len())?;
+    let slack = rounding(states as u64);
     for (state, &p) in law.iter().enumerate() {
-        ensure(p >= F::lit(0.0) && p.is_finite(), Error::BadValue { state })?;
+        ensure(is_entry(p, slack), Error::BadValue { state })?;
     }
     excess(law.iter().copied()).map_or(Ok(()), |excess| Err(Error::LawSum { excess }))
 }

@@ -7,7 +7,7 @@ use regenmc::{Real, Scalar};
 use crate::support::*;
 
 in_both_floats! {
-    bad_matrices_are_named, rounded_rows, edge_of_the_support, periodicity, no_false_diagonal,
+    bad_matrices_are_named, a_complement_may_round_below_zero, rounded_rows, edge_of_the_support, periodicity, no_false_diagonal,
     bad_weights, bad_selection_and_acceptance, explicit_acceptance, teleports, products_and_mixtures,
     entries_rebuild_a_matrix,
 }
@@ -40,6 +40,27 @@ fn bad_matrices_are_named<F: Scalar>() -> Outcome {
         Matrix::<F, Fixed<2>>::identity(3),
         Err(Error::SizeMismatch { expected: 2, found: 3 })
     );
+    Ok(())
+}
+
+fn a_complement_may_round_below_zero<F: Scalar>() -> Outcome {
+    let [zero, one, most, rest] = [0.0, 1.0, 0.9, 0.1].map(F::lit);
+    let row = [(one - most - rest).min(-F::epsilon()), most, rest];
+    let clean = Matrix::new([[zero, most, rest]; 3])?;
+    assert_eq!(Matrix::new([row; 3])?, clean);
+    assert_eq!(Matrix::dense(&[row; 3])?, clean.to_storage()?);
+    assert_eq!(Matrix::sparse(3, (0..9).map(|i| (i / 3, i % 3, row[i % 3])))?, clean.to_storage()?);
+    let percent = Table::new([row.map(|p| p * F::lit(100.0)); 3])?;
+    assert_rows(Matrix::normalized(percent)?.table(), [[0.0, 0.9, 0.1]; 3]);
+    assert_eq!(clean.law_after(&row, 0)?, [zero, most, rest]);
+    let teleport = |law| Matrix::<F, Fixed<3>>::teleport(Weights::Linear(&[one; 3]), law, zero);
+    let law = [zero, most, rest];
+    assert_eq!(teleport(&row)?, teleport(&law)?);
+
+    // Beside entries of its own size, it is no rounding error.
+    let (tiny, error) = (F::lit(1e-20), Some(Error::BadEntry { row: 0, column: 0 }));
+    assert_eq!(Table::new([[-tiny, tiny]; 2]).err(), error);
+    assert_eq!(Table::<F, Sparse>::from_entries(2, [(0, 0, -tiny), (0, 1, tiny)]).err(), error);
     Ok(())
 }
 

@@ -119,6 +119,27 @@ fn pieces_lags_and_storages_agree() -> Outcome {
 }
 
 #[test]
+fn counted_transitions_keep_their_lag() -> Outcome {
+    let late = Some(Error::LateLag { counted: 1 });
+    let counts = counted::<Fixed<2>>(2, &[0, 1, 1, 0])?;
+    assert_eq!(counts.clone().with_lag(10).err(), late);
+    assert_eq!(counts.clone().with_lag(1)?, counts);
+    assert_eq!(counts.largest_connected_set()?.1.with_lag(10).err(), late);
+
+    let given = Counts::from_array([[1, 2], [3, 4]])?;
+    let mut merged = given.clone();
+    merged.merge(&counts)?;
+    assert_eq!(merged.with_lag(10).err(), late);
+    assert_eq!(given.with_lag(10)?.with_lag(2).err(), Some(Error::LateLag { counted: 10 }));
+
+    let mut labelled = LabelledCounts::new();
+    "abba".chars().try_for_each(|label| labelled.push(label))?;
+    assert_eq!(labelled.sorted()?.with_lag(10).err(), late);
+    assert_eq!(labelled.with_lag(10).err(), late);
+    Ok(())
+}
+
+#[test]
 fn a_failed_update_changes_nothing() -> Outcome {
     let mut counts = Counts::dense(3)?;
     counts.extend(&[0, 1, 2])?;

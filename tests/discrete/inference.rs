@@ -207,7 +207,8 @@ fn labelled_paths_are_compared_by_label() -> Outcome {
     let expected = Counts::from_array([[4, 2, 0], [2, 0, 0], [0, 0, 0]])?
         .homogeneity_test(&Counts::from_array([[1, 2, 1], [1, 0, 0], [2, 0, 0]])?)?;
     assert_eq!(first.homogeneity_test(&second)?, expected);
-    let lagged = second.with_lag(2)?;
+    let mut lagged = LabelledCounts::new().with_lag(2)?;
+    "cabacaab".chars().try_for_each(|label| lagged.push(label))?;
     let refusal = Err(Error::LagMismatch { expected: 1, found: 2 });
     assert_eq!(
         (first.homogeneity_test(&lagged), lagged.homogeneity_test(&first)),

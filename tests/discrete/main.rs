@@ -10,5 +10,6 @@ mod counts;
 mod inference;
 mod kernels;
 mod large;
+mod narrow;
 mod properties;
 mod simulation;

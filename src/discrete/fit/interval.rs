@@ -8,6 +8,7 @@ use libm::{exp, sqrt};
 use super::distributions::binomial_upper_log_odds;
 use crate::Scalar;
 use crate::discrete::error::{in_range, parameter};
+use crate::discrete::narrow::{is_narrow, rounded};
 use crate::discrete::passage::Poisson;
 use crate::discrete::{Counts, Error, Storage};
 use crate::estimate::normal_quantile;
@@ -32,13 +33,20 @@ impl<F: Scalar> Interval<F> {
         self.lower <= probability && probability <= self.upper
     }
 
-    fn new(estimate: f64, variance: f64, [lower, upper]: [f64; 2]) -> Self {
-        Self {
-            estimate: F::lit(estimate),
-            standard_error: (variance > 0.0).then(|| F::lit(sqrt(variance))),
-            lower: F::lit(lower),
-            upper: F::lit(upper),
-        }
+    fn new(estimate: f64, variance: f64, [lower, upper]: [f64; 2]) -> Result<Self, Error> {
+        // The limits round outwards, since many counts bring them closer than the floats lie.
+        let (low, high) = (F::lit(lower), F::lit(upper));
+        let spacing = |x: F| x.max(F::min_positive()) * F::epsilon();
+        Ok(Self {
+            estimate: rounded(estimate)?,
+            standard_error: (variance > 0.0).then(|| rounded(sqrt(variance))).transpose()?,
+            lower: if low.as_f64() > lower { low - spacing(low) } else { low },
+            upper: if high.as_f64() < upper {
+                (high + spacing(high)).min(F::lit(1.0))
+            } else {
+                high
+            },
+        })
     }
 }
 
@@ -61,7 +69,7 @@ impl<S: Storage> Counts<S> {
     /// Clopper and Pearson, which keeps at least its `level` for any given number n of departures.
     ///
     /// # Errors
-    /// If a state is out of range, or `level` is not in (0, 1).
+    /// If a state is out of range, `level` is not in (0, 1), or the float is too narrow.
     pub fn transition_interval<F: Scalar>(
         &self,
         from: usize,
@@ -69,14 +77,14 @@ impl<S: Storage> Counts<S> {
         level: F,
     ) -> Result<Interval<F>, Error> {
         in_range(from, 0, self.states()).and(in_range(to, 1, self.states()))?;
-        Ok(self.binomial(self.get(from, to), self.departures(from), tail(level)?))
+        self.binomial(self.get(from, to), self.departures(from), tail(level)?)
     }
 
     /// The [`transition_interval`](Self::transition_interval) `(to, interval)` of every
     /// transition that was seen `from` a state.
     ///
     /// # Errors
-    /// If `from` is out of range, or `level` is not in (0, 1).
+    /// If `from` is out of range, `level` is not in (0, 1), or the float is too narrow.
     pub fn transition_intervals<F: Scalar>(
         &self,
         from: usize,
@@ -85,10 +93,20 @@ impl<S: Storage> Counts<S> {
         in_range(from, 0, self.states())?;
         let (departures, tail) = (self.departures(from), tail(level)?);
         let seen = self.row(from).filter(|cell| cell.1 > 0);
-        Ok(seen.map(move |(to, count)| (to, self.binomial(count, departures, tail))))
+        let intervals =
+            seen.map(move |(to, count)| Ok((to, self.binomial(count, departures, tail)?)));
+        if is_narrow::<F>() {
+            intervals.clone().try_for_each(|interval: Result<_, Error>| interval.map(drop))?;
+        }
+        Ok(intervals.flatten())
     }
 
-    fn binomial<F: Scalar>(&self, count: u64, trials: u64, tail: f64) -> Interval<F> {
+    fn binomial<F: Scalar>(
+        &self,
+        count: u64,
+        trials: u64,
+        tail: f64,
+    ) -> Result<Interval<F>, Error> {
         let (lag, rest) = (self.lag() as u64, trials - count);
         let share = |part: u64| part as f64 / trials.max(1) as f64;
         let variance = share(count) * share(rest) * share(lag);
@@ -126,7 +144,7 @@ impl<S: Storage> Occupation<S> {
     /// π̂(`state`), with Wilson's interval for as many independent draws as give the same error.
     ///
     /// # Errors
-    /// If `state` is out of range, or `level` is not in (0, 1).
+    /// If `state` is out of range, `level` is not in (0, 1), or the float is too narrow.
     pub fn interval<F: Scalar>(&self, state: usize, level: F) -> Result<Interval<F>, Error> {
         in_range(state, 0, self.frequencies.as_ref().len())?;
         let (p, z) = (self.frequencies[state], -normal_quantile(tail(level)?));
@@ -138,6 +156,6 @@ impl<S: Storage> Occupation<S> {
         let pull = z * z / draws;
         let (centre, reach) = (p + pull / 2.0, sqrt(pull * (p * (1.0 - p) + pull / 4.0)));
         let limits = [centre - reach, centre + reach].map(|x| (x / (1.0 + pull)).clamp(0.0, 1.0));
-        Ok(Interval::new(p, variance, limits))
+        Interval::new(p, variance, limits)
     }
 }

@@ -12,7 +12,8 @@ pub use hypothesis::{ChiSquared, order_test};
 pub use interval::{Interval, Occupation};
 
 use super::error::parameter;
-use super::storage::{Slots, admit_dense, tabulate};
+use super::narrow::{is_narrow, normalized, require_full, rounded, share};
+use super::storage::{Slots, admit_dense};
 use super::{Counts, Error, Matrix, Storage, Table};
 use crate::Scalar;
 
@@ -21,26 +22,29 @@ impl<S: Storage> Counts<S> {
     /// counted (at lag l, the first l are not).
     ///
     /// # Errors
-    /// If there is no transition.
+    /// If there is no transition, or a share is too small for the float.
     pub fn state_frequencies<F: Scalar>(&self) -> Result<S::Vector<F>, Error> {
         self.require_data()?;
-        let (arrivals, total) = (self.arrivals(), F::from_count(self.total()));
-        Ok(tabulate::<_, S>(self.states(), total, |y| F::from_count(arrivals.at(y)) / total))
+        let (arrivals, mut shares) = (self.arrivals(), S::vector(self.states(), F::lit(0.0)));
+        for (slot, &count) in shares.as_mut().iter_mut().zip(arrivals.as_ref()) {
+            *slot = share(count, self.total())?;
+        }
+        Ok(shares)
     }
 
     /// P̂: each count over the total of its row, and 0 in the row of a state that was never left.
     ///
     /// # Errors
-    /// If there is no transition.
+    /// If there is no transition, or a share is too small for the float.
     pub fn transition_frequencies<F: Scalar>(&self) -> Result<Table<F, S>, Error> {
         self.require_data()?;
-        Ok(self.table_over(|x| self.departures(x).max(1)))
+        self.table_over(|x| self.departures(x).max(1))
     }
 
     /// P̂ as a transition matrix: the maximum-likelihood estimate.
     ///
     /// # Errors
-    /// If there is no transition, or some state was never left.
+    /// If there is no transition, some state was never left, or a share is too small for the float.
     pub fn to_matrix<F: Scalar>(&self) -> Result<Matrix<F, S>, Error> {
         Matrix::from_table(self.transition_frequencies()?)
     }
@@ -49,10 +53,14 @@ impl<S: Storage> Counts<S> {
     /// Laplace's. A state that was never left gets a uniform row.
     ///
     /// # Errors
-    /// If `prior` is not positive and finite, or there are too many states for a dense matrix.
+    /// If `prior` is not positive and finite, there are too many states for a dense matrix, or an
+    /// entry is too small for the float.
     pub fn to_matrix_with_prior<F: Scalar>(&self, prior: F) -> Result<Matrix<F, S>, Error> {
         parameter(prior > F::lit(0.0) && prior.is_finite(), "prior", "positive and finite")?;
-        Matrix::normalized(self.table_with_prior(prior, F::lit(1.0))?)
+        require_full(match is_narrow::<F>() {
+            true => normalized(self.table_with_prior(prior.as_f64(), 1.0)?, rounded)?,
+            false => Matrix::normalized(self.table_with_prior(prior, F::lit(1.0))?)?,
+        })
     }
 
     /// The largest set of states that all lead to one another, and the counts among those,
@@ -66,7 +74,7 @@ impl<S: Storage> Counts<S> {
         &self,
     ) -> Result<(alloc::vec::Vec<usize>, Counts<S::Subset>), Error> {
         self.require_data()?;
-        let classes = super::Classes::of(&self.table::<f32>());
+        let classes = super::Classes::of(&self.table::<f32>()?);
         let inside = |x| {
             let (classes, own) = (&classes, classes.class_of(x));
             self.row(x).filter(move |&(y, _)| classes.class_of(y) == own)
@@ -95,20 +103,21 @@ impl<S: Storage> Counts<S> {
         arrivals
     }
 
-    fn table<F: Scalar>(&self) -> Table<F, S> {
+    fn table<F: Scalar>(&self) -> Result<Table<F, S>, Error> {
         self.table_over(|_| 1)
     }
 
     /// Each count over the divisor of its row.
-    fn table_over<F: Scalar>(&self, divisor: impl Fn(usize) -> u64) -> Table<F, S> {
+    fn table_over<F: Scalar>(&self, divisor: impl Fn(usize) -> u64) -> Result<Table<F, S>, Error> {
         let pattern = S::SPARSE.then(|| self.entries().map(|(x, y, _)| (x, y, F::lit(1.0))));
         let mut table = Table::collect(self.states(), pattern.into_iter().flatten());
         for x in 0..self.states() {
-            let divisor = F::from_count(divisor(x));
-            let cells = table.row_mut(x).iter_mut().zip(self.row(x));
-            cells.for_each(|(slot, (_, count))| *slot = F::from_count(count) / divisor);
+            let divisor = divisor(x);
+            for (slot, (_, count)) in table.row_mut(x).iter_mut().zip(self.row(x)) {
+                *slot = share(count, divisor)?;
+            }
         }
-        table
+        Ok(table)
     }
 
     /// `weight` times each count, plus `prior`.

@@ -4,7 +4,8 @@ use libm::{exp, log};
 use rand_core::Rng;
 
 use crate::discrete::error::{ensure, parameter};
-use crate::discrete::{Counts, Error, Matrix, Storage, Table};
+use crate::discrete::narrow::{is_narrow, normalized, rounded};
+use crate::discrete::{Counts, Error, Matrix, Storage};
 use crate::{Noise, Scalar};
 
 impl<S: Storage> Counts<S> {
@@ -14,8 +15,9 @@ impl<S: Storage> Counts<S> {
     /// At lag l the counts are first divided by l, since the pairs overlap.
     ///
     /// # Errors
-    /// If `prior` is negative or not finite; if it is 0 and some state was never left; or if it is
-    /// positive and there are too many states for a dense matrix.
+    /// If `prior` is negative or not finite; if it is 0 and some state was never left; if it is
+    /// positive and there are too many states for a dense matrix; or if the posterior mean of an
+    /// entry is too small for the float.
     pub fn draw_matrix<F: Scalar>(
         &self,
         prior: F,
@@ -24,19 +26,23 @@ impl<S: Storage> Counts<S> {
         parameter(prior >= F::lit(0.0) && prior.is_finite(), "prior", "finite and at least 0")?;
         ensure(self.states() > 0, Error::Empty)?;
         let mut draws = self.table_with_prior(prior.as_f64(), 1.0 / self.lag() as f64)?;
+        // What is possible stays possible, so that rounding leaves the classes alone.
+        let floor = if is_narrow::<F>() {
+            normalized(draws.clone(), rounded::<F>)?;
+            f64::MIN_POSITIVE / f64::EPSILON
+        } else {
+            (F::min_positive() / F::epsilon()).as_f64()
+        };
         for x in 0..self.states() {
             let row = draws.row_mut(x);
             ensure(row.iter().any(|&shape| shape > 0.0), Error::ZeroRow { row: x })?;
             row.iter_mut().for_each(|shape| *shape = log_gamma_draw(*shape, rng));
             let largest = row.iter().copied().fold(f64::MIN, f64::max);
-            // What is possible stays possible, so that rounding leaves the classes alone.
-            let floor = (F::min_positive() / F::epsilon()).as_f64();
             let weight =
                 |log: f64| if log.is_finite() { exp(log - largest).max(floor) } else { 0.0 };
             row.iter_mut().for_each(|draw| *draw = weight(*draw));
         }
-        let entries = draws.entries().map(|(x, y, weight)| (x, y, F::lit(weight)));
-        Matrix::normalized(Table::collect(self.states(), entries))
+        normalized(draws, |p| Ok(F::lit(p).max(F::min_positive() * F::epsilon())))
     }
 }
 

@@ -9,6 +9,7 @@ use libm::log1p;
 use crate::Scalar;
 use crate::density::bounded::Logistic;
 use crate::discrete::error::ensure;
+use crate::discrete::narrow::normalized;
 use crate::discrete::passage::Stopped;
 use crate::discrete::{Classes, Counts, Error, Irreducible, Matrix, Reversible, Storage, Table};
 
@@ -26,7 +27,7 @@ impl<S: Storage> Counts<S> {
         &self,
     ) -> Result<Matrix<F, S, Irreducible, Reversible>, Error> {
         self.require_data()?;
-        let (states, counts) = (self.states(), self.table::<f64>());
+        let (states, counts) = (self.states(), self.table::<f64>()?);
         Classes::of(&counts).require_one()?;
         let both_ways = counts.entries().flat_map(|(x, y, count)| [(x, y, count), (y, x, count)]);
         let symmetric = Table::<f64, S>::collect(states, both_ways);
@@ -54,9 +55,8 @@ impl<S: Storage> Counts<S> {
         }
         ensure(size < LAST_STEP, Error::NotConverged { residual: size as f32 })?;
 
-        let flows =
-            symmetric.entries().map(|(x, y, s)| (x, y, F::lit(s * Logistic::new(u[x] - u[y]).p)));
-        let estimate = Matrix::normalized(Table::collect(states, flows))?;
+        let flows = symmetric.try_map(|x, y, s| Ok(s * Logistic::new(u[x] - u[y]).p))?;
+        let estimate = normalized(flows, |p| Ok(F::lit(p)))?;
         let lost = symmetric.entries().find(|&(x, y, _)| estimate.get(x, y) < F::min_positive());
         lost.map_or(Ok(Matrix::trusted(estimate.table)), |(from, to, _)| {
             Err(Error::Underflow { from, to })

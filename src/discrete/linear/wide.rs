@@ -5,10 +5,21 @@ use core::ops::{Add, Div, Mul};
 use crate::Scalar;
 use crate::discrete::storage::Item;
 
-const BASE: f64 = 4_294_967_296.0;
-const ROOT: f64 = 65_536.0;
-/// More powers of `BASE` than the range of `f64` spans.
+/// More powers of the base than the range of `f64` spans.
 const REACH: i64 = 72;
+
+/// The base is 2 to this power, which the float must hold.
+#[inline(always)]
+fn bits<F: Scalar>() -> u32 {
+    if F::lit(4_294_967_296.0).is_finite() { 32 } else { 8 }
+}
+
+/// 2 to this power, and its reciprocal.
+#[inline(always)]
+fn power<F: Scalar>(bits: u32) -> (F, F) {
+    let power = (1_u64 << bits) as f64;
+    (F::lit(power), F::lit(1.0 / power))
+}
 
 /// What elimination computes with: a float, or a [`Wide`] one.
 pub trait Number<F: Scalar>:
@@ -27,7 +38,7 @@ pub trait Number<F: Scalar>:
     }
 }
 
-/// `value` · `BASE`^`scale`, with |`value`| within a factor `ROOT` of 1, or 0.
+/// `value` · base^`scale`, with |`value`| within a factor √base of 1, or 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wide<F> {
     value: F,
@@ -37,18 +48,20 @@ pub struct Wide<F> {
 impl<F: Scalar> Wide<F> {
     #[inline]
     fn scaled(value: F, scale: i64) -> Self {
-        let in_range = value.abs() < F::lit(ROOT) && value.abs() >= F::lit(1.0 / ROOT);
+        let (high, low) = power::<F>(bits::<F>() / 2);
+        let in_range = value.abs() < high && value.abs() >= low;
         if in_range { Self { value, scale } } else { Self::rescaled(value, scale) }
     }
 
     /// Scaling by a power of two is exact. Kept out of line, since firmware pays for each copy.
     #[inline(never)]
     fn rescaled(mut value: F, mut scale: i64) -> Self {
+        let ((up, down), (high, low)) = (power::<F>(bits::<F>()), power::<F>(bits::<F>() / 2));
         for _ in 0..REACH {
-            if value.abs() >= F::lit(ROOT) {
-                (value, scale) = (value * F::lit(1.0 / BASE), scale + 1);
-            } else if value.abs() < F::lit(1.0 / ROOT) && value != F::lit(0.0) {
-                (value, scale) = (value * F::lit(BASE), scale - 1);
+            if value.abs() >= high {
+                (value, scale) = (value * down, scale + 1);
+            } else if value.abs() < low && value != F::lit(0.0) {
+                (value, scale) = (value * up, scale - 1);
             } else {
                 break;
             }
@@ -58,18 +71,26 @@ impl<F: Scalar> Wide<F> {
 
     #[inline(never)]
     fn unscaled(self) -> F {
-        let factor = if self.scale < 0 { F::lit(1.0 / BASE) } else { F::lit(BASE) };
+        let (up, down) = power::<F>(bits::<F>());
+        let factor = if self.scale < 0 { down } else { up };
         (0..self.scale.abs().min(REACH)).fold(self.value, |value, _| value * factor)
-    }
-
-    #[cfg(feature = "alloc")]
-    pub fn cast<G: Scalar>(self) -> Wide<G> {
-        Wide::scaled(G::lit(self.value.as_f64()), self.scale)
     }
 
     pub fn ln(self) -> F {
         // Near 1 the scale is 0, so nothing cancels.
-        self.value.ln() + F::lit(self.scale as f64 * 32.0 * core::f64::consts::LN_2)
+        self.value.ln()
+            + F::lit(self.scale as f64 * f64::from(bits::<F>()) * core::f64::consts::LN_2)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Wide<f64> {
+    pub fn cast<F: Scalar>(self) -> Wide<F> {
+        // For a smaller base, the value first gives up what `F` cannot hold.
+        let bits = bits::<F>() as i32;
+        let extra = libm::ilogb(self.value).clamp(-16, 16) / bits;
+        let value = F::lit(libm::scalbn(self.value, -extra * bits));
+        Wide::scaled(value, self.scale * i64::from(32 / bits) + i64::from(extra))
     }
 }
 
