@@ -41,6 +41,12 @@ pub enum CheckpointError {
     /// A file could not be saved. Any earlier one at the path is as it was.
     #[cfg(feature = "json")]
     Save(crate::output::OutputError),
+    /// It belongs to another run.
+    #[cfg(all(feature = "csv", feature = "json"))]
+    Run(crate::run::Mismatch),
+    /// The file of draws that goes with it could not be begun, resumed or written.
+    #[cfg(all(feature = "csv", feature = "json"))]
+    Draws(crate::output::OutputError),
 }
 
 impl CheckpointError {
@@ -85,7 +91,11 @@ impl Display for CheckpointError {
             #[cfg(feature = "json")]
             Self::Parse { path, cause } => write!(f, "cannot load {}: {cause}", path.display()),
             #[cfg(feature = "json")]
-            Self::Save(cause) => cause.fmt(f),
+            Self::Save(cause) => Display::fmt(cause, f),
+            #[cfg(all(feature = "csv", feature = "json"))]
+            Self::Run(cause) => Display::fmt(cause, f),
+            #[cfg(all(feature = "csv", feature = "json"))]
+            Self::Draws(cause) => Display::fmt(cause, f),
         }
     }
 }

@@ -39,6 +39,8 @@
 // variant goes at the end of its enum. Once a version is released, a new field needs a new version.
 
 mod chain;
+#[cfg(feature = "csv")]
+mod csv;
 mod discrete;
 mod envelope;
 mod error;
@@ -48,6 +50,8 @@ mod kernels;
 mod laws;
 mod quote;
 mod run;
+#[cfg(all(feature = "csv", feature = "json"))]
+mod stream;
 mod sums;
 mod unquote;
 mod values;

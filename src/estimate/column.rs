@@ -5,8 +5,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
 
-use super::DrawsError;
 use super::geyer::effective_draws;
+use super::{DrawsError, memory};
 use crate::real::Scalar;
 
 /// An error bar needs this many effective draws.
@@ -66,7 +66,7 @@ impl Column {
     /// Copies the chains. The name is for messages and plots.
     ///
     /// # Errors
-    /// If there are fewer than two draws, or one is NaN or infinite.
+    /// If there are fewer than two draws, one is NaN or infinite, or there is no memory for them.
     pub fn new<F: Scalar>(
         name: &str,
         chains: impl IntoIterator<Item: AsRef<[F]>>,
@@ -80,7 +80,7 @@ impl Column {
         chains: impl Iterator<Item: ExactSizeIterator<Item = f64>>,
     ) -> Result<Self, DrawsError> {
         let chains: Vec<_> = chains.collect();
-        let mut values = Vec::with_capacity(chains.iter().map(ExactSizeIterator::len).sum());
+        let mut values = memory::with_capacity(chains.iter().map(ExactSizeIterator::len).sum())?;
         let (mut bounds, mut low, mut high) = (vec![0], f64::INFINITY, f64::NEG_INFINITY);
         for (chain, draws) in chains.into_iter().enumerate() {
             for (draw, value) in draws.enumerate() {
@@ -150,13 +150,13 @@ impl Column {
     /// the quantile function. It is 0 when ties hold the quantile in place.
     ///
     /// # Errors
-    /// If `p` is not in [0, 1], or the draws are constant.
+    /// If `p` is not in [0, 1], the draws are constant, or there is no memory for a copy of them.
     pub fn quantile(&self, p: f64) -> Result<Statistic, DrawsError> {
         if !(0.0..=1.0).contains(&p) {
             return Err(DrawsError::InvalidProbability(p));
         }
         self.check_varies()?;
-        let mut scratch = self.values.clone();
+        let mut scratch = self.copy()?;
         let value = select_quantile(&mut scratch, p);
         let effective = self.effective_draws_at(value);
         let enough =
@@ -177,6 +177,11 @@ impl Column {
         let below = self.values.iter().filter(|&&x| x <= level).count();
         let share = below as f64 / self.values.len() as f64;
         effective_draws(&self.values, share * (1.0 - share), |x| f64::from(x <= level) - share)
+    }
+
+    /// The values, to be reordered.
+    pub(crate) fn copy(&self) -> Result<Vec<f64>, DrawsError> {
+        memory::collect(self.values.len(), self.values.iter().copied())
     }
 
     pub(crate) fn check_varies(&self) -> Result<(), DrawsError> {

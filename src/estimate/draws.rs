@@ -7,13 +7,14 @@ use alloc::{format, vec};
 use core::num::NonZeroUsize;
 use core::slice::ChunksExact;
 
-use super::{Column, DrawsError};
+use super::{Column, DrawsError, memory};
 use crate::real::Scalar;
 
 /// A table of draws with named columns, in chains that may differ in length.
 ///
 /// Estimates pool every draw of every chain with equal weight. None trims chains to a common
-/// length, which would favour short tours.
+/// length, which would favour short tours. What keeps or copies draws gives
+/// [`DrawsError::OutOfMemory`] if the system refuses the memory, and leaves the table as it was.
 ///
 /// ```
 /// use regenmc::estimate::Draws;
@@ -54,6 +55,12 @@ pub(crate) fn column_names(
 /// Whether this character has no place in one line of XML.
 pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
+/// Says of each value in turn whether it belongs to a draw that is kept.
+fn thinning(every: NonZeroUsize, columns: usize) -> impl FnMut() -> bool {
+    let mut phases = (0..every.get().saturating_mul(columns)).cycle();
+    move || phases.next().is_some_and(|phase| phase < columns)
 }
 
 impl<F: Scalar> Draws<F> {
@@ -112,6 +119,7 @@ impl<F: Scalar> Draws<F> {
         let Some(values) = self.chains.get_mut(chain) else {
             return Err(DrawsError::UnknownChain { chain, chains });
         };
+        memory::reserve(values, draw.len())?;
         values.extend_from_slice(draw);
         Ok(())
     }
@@ -144,19 +152,37 @@ impl<F: Scalar> Draws<F> {
     /// Lays the chains end to end as one.
     ///
     /// Tours are independent, so chains of whole tours join into one long chain of the same kernel.
-    pub fn join_chains(&mut self) {
-        self.chains = vec![self.chains.concat()];
+    ///
+    /// # Errors
+    /// If there is no memory for a copy of all chains but the first.
+    pub fn join_chains(&mut self) -> Result<(), DrawsError> {
+        let Some((first, rest)) = self.chains.split_first_mut() else {
+            self.add_chain();
+            return Ok(());
+        };
+        memory::reserve_exact(first, rest.iter().map(Vec::len).sum())?;
+        rest.iter_mut().for_each(|chain| first.extend(core::mem::take(chain)));
+        self.chains.truncate(1);
+        Ok(())
     }
 
-    /// Every `every`-th draw.
+    /// Keeps every `every`-th draw, and frees the memory of the others.
     ///
     /// The count runs on from one chain to the next: starting afresh would keep every chain's first
     /// draw, and so give landings too much weight.
+    pub fn thin(&mut self, every: NonZeroUsize) {
+        let mut keep = thinning(every, self.names.len());
+        for chain in &mut self.chains {
+            chain.retain(|_| keep());
+            chain.shrink_to_fit();
+        }
+    }
+
+    /// A copy of what [`thin`](Self::thin) would keep. Like `clone`, and unlike `thin`, it needs
+    /// memory and cannot report that there is none.
     pub fn thinned(&self, every: NonZeroUsize) -> Self {
-        let mut keep = (0..every.get()).cycle().map(|phase| phase == 0);
-        let chains = self
-            .chains()
-            .map(|chain| chain.filter(|_| keep.next() == Some(true)).flatten().copied().collect());
+        let mut keep = thinning(every, self.names.len());
+        let chains = self.chains.iter().map(|all| all.iter().filter(|_| keep()).copied().collect());
         Self { names: self.names.clone(), chains: chains.collect() }
     }
 
@@ -167,10 +193,11 @@ impl<F: Scalar> Draws<F> {
     pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, DrawsError> {
         let names = column_names(names)?;
         let kept = names.iter().map(|name| self.position(name)).collect::<Result<Vec<_>, _>>()?;
-        let chains = self
-            .chains()
-            .map(|chain| chain.flat_map(|draw| kept.iter().map(|&index| draw[index])).collect());
-        Ok(Self { names, chains: chains.collect() })
+        let chains = self.chains().map(|chain| {
+            let count = chain.len() * kept.len();
+            memory::collect(count, chain.flat_map(|draw| kept.iter().map(|&index| draw[index])))
+        });
+        Ok(Self { names, chains: chains.collect::<Result<_, _>>()? })
     }
 
     /// The names of the columns.
@@ -214,7 +241,9 @@ impl<F: Scalar> Draws<F> {
         let centres = self.columns().map(|column| Ok(column?.centre()));
         let centres = centres.collect::<Result<Vec<_>, DrawsError>>()?;
         let size = centres.len();
-        let (mut matrix, mut residuals) = (vec![vec![0.0; size]; size], vec![0.0; size]);
+        let mut residuals = vec![0.0; size];
+        let rows = (0..size).map(|_| memory::collect(size, core::iter::repeat_n(0.0, size)));
+        let mut matrix = rows.collect::<Result<Vec<_>, _>>()?;
         for draw in self.chains().flatten() {
             for ((residual, value), centre) in residuals.iter_mut().zip(draw).zip(&centres) {
                 *residual = centre.residual(value.as_f64());

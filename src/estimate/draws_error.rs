@@ -71,6 +71,11 @@ pub enum DrawsError {
         /// The upper end.
         high: f64,
     },
+    /// The system refused memory.
+    OutOfMemory {
+        /// The size of the request.
+        bytes: usize,
+    },
 }
 
 impl fmt::Display for DrawsError {
@@ -126,6 +131,11 @@ impl fmt::Display for DrawsError {
                 "cannot divide {low:?} to {high:?} into {bins} bins: give 1 to {} bins and a \
                  range of finite, positive width",
                 super::Histogram::MAX_BINS
+            ),
+            Self::OutOfMemory { bytes } => write!(
+                f,
+                "the draws do not fit in memory ({bytes} more bytes were refused): thin more, keep \
+                 fewer quantities, or stream them"
             ),
         }
     }

@@ -1,10 +1,9 @@
 //! Counts in bins of equal width.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
-use super::{Column, DrawsError};
+use super::{Column, DrawsError, memory};
 use crate::real::Scalar;
 
 /// Counts in bins of equal width, in constant memory, so it also suits streamed draws.
@@ -42,10 +41,12 @@ impl Histogram {
         let (low, high) = range.into_inner();
         if (1..=Self::MAX_BINS).contains(&bins) {
             let width = (high - low) / bins as f64;
-            let edges: Vec<f64> = (0..bins).map(|i| low + i as f64 * width).chain([high]).collect();
+            let edges = (0..bins).map(|i| low + i as f64 * width).chain([high]);
+            let edges = memory::collect(bins + 1, edges)?;
             let per_width = 1.0 / width;
             if per_width.is_finite() && edges.is_sorted_by(|a, b| a < b) {
-                return Ok(Self { edges, counts: vec![0; bins], outside: 0, per_width });
+                let counts = memory::collect(bins, core::iter::repeat_n(0, bins))?;
+                return Ok(Self { edges, counts, outside: 0, per_width });
             }
         }
         Err(DrawsError::InvalidBins { bins, low, high })

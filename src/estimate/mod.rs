@@ -24,6 +24,8 @@ mod draws_error;
 mod geyer;
 #[cfg(feature = "alloc")]
 mod histogram;
+#[cfg(feature = "alloc")]
+pub(crate) mod memory;
 #[cfg(feature = "diagnostics")]
 mod ranks;
 

@@ -27,17 +27,18 @@ impl Axis {
     }
 
     /// An axis for all these columns that leaves out far outliers, at most 1% on each side.
-    pub fn bulk(columns: &[&Column]) -> Self {
+    pub fn bulk(columns: &[&Column]) -> Result<Self, DrawsError> {
         let ends = columns.iter().map(|column| {
-            let mut scratch = column.values().to_vec();
+            let mut scratch = column.copy()?;
             let [low, high] = [0.01, 0.99].map(|p| select_quantile(&mut scratch, p));
             let reach = if low < high { (high - low) / 2.0 } else { f64::INFINITY };
-            (column.range().start().max(low - reach), column.range().end().min(high + reach))
+            Ok((column.range().start().max(low - reach), column.range().end().min(high + reach)))
         });
+        let ends = ends.collect::<Result<Vec<_>, DrawsError>>()?.into_iter();
         let (low, high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         let values = || columns.iter().flat_map(|column| column.values());
         let axis = Self::new(columns.first().map_or("", |column| column.name()), low, high);
-        Self { integers: axis.unit == 1.0 && values().all(|x| x.fract() == 0.0), ..axis }
+        Ok(Self { integers: axis.unit == 1.0 && values().all(|x| x.fract() == 0.0), ..axis })
     }
 
     pub fn new(name: &str, low: f64, high: f64) -> Self {

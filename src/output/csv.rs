@@ -12,7 +12,8 @@ use crate::estimate::draws::column_names;
 use crate::estimate::{Draws, DrawsError};
 use crate::real::Scalar;
 
-/// Writes draws as they come, keeping none. Chains may be interleaved.
+/// Writes draws as they come, keeping none. Chains may be interleaved. For a file that must
+/// survive a kill, take a [`CsvFile`](super::CsvFile).
 ///
 /// Numbers are written with the fewest digits that read back to the same `f64`. A name that a
 /// spreadsheet would take for a formula gets a leading apostrophe.
@@ -57,20 +58,42 @@ impl<W: Write> CsvWriter<W> {
         self.write_row(chain, draw).map_err(OutputError::Write)
     }
 
-    /// Writes what is still buffered. Dropping does so too, but cannot report a failure.
+    /// Writes what is still buffered, and flushes the writer.
+    ///
+    /// # Errors
+    /// If the writer fails.
+    pub fn flush(&mut self) -> Result<(), OutputError> {
+        self.writer.flush().map_err(OutputError::Write)
+    }
+
+    /// Flushes for the last time. Dropping does so too, but cannot report a failure.
     ///
     /// # Errors
     /// If the writer fails.
     pub fn finish(mut self) -> Result<(), OutputError> {
-        self.writer.flush().map_err(OutputError::Write)
+        self.flush()
+    }
+
+    /// Goes on after the header and the `written` draws.
+    pub(super) fn after(writer: W, columns: usize, written: BTreeMap<usize, u64>) -> Self {
+        let mut builder = ::csv::WriterBuilder::new();
+        let writer = builder.has_headers(false).buffer_capacity(1 << 16).from_writer(writer);
+        Self { writer, written, row: std::vec![0.0; columns] }
+    }
+
+    pub(super) fn written(&self) -> &BTreeMap<usize, u64> {
+        &self.written
+    }
+
+    pub(super) fn get_ref(&self) -> &W {
+        self.writer.get_ref()
     }
 
     fn begin(writer: W, names: &[String]) -> io::Result<Self> {
-        let mut builder = ::csv::WriterBuilder::new();
-        let mut writer = builder.has_headers(false).buffer_capacity(1 << 16).from_writer(writer);
+        let mut csv = Self::after(writer, names.len(), BTreeMap::new());
         let header = ["chain", "draw"].into_iter().chain(names.iter().map(String::as_str));
-        writer.write_record(header.map(as_text)).map_err(into_io)?;
-        Ok(Self { writer, written: BTreeMap::new(), row: std::vec![0.0; names.len()] })
+        csv.writer.write_record(header.map(as_text)).map_err(into_io)?;
+        Ok(csv)
     }
 
     fn write_row<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> io::Result<()> {

@@ -18,6 +18,13 @@ pub enum OutputError {
         /// What the system said.
         cause: io::Error,
     },
+    /// A file of draws cannot be begun or resumed. It is as it was.
+    Resume {
+        /// The file.
+        path: PathBuf,
+        /// What is the matter with it, and the cure.
+        reason: &'static str,
+    },
     /// A writer failed.
     Write(io::Error),
     /// The draws do not allow it.
@@ -42,6 +49,7 @@ impl fmt::Display for OutputError {
                  writable and has room",
                 path.display()
             ),
+            Self::Resume { path, reason } => write!(f, "{} {reason}", path.display()),
             Self::Write(cause) => write!(f, "cannot write the draws: {cause}"),
             Self::Draws(cause) => cause.fmt(f),
             Self::PlotSize { given, limit } => write!(

@@ -1,11 +1,14 @@
 //! Draws as CSV (feature `csv`) and as SVG pictures (feature `plot`).
 //!
-//! Saving replaces a file only once the new one is complete, so a failure loses nothing.
+//! Saving replaces a file only once the new one is complete, so a failure loses nothing. It
+//! follows links, and writes straight to what is no regular file, such as a pipe or `/dev/stdout`.
 
 #[cfg(feature = "plot")]
 mod axis;
 #[cfg(feature = "csv")]
 mod csv;
+#[cfg(feature = "csv")]
+mod csv_file;
 mod error;
 pub(crate) mod file;
 #[cfg(feature = "plot")]
@@ -15,6 +18,8 @@ mod plot;
 
 #[cfg(feature = "csv")]
 pub use csv::CsvWriter;
+#[cfg(feature = "csv")]
+pub use csv_file::{CsvFile, CsvPosition};
 pub use error::OutputError;
 #[cfg(feature = "plot")]
 pub use plot::Plot;

@@ -57,7 +57,7 @@ impl Plot {
         Self::grid((rows, count.div_ceil(rows)), (360, 280), |areas| {
             areas.iter().zip(draws.columns()).try_for_each(|(area, column)| {
                 let column = varying(column?)?;
-                panels::histogram(area, &column, &Axis::bulk(&[&column]))
+                panels::histogram(area, &column, &Axis::bulk(&[&column])?)
             })
         })
     }
@@ -66,7 +66,7 @@ impl Plot {
     pub fn pairs<F: Scalar>(draws: &Draws<F>) -> Result<Self, OutputError> {
         let count = within(draws.names().len(), 10)?;
         let columns = draws.columns().map(|c| varying(c?)).collect::<Result<Vec<_>, _>>()?;
-        let axes: Vec<_> = columns.iter().map(|column| Axis::bulk(&[column])).collect();
+        let axes = columns.iter().map(|c| Axis::bulk(&[c])).collect::<Result<Vec<_>, _>>()?;
         let cells = (160 / count).clamp(24, 64);
         Self::grid((count, count), (320, 300), |areas| {
             for (i, row) in areas.chunks(count).enumerate() {
@@ -90,7 +90,8 @@ impl Plot {
         let count = within(tables.len(), 4)?;
         let pairs = tables.iter().map(|(_, draws)| Ok([draws.column(x)?, draws.column(y)?]));
         let pairs = pairs.collect::<Result<Vec<_>, OutputError>>()?;
-        let axes = [0, 1].map(|k| Axis::bulk(&pairs.iter().map(|p| &p[k]).collect::<Vec<_>>()));
+        let axis = |k: usize| Axis::bulk(&pairs.iter().map(|pair| &pair[k]).collect::<Vec<_>>());
+        let axes = [axis(0)?, axis(1)?];
         Self::grid((1, count), (440, 450), |areas| {
             for ((area, (title, _)), pair) in areas.iter().zip(tables).zip(&pairs) {
                 let area = area.titled(&printable(title), ("sans-serif", 20)).map_err(failed)?;

@@ -1,7 +1,7 @@
 //! Draws from a run, kept or streamed.
 
 use alloc::vec::Vec;
-use core::ops::ControlFlow::{self, Break, Continue};
+use core::ops::ControlFlow::{self, Break};
 
 use rand_core::Rng;
 
@@ -10,9 +10,9 @@ use super::estimation::{Ledger, Worker};
 use super::order::{in_order, threads};
 use super::plan::Plan;
 use super::record::{LaneSink, Recorder};
-use super::{Estimation, Report};
+use super::{Estimation, Progress, Report};
 use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
-use crate::estimate::{Draws, DrawsError};
+use crate::estimate::{Draws, DrawsError, memory};
 use crate::{ChainError, Scalar, StreamError, noise};
 
 /// The most values that a block holds while it waits for its turn in a stream.
@@ -24,6 +24,9 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
     /// By tours, each lane is a chain of whole tours, so the chains differ in length. Every step
     /// has the same chance of being kept, landings too. With batch means the chains are the run's
     /// own, after their warm-up. A resumed run gives the draws of its remaining blocks.
+    ///
+    /// # Errors
+    /// As any run, or if the draws pass that limit or the system refuses the memory for them.
     pub fn draws(self, every: u64) -> Result<(Report<F>, Draws<F>), StreamError<X, DrawsError>> {
         require_thinning(every)?;
         let identity = &self.ledger.progress.identity;
@@ -32,15 +35,18 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         let mut draws = Draws::new(&identity.names).map_err(StreamError::Sink)?;
         let first = identity.plan.chain(self.ledger.progress.done, 0, self.width);
         let (mut chains, mut kept) = (0, 0);
-        let report =
-            self.drain(every, MAX_KEPT as usize / (2 * threads()), &mut |chain, draw| {
+        let report = self.drain(
+            every,
+            MAX_KEPT as usize / (2 * threads()),
+            &mut |chain: usize, draw: &[F]| {
                 kept += 1;
                 require_room(kept, columns)?;
                 while chains <= chain - first {
                     chains = draws.add_chain() + 1;
                 }
                 draws.push_to(chain - first, draw).map_err(StreamError::Sink)
-            })?;
+            },
+        )?;
         Ok((report, draws))
     }
 
@@ -55,9 +61,22 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         mut sink: impl FnMut(usize, &[F]) -> Result<(), E>,
     ) -> Result<Report<F>, StreamError<X, E>> {
         require_thinning(every)?;
-        self.drain(every, MAX_WAITING, &mut |chain, draw| {
-            sink(chain, draw).map_err(StreamError::Sink)
-        })
+        self.stream_to(every, &mut |chain, draw: &[F]| sink(chain, draw).map_err(StreamError::Sink))
+    }
+
+    pub(crate) fn stream_to<E: From<ChainError<X>>>(
+        self,
+        every: u64,
+        sink: &mut dyn Sink<F, E>,
+    ) -> Result<Report<F>, E> {
+        self.drain(every, MAX_WAITING, sink)
+    }
+
+    /// The progress, fit to be saved.
+    #[cfg(all(feature = "csv", feature = "json"))]
+    pub(crate) fn progress(&mut self) -> &Progress<F> {
+        self.identify();
+        &self.ledger.progress
     }
 
     /// Runs blocks in threads while their draws fit in `room` values, and then on this thread.
@@ -65,7 +84,7 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         mut self,
         every: u64,
         room: usize,
-        sink: ChainSink<'_, F, E>,
+        sink: &mut dyn Sink<F, E>,
     ) -> Result<Report<F>, E> {
         self.require_whole().map_err(ChainError::from)?;
         let (worker, ledger) = (&self.worker, &mut self.ledger);
@@ -93,7 +112,21 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
     }
 }
 
-type ChainSink<'a, F, E> = &'a mut dyn FnMut(usize, &[F]) -> Result<(), E>;
+/// Takes the draws of a run.
+pub(crate) trait Sink<F, E> {
+    fn draw(&mut self, chain: usize, draw: &[F]) -> Result<(), E>;
+
+    /// The draws so far are exactly those of `progress`.
+    fn block_ended(&mut self, _progress: &Progress<F>) -> Result<(), E> {
+        Ok(())
+    }
+}
+
+impl<F, E, S: FnMut(usize, &[F]) -> Result<(), E>> Sink<F, E> for S {
+    fn draw(&mut self, chain: usize, draw: &[F]) -> Result<(), E> {
+        self(chain, draw)
+    }
+}
 
 /// Makes the draws of any block.
 struct Source<'a, X, F> {
@@ -116,12 +149,15 @@ impl<X, F: Scalar> Source<'_, X, F> {
         (self.worker)(index, self.plan.work(index), Some(recorder))
     }
 
-    /// Runs a block ahead of its turn, unless its draws take more than `room` values.
+    /// Runs a block ahead of its turn, unless its draws take more than `room` values, or more memory
+    /// than there is.
     fn hold(&self, index: u64, room: usize) -> Option<Held<X, F>> {
         let (mut lanes, mut values) = (Vec::new(), Vec::new());
         let mut fits = true;
         let outcome = self.run(index, &mut |lane, draw| {
-            fits = values.len().max(lanes.len()) + draw.len() <= room;
+            fits = values.len().max(lanes.len()) + draw.len() <= room
+                && memory::reserve(&mut lanes, 1).is_ok()
+                && memory::reserve(&mut values, draw.len()).is_ok();
             if fits {
                 lanes.push(lane as u8);
                 values.extend_from_slice(draw);
@@ -135,20 +171,22 @@ impl<X, F: Scalar> Source<'_, X, F> {
     fn pour<E: From<ChainError<X>>>(
         &self,
         ledger: &mut Ledger<'_, F>,
-        sink: ChainSink<'_, F, E>,
+        sink: &mut dyn Sink<F, E>,
         block: impl FnOnce(LaneSink<'_, F>) -> Outcome<X, F>,
     ) -> ControlFlow<Result<(), E>> {
         let (index, mut failure) = (ledger.progress.done, None);
         let outcome = block(&mut |lane, draw| {
-            failure = sink(self.plan.chain(index, lane, self.width), draw).err();
+            failure = sink.draw(self.plan.chain(index, lane, self.width), draw).err();
             failure.is_none()
         });
         match (failure, outcome) {
-            (Some(error), _) => Break(Err(error))?,
-            (None, Err(error)) => Break(Err(error.into()))?,
-            (None, Ok((part, _))) => ledger.enter(part).map_break(Ok)?,
+            (Some(error), _) => Break(Err(error)),
+            (None, Err(error)) => Break(Err(error.into())),
+            (None, Ok((part, _))) => {
+                let flow = ledger.enter(part).map_break(Ok);
+                sink.block_ended(&ledger.progress).map_or_else(|error| Break(Err(error)), |()| flow)
+            }
         }
-        Continue(())
     }
 }
 

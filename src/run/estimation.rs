@@ -198,7 +198,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     }
 
     /// Takes the fingerprint, which a run that nobody sees the progress of can do without.
-    fn identify(&mut self) -> &Identity<F> {
+    pub(super) fn identify(&mut self) -> &Identity<F> {
         let identity = &mut self.ledger.progress.identity;
         if identity.fingerprint == 0 {
             // A model that fails here will fail in the run too, and is reported there.

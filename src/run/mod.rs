@@ -4,7 +4,7 @@
 //! So a seed gives the same bits for any number of threads, instruction set and set of features.
 
 pub(crate) mod block;
-mod draws;
+pub(crate) mod draws;
 pub(crate) mod estimation;
 mod order;
 pub(crate) mod parallel;

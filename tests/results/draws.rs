@@ -28,7 +28,7 @@ fn chains_grow_apart_and_refusals_change_nothing() {
     draws.rename(["c", "d"]).unwrap();
     let mut thinned = draws.select(["d"]).unwrap().thinned(NonZeroUsize::new(3).unwrap());
     assert_eq!(values(&thinned), [vec![2.0], vec![6.0], vec![], vec![4.0]]);
-    thinned.join_chains();
+    thinned.join_chains().unwrap();
     assert_eq!(values(&thinned), [[2.0, 6.0, 4.0]]);
 }
 

@@ -7,6 +7,8 @@ mod draws;
 mod model;
 #[cfg(feature = "json")]
 mod own_forms;
+#[cfg(all(target_os = "linux", feature = "csv", feature = "json"))]
+mod processes;
 mod progress;
 #[cfg(feature = "json")]
 mod rewritten;
