@@ -1,6 +1,9 @@
 //! One run on the twenty modes over MPI: rank k of n runs shard k of n, and rank 0 merges them.
 //!
-//!     mpirun -n 2 regenmc-mpi [--check]
+//!     mpirun --map-by ppr:1:node --bind-to none regenmc-mpi [--check]    # Open MPI
+//!     mpirun -ppn 1 -n MACHINES regenmc-mpi [--check]                    # MPICH
+//!
+//! Those start one rank on each machine, with all of its cores.
 //!
 //! With `--check`, rank 0 also does the whole run alone, and fails unless every bit agrees.
 
