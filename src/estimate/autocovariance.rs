@@ -6,11 +6,21 @@ use alloc::vec::Vec;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
+use super::{DrawsError, memory};
+
+/// More than the buffers and the plans take for each value of a block.
+const BYTES_PER_VALUE: usize = 200;
+
 /// Σ (xᵢ − m)(xᵢ₊ₜ − m) over all series, each with its mean m, for the lags t below `lags`.
 ///
 /// The series are cut into blocks of about `lags` values, each correlated with itself and its
 /// predecessor. That takes O(n log `lags`) time and, for few lags, stays in the cache.
-pub(super) fn lagged_products(series: &[(&[f64], f64)], lags: usize) -> Vec<f64> {
+pub(super) fn lagged_products(
+    series: &[(&[f64], f64)],
+    lags: usize,
+) -> Result<Vec<f64>, DrawsError> {
+    // The library aborts if it is refused memory, so ask first.
+    memory::require(lags.next_power_of_two().saturating_mul(BYTES_PER_VALUE))?;
     let mut planner = RealFftPlanner::new();
     let mut products = vec![0.0; lags];
     // A short series needs only a short transform, however long the others are.
@@ -22,7 +32,7 @@ pub(super) fn lagged_products(series: &[(&[f64], f64)], lags: usize) -> Vec<f64>
         let sums = by_blocks(&mut planner, group, block);
         products.iter_mut().zip(&sums[..block]).for_each(|(total, sum)| *total += sum);
     }
-    products
+    Ok(products)
 }
 
 fn by_blocks(planner: &mut RealFftPlanner<f64>, group: &[(&[f64], f64)], block: usize) -> Vec<f64> {

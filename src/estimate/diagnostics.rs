@@ -1,6 +1,5 @@
 //! R-hat and effective sample sizes, after Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021).
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -8,7 +7,7 @@ use super::autocovariance::lagged_products;
 use super::column::interpolate;
 use super::geyer::{autocorrelation_time, effective_size};
 use super::ranks::{Ranked, normal_score, sorted};
-use super::{Column, DrawsError};
+use super::{Column, DrawsError, memory};
 
 /// Rank-normalised split R-hat, and bulk and tail effective sample sizes.
 ///
@@ -46,11 +45,11 @@ impl Column {
         self.check_varies()?;
         let halves = self.halves()?;
         let values = self.values();
-        let mut sorted = sorted(values);
+        let mut sorted = sorted(values)?;
         let tails = [0.05, 0.95].map(|p| interpolate(values.len(), p, |rank| sorted[rank].value));
 
         // The middle draw of an odd chain is in neither half, and takes no rank.
-        let mut scores = vec![0.0; values.len()];
+        let mut scores = memory::zeros(values.len())?;
         if halves.iter().map(Range::len).sum::<usize>() < values.len() {
             halves.iter().for_each(|half| scores[half.clone()].fill(1.0));
             sorted.retain(|entry| scores[entry.index] == 1.0);
@@ -58,7 +57,7 @@ impl Column {
 
         score(&sorted, &mut scores);
         let bulk = Variances::new(&scores, &halves);
-        let (bulk_r_hat, bulk_ess) = (bulk.r_hat(), bulk.effective_size());
+        let (bulk_r_hat, bulk_ess) = (bulk.r_hat(), bulk.effective_size()?);
 
         score_distances(&sorted, &mut scores);
         // If all distances are equal their R-hat is NaN, which `max` passes over.
@@ -71,7 +70,7 @@ impl Column {
             scores.iter_mut().zip(values).for_each(|(score, &x)| *score = f64::from(x <= level));
             Variances::new(&scores, &halves).effective_size()
         });
-        Ok(Diagnostics { r_hat, bulk_ess, tail_ess: low.min(high) })
+        Ok(Diagnostics { r_hat, bulk_ess, tail_ess: low?.min(high?) })
     }
 
     /// The autocorrelation at lags 0 to `max_lag`, or to the last lag of the longest chain.
@@ -93,9 +92,10 @@ impl Column {
         let chains: Vec<_> = self.spans().filter(|span| !span.is_empty()).collect();
         self.check_moves(&chains)?;
         let centre = self.centre();
-        let residuals: Vec<f64> = self.values().iter().map(|&x| centre.residual(x)).collect();
+        let residuals = self.values().iter().map(|&x| centre.residual(x));
+        let residuals = memory::collect(self.values().len(), residuals)?;
         let chains = Variances::new(&residuals, &chains);
-        let products = lagged_products(&chains.series, max_lag.min(chains.longest - 1) + 1);
+        let products = lagged_products(&chains.series, max_lag.min(chains.longest - 1) + 1)?;
         Ok(products.iter().map(|product| product / products[0]).collect())
     }
 
@@ -194,16 +194,16 @@ impl<'a> Variances<'a> {
         libm::sqrt(self.marginal / self.within)
     }
 
-    fn effective_size(&self) -> f64 {
+    fn effective_size(&self) -> Result<f64, DrawsError> {
         // Most sums end early, so compute few lags first.
         let mut lags = 256;
         loop {
             lags = self.longest.min(lags);
-            let products = lagged_products(&self.series, lags);
+            let products = lagged_products(&self.series, lags)?;
             let covariance = |lag| Some(products.get(lag)? / self.count as f64);
             let rho = |lag| Some(1.0 - (self.within - covariance(lag)?) / self.marginal);
             if let Some(time) = autocorrelation_time(self.longest, rho) {
-                return effective_size(self.count, time);
+                return Ok(effective_size(self.count, time));
             }
             lags = lags.saturating_mul(64);
         }

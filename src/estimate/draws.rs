@@ -242,7 +242,7 @@ impl<F: Scalar> Draws<F> {
         let centres = centres.collect::<Result<Vec<_>, DrawsError>>()?;
         let size = centres.len();
         let mut residuals = vec![0.0; size];
-        let rows = (0..size).map(|_| memory::collect(size, core::iter::repeat_n(0.0, size)));
+        let rows = (0..size).map(|_| memory::zeros::<f64>(size));
         let mut matrix = rows.collect::<Result<Vec<_>, _>>()?;
         for draw in self.chains().flatten() {
             for ((residual, value), centre) in residuals.iter_mut().zip(draw).zip(&centres) {

@@ -134,7 +134,7 @@ impl fmt::Display for DrawsError {
             ),
             Self::OutOfMemory { bytes } => write!(
                 f,
-                "the draws do not fit in memory ({bytes} more bytes were refused): thin more, keep \
+                "the draws do not fit in memory (a request for {bytes} bytes was refused): thin more, keep \
                  fewer quantities, or stream them"
             ),
         }

@@ -45,7 +45,7 @@ impl Histogram {
             let edges = memory::collect(bins + 1, edges)?;
             let per_width = 1.0 / width;
             if per_width.is_finite() && edges.is_sorted_by(|a, b| a < b) {
-                let counts = memory::collect(bins, core::iter::repeat_n(0, bins))?;
+                let counts = memory::zeros(bins)?;
                 return Ok(Self { edges, counts, outside: 0, per_width });
             }
         }

@@ -11,6 +11,11 @@ pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, DrawsError> {
     Ok(list)
 }
 
+/// That many zeros.
+pub(crate) fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>, DrawsError> {
+    collect(count, core::iter::repeat_n(T::default(), count))
+}
+
 /// The `count` items in a list.
 pub(crate) fn collect<T>(
     count: usize,
@@ -45,6 +50,12 @@ pub(crate) fn reserve_exact<T>(list: &mut Vec<T>, more: usize) -> Result<(), Dra
     }
     list.shrink_to(before);
     Err(DrawsError::OutOfMemory { bytes })
+}
+
+/// Checks that there is room for work whose requests cannot be made to fail with an error.
+#[cfg(feature = "diagnostics")]
+pub(super) fn require(bytes: usize) -> Result<(), DrawsError> {
+    if is_free(bytes) { Ok(()) } else { Err(DrawsError::OutOfMemory { bytes }) }
 }
 
 /// Whether that many bytes can be had now.

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::normal_quantile;
+use super::{DrawsError, memory, normal_quantile};
 
 /// A value and where it came from.
 #[derive(Clone, Copy, Debug)]
@@ -19,18 +19,20 @@ fn sortable(value: f64) -> u64 {
 }
 
 /// Finite values in increasing order.
-pub(super) fn sorted(values: &[f64]) -> Vec<Ranked> {
+pub(super) fn sorted(values: &[f64]) -> Result<Vec<Ranked>, DrawsError> {
     // Plain integers sort fastest, so the index takes the place of the lowest bits.
     let mask = values.len().next_power_of_two() as u64 - 1;
-    let mut keys: Vec<u64> = (0..).zip(values).map(|(i, &x)| sortable(x) & !mask | i).collect();
+    let keys = (0..).zip(values).map(|(i, &x)| sortable(x) & !mask | i);
+    let mut keys = memory::collect(values.len(), keys)?;
     keys.sort_unstable();
     let indices = keys.iter().map(|key| (key & mask) as usize);
-    let mut sorted: Vec<_> = indices.map(|index| Ranked { value: values[index], index }).collect();
+    let ranked = indices.map(|index| Ranked { value: values[index], index });
+    let mut sorted = memory::collect(values.len(), ranked)?;
     // Those bits still decide among values that share all the others.
     for close in sorted.chunk_by_mut(|a, b| sortable(a.value) ^ sortable(b.value) <= mask) {
         close.sort_unstable_by_key(|entry| sortable(entry.value));
     }
-    sorted
+    Ok(sorted)
 }
 
 /// Blom's score for `tied` equal values that follow `before` smaller ones, among `count`.

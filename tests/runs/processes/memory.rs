@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use regenmc::estimate::Draws;
+use regenmc::estimate::{Column, Draws};
 use regenmc::output::Plot;
 
 use super::{child, task};
@@ -75,11 +75,26 @@ fn a_copy_that_does_not_fit_is_an_error() {
         refused(draws.join_chains());
         refused(wide.covariance());
         refused(column.quantile(0.5));
+        refused(column.diagnostics());
+        refused(column.autocorrelation(1));
         refused(column.histogram(1 << 20));
         assert!(draws.chains().map(|chain| chain.len()).eq([1 << 20; 2]));
 
         draws.thin(NonZeroUsize::new(1000).unwrap());
         let kept = (0..1 << 21).step_by(1000).map(|i| f64::from(i % (1 << 20)));
         assert!(kept.eq(draws.column("x").unwrap().values().iter().copied()));
+    }
+}
+
+/// The transforms take most of the memory here. Whatever is left, they must not abort.
+#[test]
+fn diagnostics_are_refused_until_they_fit() {
+    if limited(&["1"]) {
+        let column = Column::new("x", [(0..1 << 17).map(f64::from).collect::<Vec<_>>()]).unwrap();
+        let fits = |mebibytes: &usize| {
+            let _taken = leave(*mebibytes);
+            column.autocorrelation(usize::MAX).is_ok()
+        };
+        assert!((1..64).find(fits).unwrap() > 8);
     }
 }
