@@ -351,11 +351,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
 #[inline(always)]
 fn power<R: Real>(x: R, m: R::Scalar) -> R {
     let whole = m.truncate();
-    if R::Scalar::from_count(whole.into()) == m {
-        x.powi(whole as i32)
-    } else {
-        x.powf(R::splat(m))
-    }
+    if R::Scalar::from_count(whole.into()) == m { x.powi(whole as i32) } else { (x.ln() * m).exp() }
 }
 
 #[cfg(test)]

@@ -192,7 +192,7 @@ fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
 #[inline(always)]
 fn cut_off<R: Real>(gap: R, least: R::Scalar, shape: R) -> R::Mask {
     let at_end = gap.is_eq(R::splat(least));
-    if at_end.any() { at_end & (shape * least.ln()).is_gt(R::lit(-8.0)) } else { at_end }
+    if at_end.maybe() { at_end & (shape * least.ln()).is_gt(R::lit(-8.0)) } else { at_end }
 }
 
 /// The logarithm of a power, with 0⁰ = 1.

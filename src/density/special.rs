@@ -14,8 +14,8 @@ pub(super) const STIRLING: f64 = 10.0;
 macro_rules! choose {
     ($mask:expr, $yes:expr, $no:expr $(,)?) => {{
         let mask = $mask;
-        let yes = if mask.any() { $yes } else { R::lit(0.0) };
-        if mask.all() { yes } else { R::select(mask, yes, $no) }
+        let yes = if mask.maybe() { $yes } else { R::lit(0.0) };
+        if (!mask).maybe() { R::select(mask, yes, $no) } else { yes }
     }};
 }
 pub(super) use choose;

@@ -39,12 +39,13 @@ impl<F: Scalar, R: Real<Scalar = F>> Dual<F, R> {
         dual!(value, _ => R::lit(0.0))
     }
 
-    /// A function of `self` with this value and slope. A constant stays one at an infinite slope,
-    /// as in √0 and ln 0.
+    /// A function of `self` with this value and slope. A factor of 0 wins over any other: a constant
+    /// stays one under √0 and ln 0, and exp is flat at −∞.
     #[inline(always)]
     fn chain(self, value: R, slope: R) -> Self {
         let (zero, partials) = (R::lit(0.0), self.partials);
-        dual!(value, k => R::select(partials[k].is_eq(zero), zero, partials[k] * slope))
+        let flat = slope.is_eq(zero);
+        dual!(value, k => R::select(flat | partials[k].is_eq(zero), zero, partials[k] * slope))
     }
 }
 

@@ -3,10 +3,10 @@
 //! The polynomials are Chebyshev fits on the reduced ranges. Multiply-adds are fused, in software
 //! where need be, so every instruction set gives the same bits.
 
-use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use core::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
 
 use super::instructions::{Instructions, op};
-use super::{LANES, Lanes, Real, Scalar, in_parts};
+use super::{LANES, Lanes, Mask, Real, Scalar, in_parts};
 
 /// The constants of one float type.
 struct Format {
@@ -22,6 +22,9 @@ struct Format {
     wide_ln: &'static [f64],
     sin: &'static [f64],
     cos: &'static [f64],
+    /// π/2 in three floats, and the largest angle that they reduce accurately.
+    quarter_turn: [f64; 3],
+    max_angle: f64,
 }
 
 #[rustfmt::skip]
@@ -35,6 +38,8 @@ const SINGLE: Format = Format {
     wide_ln: &[0.6666664, 0.40007561, 0.2823662, 0.26851498],
     sin: &[-0.16666665, 0.008332748, -0.0001958789],
     cos: &[-0.5, 0.04166665, -0.0013887589, 2.4463788e-5],
+    quarter_turn: [FRAC_PI_2, -4.371138828673793e-8, -1.7151245100058819e-15],
+    max_angle: 131_072.0,
 };
 
 #[rustfmt::skip]
@@ -65,6 +70,8 @@ const DOUBLE: Format = Format {
         -0.5, 0.04166666666666664, -0.0013888888888880775, 2.480158729369346e-5,
         -2.7557315566341895e-7, 2.0875886738047052e-9, -1.1367998654022494e-11,
     ],
+    quarter_turn: [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33],
+    max_angle: 1e12,
 };
 
 impl Format {
@@ -192,7 +199,6 @@ fn with_limits<F: Scalar, I: Instructions, const N: usize>(
     value: Lanes<F, I, N>,
     x: Lanes<F, I, N>,
 ) -> Lanes<F, I, N> {
-    use super::Mask;
     let subnormal = x.is_lt(x.constant(F::min_positive()));
     let usual = !subnormal & x.is_finite();
     if usual.all() {
@@ -258,6 +264,40 @@ pub(crate) fn sin_cos_reduced<F: Scalar, I: Instructions, const N: usize>(
     )
 }
 
+/// sin(x + `quarters`·π/2), by Cody and Waite's reduction. `exact` takes the angles beyond it.
+#[inline(always)]
+fn shifted_sine<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+    quarters: f64,
+    exact: fn(F) -> F,
+) -> Lanes<F, I, N> {
+    let format = Format::of::<F>();
+    let round = x.number(1.5 * format.whole());
+    let k = x.mul_add(x.number(FRAC_2_PI), round) - round;
+    let mut r = x;
+    for part in format.quarter_turn {
+        r = k.mul_add(x.number(-part), r);
+    }
+    let (sin, cos) = sin_cos_reduced(r);
+    let k = k + F::lit(quarters);
+    // k modulo 4, from −2 to 2.
+    let quadrant = (k.mul_add(x.number(0.25), round) - round).mul_add(x.number(-4.0), k);
+    let sign = x.number(1.0) - quadrant.abs();
+    let value = Real::select(sign.is_eq(x.number(0.0)), cos * quadrant, sin * sign);
+    let far = x.abs().is_gt(x.number(format.max_angle));
+    if far.any() { Real::select(far, Lanes(x.0.map(exact), x.1), value) } else { value }
+}
+
+#[inline(always)]
+pub(super) fn sin<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
+    shifted_sine(x, 0.0, F::sin)
+}
+
+#[inline(always)]
+pub(super) fn cos<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
+    shifted_sine(x, 1.0, F::cos)
+}
+
 #[cfg(test)]
 mod tests {
     use alloc::vec::Vec;
@@ -276,8 +316,8 @@ mod tests {
             ("ln", ln, Real::ln),
             ("ln_1p", ln_1p, Real::ln_1p),
             ("softplus", softplus, Real::softplus),
-            ("sin", |x| sin_cos_reduced(x).0, Real::sin),
-            ("cos", |x| sin_cos_reduced(x).1, Real::cos),
+            ("sin", sin, Real::sin),
+            ("cos", cos, Real::cos),
         ];
         let mut rng = crate::Generator::seed_from_u64(1);
         let limits = [0.0, 1.0, max.as_f64(), f64::INFINITY, f64::NAN].map(F::lit);
@@ -285,6 +325,9 @@ mod tests {
         for _ in 0..50_000 {
             points.push(any(rng.random()));
             points.extend([1.0, 4.0, 100.0, 750.0].map(|r| F::lit(rng.random_range(-r..r))));
+            // Where sine and cosine vanish, all rests on the reduction.
+            let quarters = libm::pow(Format::of::<F>().max_angle, rng.random()).round();
+            points.push(F::lit(quarters * FRAC_PI_2));
         }
         for (name, ours, exact) in pairs {
             for &row in points.as_chunks().0 {
@@ -295,12 +338,7 @@ mod tests {
                     let flushed =
                         got.abs() <= want.abs() && want.abs() < F::min_positive() * F::lit(2.0);
                     let same = got == want || (got.is_nan() && want.is_nan());
-                    let beyond = matches!(name, "sin" | "cos")
-                        && x.abs() > F::lit(core::f64::consts::FRAC_PI_4);
-                    assert!(
-                        same || close || flushed || beyond,
-                        "{name}({x:?}) = {got:?}, not {want:?}"
-                    );
+                    assert!(same || close || flushed, "{name}({x:?}) = {got:?}, not {want:?}");
                 }
             }
         }

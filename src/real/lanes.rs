@@ -262,16 +262,8 @@ impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
     primitives!(compare -> LaneMask<N>:
         is_lt(other) LT, is_le(other) LE, is_eq(other) EQ, is_nan() IS_NAN, is_finite() IS_FINITE);
     primitives!(map -> Self: min(other) MIN, max(other) MAX, abs() ABS, sqrt() SQRT);
-    elementary!(exp exp_m1 ln ln_1p);
+    elementary!(exp exp_m1 ln ln_1p sin cos);
     elementary!(softplus, |x| elementary::softplus(x));
-
-    fn sin(self) -> Self {
-        Self(self.0.map(F::sin), self.1)
-    }
-
-    fn cos(self) -> Self {
-        Self(self.0.map(F::cos), self.1)
-    }
 
     fn atan2(self, x: Self) -> Self {
         Self::from_fn(|i| self.0[i].atan2(x.0[i]))

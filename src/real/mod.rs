@@ -46,6 +46,13 @@ pub trait Mask:
     fn all(self) -> bool {
         !(!self).any()
     }
+
+    /// Whether some lane may be true. Use it to skip work whose result [`Real::select`] would
+    /// discard: unlike [`any`](Self::any), it leaves the density traceable.
+    #[inline(always)]
+    fn maybe(self) -> bool {
+        self.any()
+    }
 }
 
 /// A real number, or several that move in step.
@@ -194,10 +201,18 @@ pub trait Real:
         if n < 0 { power.recip() } else { power }
     }
 
-    /// xʸ for x > 0, as exp(y ln x).
+    /// xʸ for x ≥ 0, as exp(y ln x), with 0⁰ = 1.
     #[inline(always)]
     fn powf(self, y: Self) -> Self {
-        (self.ln() * y).exp()
+        let (zero, one) = (Self::lit(0.0), Self::lit(1.0));
+        let power = (self.ln() * y).exp();
+        let awkward = self.is_eq(zero) & y.is_ge(zero) & y.is_le(one);
+        if !awkward.maybe() {
+            return power;
+        }
+        // At 0 the formula has slope 0 in x. These have the slopes of x¹ and of a lower power.
+        let root = Self::select(y.is_eq(one), self, self.abs().sqrt());
+        Self::select(awkward, Self::select(y.is_eq(zero), one, root), power)
     }
 
     /// The hyperbolic tangent.
@@ -220,7 +235,7 @@ pub trait Real:
     fn log_add_exp(self, other: Self) -> Self {
         let (high, low) = (self.max(other), other.min(self));
         let sum = high + (low - high).softplus();
-        if low.is_finite().all() {
+        if !(!low.is_finite()).maybe() {
             return sum;
         }
         Self::select(low.is_finite() | low.is_nan(), sum, high)

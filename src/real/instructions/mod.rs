@@ -181,6 +181,7 @@ fn every_instruction_set_gives_the_plain_bits() {
             let sums = [a + b, a - b, a * b, a / b, -a, a.min(b), a.max(b), a.abs(), a.sqrt()];
             let functions =
                 [a.exp(), a.exp_m1(), a.ln(), a.ln_1p(), a.softplus(), a.log_add_exp(b)];
+            let functions = [&functions[..], &[a.sin(), a.cos()]].concat();
             let chosen = masks.map(|mask| Real::select(mask, a, b));
             let values = sums.iter().chain(&functions).chain(&chosen).flat_map(|x| x.0);
             all.extend(values.map(|x| (!x.is_nan()).then(|| x.as_f64().to_bits())));

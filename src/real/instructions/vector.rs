@@ -126,9 +126,7 @@ impl<S: Token> Instructions for S {
                 SUB => a - b,
                 MUL => a * b,
                 DIV => a / b,
-                // x86 returns the second operand for NaN and for equal values, as `Real` does.
-                MIN if cfg!(target_arch = "x86_64") => b.min(a),
-                MAX if cfg!(target_arch = "x86_64") => b.max(a),
+                // The vectors' own `min` and `max` are unspecified for NaN and for ±0.
                 MIN => b.simd_lt(a).select(b, a),
                 MAX => a.simd_lt(b).select(b, a),
                 NEG => -a,
