@@ -34,6 +34,8 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "std")]
+pub mod batch;
 mod chain;
 pub mod check;
 #[cfg(feature = "serde")]
@@ -51,11 +53,15 @@ pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
 mod state;
+#[cfg(feature = "std")]
+mod trace;
 #[cfg(feature = "alloc")]
 pub mod tune;
 
 pub use rand_core;
 
+#[cfg(feature = "std")]
+pub use batch::Batched;
 pub use chain::{Chain, Step, StreamError, Tour, Tours};
 pub use density::{Density, Gradient, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
 pub use error::{ChainError, Defect, Error};

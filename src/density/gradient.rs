@@ -8,7 +8,8 @@ use crate::{Error, Real, Scalar, State, Vector};
 /// A [`Density`] with a gradient, for [`Mala`](crate::Mala) and [`Hmc`](crate::Hmc).
 ///
 /// An empty `impl` differentiates the log-density by forward-mode dual numbers, in one pass for
-/// every four coordinates. With many coordinates a gradient by hand is faster.
+/// every four coordinates. That needs no allocator. With `std`, `Batched::traced` is much faster
+/// in more than a few dimensions, and needs no `impl`.
 ///
 /// ```
 /// use regenmc::{Density, Gradient, Real};
@@ -53,19 +54,7 @@ pub trait Gradient<X: Vector<F>, F: Scalar = f64>: Density<X, F> {
     /// log-density, with the same constant as [`log_density`](Density::log_density).
     #[inline(always)]
     fn gradient<R: Real<Scalar = F>>(&self, x: &X::In<R>, gradient: &mut X::In<R>) -> R {
-        let x = X::slice(x);
-        let mut duals = X::build(x.len(), |i| Dual::constant(x[i]));
-        let mut log_density = R::lit(f64::NAN);
-        for (pass, partials) in X::slice_mut(gradient).chunks_mut(PARTIALS).enumerate() {
-            seed(X::slice_mut(&mut duals), pass, R::lit(1.0));
-            let result: Dual<F, R> = self.log_density(&duals);
-            seed(X::slice_mut(&mut duals), pass, R::lit(0.0));
-            for (out, partial) in partials.iter_mut().zip(&result.partials) {
-                *out = *partial;
-            }
-            log_density = result.value;
-        }
-        log_density
+        by_duals(self, x, gradient)
     }
 
     /// The same in the `active` lanes, and anything in the others. `buffers` are any states.
@@ -85,6 +74,28 @@ pub trait Gradient<X: Vector<F>, F: Scalar = f64>: Density<X, F> {
             || self.gradient(x, gradient),
         )
     }
+}
+
+/// The log-density and its gradient, in one pass on dual numbers for every few coordinates.
+#[inline(always)]
+pub(crate) fn by_duals<X: Vector<F>, F: Scalar, R: Real<Scalar = F>>(
+    density: &(impl Density<X, F> + ?Sized),
+    x: &X::In<R>,
+    gradient: &mut X::In<R>,
+) -> R {
+    let x = X::slice(x);
+    let mut duals = X::build(x.len(), |i| Dual::constant(x[i]));
+    let mut log_density = R::lit(f64::NAN);
+    for (pass, partials) in X::slice_mut(gradient).chunks_mut(PARTIALS).enumerate() {
+        seed(X::slice_mut(&mut duals), pass, R::lit(1.0));
+        let result: Dual<F, R> = density.log_density(&duals);
+        seed(X::slice_mut(&mut duals), pass, R::lit(0.0));
+        for (out, partial) in partials.iter_mut().zip(&result.partials) {
+            *out = *partial;
+        }
+        log_density = result.value;
+    }
+    log_density
 }
 
 /// Sets the derivative of each coordinate of this pass with respect to itself.

@@ -10,6 +10,8 @@ pub mod special;
 mod uniform;
 
 pub use elliptical::{Normal, StudentT};
+#[cfg(feature = "std")]
+pub(crate) use gradient::by_duals;
 pub use gradient::{Gradient, WithGradient};
 pub use mixture::{Component, Either, Mixture};
 pub use scale::{Diagonal, Full, Isotropic, Scale};

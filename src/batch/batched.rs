@@ -1,0 +1,280 @@
+//! Any batch target as a density, with its type erased.
+
+use alloc::string::{String, ToString};
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt::{self, Debug};
+use core::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use super::direct::{Batch, ByHand, Fallback};
+use super::{BatchError, BatchTarget, Evaluation};
+use crate::density::require_finite;
+use crate::real::Mask;
+use crate::trace::{Program, trace};
+use crate::{Density, Error, Gradient, Real, Scalar, Vector};
+
+/// A target whose type is erased: a traced density, one with its own gradient, or a
+/// [`BatchTarget`] of yours.
+///
+/// It is a [`Density`] with a [`Gradient`] on the vectors `X`, so it goes wherever a
+/// target does. Chains, runs and tuners are then compiled once for all models. A clone shares the
+/// target.
+///
+/// ```
+/// use regenmc::{Batched, Density, Gradient, Hmc, Real, Run};
+///
+/// /// A line through the points (i, y[i]), with unit noise.
+/// struct Line(Vec<f64>);
+///
+/// impl Density<[f64; 2]> for Line {
+///     fn log_density<R: Real<Scalar = f64>>(&self, &[a, b]: &[R; 2]) -> R {
+///         let mut sum = R::lit(0.0);
+///         for (i, &y) in self.0.iter().enumerate() {
+///             sum -= (a + b * i as f64 - y).square() * 0.5;
+///         }
+///         sum
+///     }
+/// }
+///
+/// let target = Batched::traced(Line(vec![1.0, 3.0, 5.0]), &[0.0, 0.0])?;
+/// let mut gradient = [0.0; 2];
+/// assert_eq!(target.gradient(&[0.0, 0.0], &mut gradient), -17.5);
+/// assert_eq!(gradient, [9.0, 13.0]);
+///
+/// let run = Run::batch_means(target, Hmc::new(0.3, 8)?, [0.0, 0.0]);
+/// # Ok::<(), regenmc::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Batched<'a, X, F = f64> {
+    source: Source<'a, F>,
+    failure: Arc<Mutex<Option<String>>>,
+    state: PhantomData<X>,
+}
+
+#[derive(Clone)]
+enum Source<'a, F> {
+    Program(Arc<Program>),
+    Other(Arc<dyn BatchTarget<F> + 'a>),
+}
+
+impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
+    /// Traces `density`: calls it once with symbols for numbers, and turns what it did into a
+    /// program for its value and its gradient. The program holds a copy of the data.
+    ///
+    /// `point` gives the dimension. The program is checked against the density there and near it,
+    /// so a point inside the support is best. What cannot be traced, such as a closure, is
+    /// evaluated directly, and [`evaluation`](Self::evaluation) says why.
+    ///
+    /// # Errors
+    /// If the density refuses the point's shape, or does more than 2²⁸ operations, more than 2²⁶
+    /// outside products with a matrix of data, or more than 2²³ outside sums over rows.
+    pub fn traced(
+        density: impl Density<X, F> + Send + Sync + 'a,
+        point: &X,
+    ) -> Result<Self, Error> {
+        require_point(&density, point)?;
+        Ok(match trace(&density, point)? {
+            Ok(program) => Self::of(Source::Program(Arc::new(program))),
+            Err(reason) => {
+                Self::new(Fallback { density, shape: point.clone(), reason, float: PhantomData })
+            }
+        })
+    }
+
+    /// A target with a gradient of its own, on states shaped like `point`. It is not traced.
+    pub fn with_gradient(
+        target: impl Gradient<X, F> + Send + Sync + 'a,
+        point: &X,
+    ) -> Result<Self, Error> {
+        require_point(&target, point)?;
+        Ok(Self::new(ByHand { target, shape: point.clone(), float: PhantomData }))
+    }
+
+    /// A batch target of your own. A run sends it up to 32 points at a time from each thread.
+    pub fn new(target: impl BatchTarget<F> + 'a) -> Self {
+        Self::of(Source::Other(Arc::new(target)))
+    }
+
+    fn of(source: Source<'a, F>) -> Self {
+        Self { source, failure: Arc::default(), state: PhantomData }
+    }
+
+    /// The number of coordinates of a point.
+    pub fn dimension(&self) -> usize {
+        match &self.source {
+            Source::Program(program) => program.dimension(),
+            Source::Other(target) => target.dimension(),
+        }
+    }
+
+    /// How it computes its values.
+    pub fn evaluation(&self) -> Evaluation {
+        match &self.source {
+            Source::Program(program) => Evaluation::Traced { operations: program.operations() },
+            Source::Other(target) => target.evaluation(),
+        }
+    }
+
+    /// The message of the batch target's last failure in a chain, a run or a tuner, which stopped
+    /// there with an error. Keep a clone to ask.
+    pub fn failure(&self) -> Option<String> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The log-density in the `active` lanes, and its gradient if there is a place for it.
+    #[inline]
+    fn at<R: Real<Scalar = F>>(
+        &self,
+        x: &[R],
+        mut gradient: Option<&mut [R]>,
+        active: R::Mask,
+    ) -> R {
+        if let Source::Program(program) = &self.source
+            && x.len() == program.dimension()
+            && let Some(value) = program.evaluate(x, gradient.as_deref_mut())
+        {
+            return value;
+        }
+        self.by_rows(x, gradient, active)
+    }
+
+    #[inline(never)]
+    fn by_rows<R: Real<Scalar = F>>(
+        &self,
+        x: &[R],
+        gradient: Option<&mut [R]>,
+        active: R::Mask,
+    ) -> R {
+        let lanes: Vec<_> = (0..R::WIDTH).filter(|&lane| active.lane(lane)).collect();
+        let points: Vec<_> =
+            lanes.iter().flat_map(|&lane| x.iter().map(move |x| x.lane(lane))).collect();
+        let mut gradients = vec![F::lit(f64::NAN); gradient.as_ref().map_or(0, |_| points.len())];
+        let values = self.or_infinite(lanes.len(), |values| match gradient {
+            Some(_) => self.gradients(&points, values, &mut gradients),
+            None => self.log_densities(&points, values),
+        });
+        let mut value = R::lit(0.0);
+        lanes.iter().zip(values).for_each(|(&lane, found)| value.set_lane(lane, found));
+        if let Some(gradient) = gradient {
+            for (&lane, own) in lanes.iter().zip(gradients.chunks(x.len().max(1))) {
+                gradient.iter_mut().zip(own).for_each(|(out, &g)| out.set_lane(lane, g));
+            }
+        }
+        value
+    }
+
+    /// The `count` values that `evaluate` writes. If it fails they are +∞, which stops any chain:
+    /// a NaN might pass for an overflow far from the mass.
+    fn or_infinite(
+        &self,
+        count: usize,
+        evaluate: impl FnOnce(&mut [F]) -> Result<(), BatchError>,
+    ) -> Vec<F> {
+        let mut values = vec![F::lit(f64::INFINITY); count];
+        if count > 0
+            && let Err(error) = evaluate(&mut values)
+        {
+            *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error.to_string());
+            values.fill(F::lit(f64::INFINITY));
+        }
+        values
+    }
+
+    fn batch(
+        &self,
+        points: &[F],
+        values: &mut [F],
+        gradients: Option<&mut [F]>,
+    ) -> Result<(), BatchError> {
+        let dimension = self.dimension();
+        match (&self.source, Batch::new(dimension, points, values, gradients)?) {
+            (Source::Program(_), batch) => {
+                batch.in_lanes(self, X::from_plain(&X::build(dimension, |_| F::lit(0.0))));
+            }
+            (Source::Other(target), batch) => batch.send(&**target)?,
+        }
+        Ok(())
+    }
+}
+
+fn require_point<X: Vector<F>, F: Scalar>(
+    density: &impl Density<X, F>,
+    point: &X,
+) -> Result<(), Error> {
+    require_finite("the point", point.coordinates())?;
+    density.validate(point)
+}
+
+impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
+    fn dimension(&self) -> usize {
+        self.dimension()
+    }
+
+    fn log_densities(&self, points: &[F], values: &mut [F]) -> Result<(), BatchError> {
+        self.batch(points, values, None)
+    }
+
+    fn has_gradient(&self) -> bool {
+        match &self.source {
+            Source::Program(_) => true,
+            Source::Other(target) => target.has_gradient(),
+        }
+    }
+
+    fn gradients(
+        &self,
+        points: &[F],
+        values: &mut [F],
+        gradients: &mut [F],
+    ) -> Result<(), BatchError> {
+        self.batch(points, values, Some(gradients))
+    }
+
+    fn evaluation(&self) -> Evaluation {
+        self.evaluation()
+    }
+}
+
+impl<X: Vector<F>, F: Scalar> Density<X, F> for Batched<'_, X, F> {
+    fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
+        self.at(X::slice(x), None, Mask::ALL)
+    }
+
+    fn validate(&self, x: &X) -> Result<(), Error> {
+        Error::require_length("the state", self.dimension(), x.coordinates().len())
+    }
+
+    #[inline]
+    fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, active: R::Mask, _: &mut X) -> R {
+        self.at(X::slice(x), None, active)
+    }
+}
+
+impl<X: Vector<F>, F: Scalar> Gradient<X, F> for Batched<'_, X, F> {
+    fn gradient<R: Real<Scalar = F>>(&self, x: &X::In<R>, gradient: &mut X::In<R>) -> R {
+        self.at(X::slice(x), Some(X::slice_mut(gradient)), Mask::ALL)
+    }
+
+    #[inline]
+    fn evaluate_gradient<R: Real<Scalar = F>>(
+        &self,
+        x: &X::In<R>,
+        gradient: &mut X::In<R>,
+        active: R::Mask,
+        _: &mut [X; 2],
+    ) -> R {
+        self.at(X::slice(x), Some(X::slice_mut(gradient)), active)
+    }
+}
+
+impl<X: Vector<F>, F: Scalar> Debug for Batched<'_, X, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut target = f.debug_struct("Batched");
+        target
+            .field("dimension", &self.dimension())
+            .field("evaluation", &self.evaluation())
+            .finish()
+    }
+}

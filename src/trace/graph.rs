@@ -1,0 +1,255 @@
+//! Expressions as a graph, in which equal subexpressions are one node.
+
+use alloc::vec::Vec;
+use core::ops::Index;
+
+use hashbrown::HashTable;
+
+/// A node's position. Its operands all come before it.
+pub(super) type Id = u32;
+
+/// What a node computes, or an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Op {
+    // Without operands.
+    /// A coordinate of the point.
+    Input,
+    Constant,
+    /// A row of a matrix of data, times a vector of nodes.
+    Dot,
+    /// A [`Loop`], whose outputs are the nodes that follow it.
+    Call,
+    /// In a loop: the row's number in a column of data.
+    Column,
+    /// In a loop: one of its operands, the same for all rows.
+    Shared,
+    /// In a loop: the operand that the row names.
+    Gather,
+
+    // With one.
+    Output,
+    Neg,
+    Abs,
+    Sqrt,
+    Exp,
+    ExpM1,
+    Ln,
+    Ln1p,
+    Sin,
+    Cos,
+    Softplus,
+    /// The slope of softplus, from its value.
+    SoftplusSlope,
+    IsNan,
+    IsFinite,
+    Not,
+    // These are only instructions. The first four take a plain number k besides.
+    /// a + k
+    Shift,
+    /// a − k
+    Unshift,
+    /// k − a
+    Reflect,
+    /// a·k
+    Scale,
+    Sum,
+    Scatter,
+    TransposedDot,
+
+    // With two.
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Min,
+    Max,
+    Atan2,
+    /// A product in the chain rule, which is 0 if either factor is, whatever the other. So an
+    /// infinity or a NaN in a branch that was not taken stays there.
+    Chain,
+    Lt,
+    Le,
+    Eq,
+    And,
+    Or,
+    // These are only instructions.
+    /// a·k + b
+    ScaleAdd,
+    /// b − a·k
+    SubScale,
+    SumChain,
+
+    // With three.
+    Select,
+    // These are only instructions.
+    /// a·b + c
+    MulAdd,
+    /// a·b − c
+    MulSub,
+    /// c − a·b
+    SubMul,
+    ChainAdd,
+    SubChain,
+}
+
+impl Op {
+    pub(super) fn arity(self) -> usize {
+        [Self::Output, Self::Add, Self::Select].into_iter().filter(|&first| self >= first).count()
+    }
+}
+
+/// An operation and its operands. A node without any keeps its own data in `args`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Node {
+    pub(super) op: Op,
+    pub(super) args: [u32; 3],
+}
+
+impl Node {
+    pub(super) fn new(op: Op, given: &[u32]) -> Self {
+        Self { op, args: core::array::from_fn(|i| given.get(i).copied().unwrap_or(0)) }
+    }
+
+    pub(super) fn constant(value: f64) -> Self {
+        Self::new(Op::Constant, &[value.to_bits() as u32, (value.to_bits() >> 32) as u32])
+    }
+
+    pub(super) fn value(&self) -> Option<f64> {
+        let bits = u64::from(self.args[0]) | u64::from(self.args[1]) << 32;
+        (self.op == Op::Constant).then(|| f64::from_bits(bits))
+    }
+
+    pub(super) fn operands(&self) -> &[Id] {
+        &self.args[..self.op.arity()]
+    }
+
+    /// The same operation on other operands.
+    pub(super) fn map(mut self, mut new: impl FnMut(Id) -> Id) -> Self {
+        self.args[..self.op.arity()].iter_mut().for_each(|id| *id = new(*id));
+        self
+    }
+
+    pub(super) fn hash(&self) -> u64 {
+        self.args.iter().fold(self.op as u64, |hash, &word| mix(hash, word.into()))
+    }
+}
+
+/// One step of a hash that is quick, since a trace takes millions.
+pub(super) fn mix(hash: u64, word: u64) -> u64 {
+    (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
+}
+
+/// A graph that is being built.
+#[derive(Default)]
+pub(super) struct Graph {
+    pub(super) nodes: Vec<Node>,
+    known: HashTable<Id>,
+    pub(super) loops: Vec<Loop>,
+}
+
+impl Index<Id> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id as usize]
+    }
+}
+
+impl Graph {
+    pub(super) fn find(&self, node: Node) -> Option<Id> {
+        self.known.find(node.hash(), |&id| self[id] == node).copied()
+    }
+
+    /// The node, which is added unless it is there.
+    pub(super) fn node(&mut self, node: Node) -> Id {
+        self.find(node).unwrap_or_else(|| {
+            let id = self.append(node);
+            self.known.insert_unique(node.hash(), id, |&id| self.nodes[id as usize].hash());
+            id
+        })
+    }
+
+    /// Adds a node that no other will equal.
+    pub(super) fn append(&mut self, node: Node) -> Id {
+        self.nodes.push(node);
+        self.nodes.len() as Id - 1
+    }
+
+    /// The same, without a factor of 1 or a term of 0, and with a constant factor last.
+    pub(super) fn simplified(&mut self, node: Node) -> Id {
+        let Node { op, args: [a, b, _] } = node;
+        let value = |id| self.nodes.get(id as usize).and_then(Node::value);
+        match (op, value(a), value(b)) {
+            (Op::Mul, _, Some(1.0)) | (Op::Add | Op::Sub, _, Some(0.0)) => a,
+            (Op::Mul, Some(1.0), _) | (Op::Add, Some(0.0), _) => b,
+            (Op::Mul, Some(_), None) => self.push(op, &[b, a]),
+            _ => self.node(node),
+        }
+    }
+
+    pub(super) fn push(&mut self, op: Op, args: &[u32]) -> Id {
+        self.node(Node::new(op, args))
+    }
+
+    pub(super) fn constant(&mut self, value: f64) -> Id {
+        self.node(Node::constant(value))
+    }
+
+    /// `sum` + `factor`·`id`, where there may be no sum yet.
+    pub(super) fn add_multiple(&mut self, sum: Option<Id>, factor: f64, id: Id) -> Id {
+        let term = match (factor, sum) {
+            (1.0, _) => id,
+            (-1.0, Some(sum)) => return self.push(Op::Sub, &[sum, id]),
+            _ if self[id].value() == Some(1.0) => self.constant(factor),
+            _ => {
+                let factor = self.constant(factor);
+                self.push(Op::Mul, &[id, factor])
+            }
+        };
+        sum.map_or(term, |sum| self.push(Op::Add, &[sum, term]))
+    }
+
+    /// Adds a call of the loop, and returns its first output.
+    pub(super) fn call(&mut self, rows: Loop) -> Id {
+        let call = self.append(Node::new(Op::Call, &[self.loops.len() as u32]));
+        for _ in 0..rows.outputs {
+            self.append(Node::new(Op::Output, &[call]));
+        }
+        self.loops.push(rows);
+        call + 1
+    }
+}
+
+/// A body that is computed for each row of some data. What its sinks get adds up to its outputs.
+pub(super) struct Loop {
+    pub(super) role: Role,
+    pub(super) rows: usize,
+    /// Nodes of the enclosing graph.
+    pub(super) operands: Vec<Id>,
+    pub(super) outputs: usize,
+    pub(super) body: Graph,
+    pub(super) sinks: Vec<Sink>,
+}
+
+/// What a loop's outputs are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// A sum over the rows, and then its derivative by each operand. Each row is differentiated
+    /// while its values are still in the cache, and nothing is kept of it.
+    Sum,
+    /// The product of a matrix, whose rows this `Dot` names, with the operands.
+    Product(Node),
+    /// Adjoints, which are not differentiated again.
+    Transposed,
+}
+
+/// Adds `factor` times a node of a loop's body to the loop's outputs.
+#[derive(Clone, Copy)]
+pub(super) struct Sink {
+    pub(super) node: Id,
+    pub(super) factor: f64,
+    /// The leaf whose operands' positions are those of the outputs: `Shared`, `Gather` or `Dot`.
+    pub(super) place: Node,
+    /// The output at position 0.
+    pub(super) first_output: u32,
+}

@@ -1,0 +1,134 @@
+//! From a density over `Real` to a program for its value and its gradient.
+//!
+//! `Real` has no `if` on a value, so a density does the same operations at every point. Each stage
+//! takes what the one before it made:
+//!
+//! | Stage | Makes |
+//! |---|---|
+//! | `symbol`, `session`, `record` | a graph, from one call of the density |
+//! | `rows`, `quadratic`, `roll` | the graph with a loop for each sum over rows of data |
+//! | `adjoint` | the reverse sweep, as more of that graph |
+//! | `code` | instructions on slots, which `machine` runs |
+
+mod adjoint;
+mod code;
+mod data;
+mod graph;
+mod machine;
+mod products;
+mod program;
+mod quadratic;
+mod record;
+mod roll;
+mod rows;
+mod session;
+mod symbol;
+
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
+
+use data::Numbers;
+pub(crate) use program::Program;
+use record::Recorder;
+use session::Outcome;
+use symbol::Symbol;
+
+use crate::kernel::agree;
+use crate::real::downcast;
+use crate::{Density, Error, Scalar, Vector};
+
+/// Why a density has no program, and is evaluated directly.
+// Of two reasons the later one is given, since it rules out more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Untraced {
+    /// Its float is neither `f32` nor `f64`.
+    Float,
+    /// It asks a mask for `any`, `all`, `count` or `lane`, and so may branch on a value.
+    Branch,
+    /// It computes on another thread, or with a number that it kept from another call.
+    Escaped,
+    /// Its program gave other values than its own code.
+    Mismatch,
+    /// It is a closure, or calls `lane` or `from_fn`. It has no gradient either.
+    PlainFloats,
+}
+
+impl Display for Untraced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Float => "only f32 and f64 are traced",
+            Self::Branch => {
+                "it branches on a mask; choose with `select`, and give a loop a fixed length"
+            }
+            Self::Escaped => {
+                "it computes on another thread, or keeps a number from one call to the next"
+            }
+            Self::Mismatch => {
+                "its program gave other values than its code, which is random, has a memory or \
+                 magnifies rounding"
+            }
+            Self::PlainFloats => {
+                "it is a closure, or calls `lane` or `from_fn`; write it as a type over `Real`"
+            }
+        })
+    }
+}
+
+const TOO_LONG: Error = Error::Parameter {
+    name: "a traced density",
+    index: None,
+    requirement: "at most 2^28 operations long, with 2^26 outside products with data and 2^23 \
+                  outside sums over rows: end its loops, or write its gradient by hand",
+};
+
+/// Traces `density` at `point`, which gives the dimension.
+pub(crate) fn trace<X: Vector<F>, F: Scalar>(
+    density: &impl Density<X, F>,
+    point: &X,
+) -> Result<Result<Program, Untraced>, Error> {
+    let numbers = match (downcast::<f32, F>(&0.0), downcast::<f64, F>(&0.0)) {
+        (Some(_), _) => Numbers::Single(Vec::new()),
+        (_, Some(_)) => Numbers::Double(Vec::new()),
+        _ => return Ok(Err(Untraced::Float)),
+    };
+    let x = point.coordinates();
+    let outcome = session::record(Recorder::new(x.len(), numbers), &mut |input| {
+        let symbols = X::build(x.len(), |i| Symbol { value: x[i], term: input(i) });
+        density.log_density::<Symbol<F>>(&symbols).term
+    });
+    match outcome {
+        Outcome::Recorded(recording) => {
+            let program = Program::new(recording, x.len()).ok_or(TOO_LONG)?;
+            Ok(if matches(&program, density, point) {
+                Ok(program)
+            } else {
+                Err(Untraced::Mismatch)
+            })
+        }
+        Outcome::Spoilt(reason) => Ok(Err(reason)),
+        Outcome::TooLong => Err(TOO_LONG),
+    }
+}
+
+/// Whether the program gives what the density does, at `point` and at two others near it. Code can
+/// depend on more than its operations show, such as a counter or a random number.
+fn matches<X: Vector<F>, F: Scalar>(
+    program: &Program,
+    density: &impl Density<X, F>,
+    point: &X,
+) -> bool {
+    // The density's own sums lose up to a digit in each step, and the program's lose less.
+    let steps = F::from_count(program.operations()) * F::epsilon().sqrt() * F::lit(1.0 / 64.0);
+    [0.0, 0.01, -0.3].into_iter().all(|distance| {
+        let mut near = point.clone();
+        for (i, x) in near.coordinates_mut().iter_mut().enumerate() {
+            *x += F::lit(distance * libm::cos(i as f64));
+        }
+        let direct: F = density.log_density(near.as_plain());
+        program.evaluate(near.coordinates(), None).is_some_and(|traced| {
+            let close = agree(traced, direct, direct.abs() * (steps + F::lit(1.0)));
+            if direct.is_finite() { close } else { !traced.is_finite() }
+        })
+    })
+}

@@ -1,0 +1,214 @@
+//! Rebuilds a recording with loops in place of its rows.
+
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+use std::collections::HashMap;
+
+use super::adjoint::{self, moderate};
+use super::data::Data;
+use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
+use super::quadratic;
+use super::record::{Recording, Vector};
+use super::rows::{self, Addend, Group, Sum};
+
+/// A graph whose first nodes are the inputs, with its output and its data.
+pub(super) struct Rolled {
+    pub(super) graph: Graph,
+    pub(super) output: Id,
+    pub(super) data: Data,
+}
+
+/// The recording with loops, unless more than `limit` nodes stay outside them.
+pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
+    let mut sums = rows::sums(&recording);
+    let needed = needed(&recording, &sums);
+    if needed.iter().filter(|&&needed| needed).count() > limit {
+        return None;
+    }
+    let Recording { nodes, output, numbers, vectors } = recording;
+    let mut matrices = vec![Vec::new(); vectors.len()];
+    let needed = || (0..).zip(&nodes).filter(|&(id, _)| needed[id as usize]);
+    for (id, node) in needed().filter(|(_, node)| node.op == Op::Dot) {
+        matrices[node.args[0] as usize].push((id, node.args[1]));
+    }
+
+    let data = Data { numbers, indices: Vec::new() };
+    let mut builder = Builder { graph: Graph::default(), data, vectors, new: HashMap::new() };
+    for (id, &node) in needed() {
+        let new = match (sums.remove(&id), node.op, node.value()) {
+            (Some(sum), ..) => builder.sum(sum),
+            (_, _, Some(value)) => builder.graph.constant(value),
+            (_, Op::Dot, _) => {
+                builder
+                    .product(node.args[0], core::mem::take(&mut matrices[node.args[0] as usize]));
+                continue;
+            }
+            _ => builder.graph.simplified(node.map(|id| builder.new[&id])),
+        };
+        builder.new.insert(id, new);
+    }
+    Some(Rolled { output: builder.new[&output], graph: builder.graph, data: builder.data })
+}
+
+/// The nodes that stay outside the loops.
+fn needed(recording: &Recording, sums: &BTreeMap<Id, Sum>) -> Vec<bool> {
+    let mut needed: Vec<_> = recording.nodes.iter().map(|node| node.op == Op::Input).collect();
+    needed[recording.output as usize] = true;
+    for id in recording.vectors.iter().flat_map(|vector| vector.nodes()) {
+        needed[id as usize] = true;
+    }
+    for (id, node) in recording.nodes.iter().enumerate().rev() {
+        if !needed[id] {
+            continue;
+        }
+        let Some(Sum { groups, rest }) = sums.get(&(id as Id)) else {
+            node.operands().iter().for_each(|&id| needed[id as usize] = true);
+            continue;
+        };
+        rest.iter().for_each(|addend| needed[addend.node as usize] = true);
+        for group in groups {
+            let gathered = group.shape.iter().filter(|node| node.op == Op::Gather);
+            gathered.flat_map(|&leaf| group.column(leaf)).for_each(|id| needed[id as usize] = true);
+        }
+    }
+    needed
+}
+
+struct Builder {
+    graph: Graph,
+    data: Data,
+    vectors: Vec<Vector>,
+    /// The new node of each old one.
+    new: HashMap<Id, Id>,
+}
+
+impl Builder {
+    fn vector(&self, index: u32) -> impl Iterator<Item = Id> {
+        self.vectors[index as usize].nodes().map(|id| self.new[&id])
+    }
+
+    /// Computes all at once the rows of a matrix that are in no sum's loop.
+    fn product(&mut self, vector: u32, rows: Vec<(Id, u32)>) {
+        if rows.is_empty() {
+            return;
+        }
+        let operands: Vec<_> = self.vector(vector).collect();
+        let starts = self.data.index_column(rows.iter().map(|row| row.1));
+        let dot = Node::new(Op::Dot, &[0, operands.len() as u32, starts]);
+        let place = Node::new(Op::Gather, &[self.data.index_column(0..rows.len() as u32)]);
+        let mut body = Graph::default();
+        let sinks = vec![Sink { node: body.node(dot), factor: 1.0, place, first_output: 0 }];
+        let (role, count) = (Role::Product(dot), rows.len());
+        let first =
+            self.graph.call(Loop { role, rows: count, operands, outputs: count, body, sinks });
+        self.new.extend(rows.iter().map(|row| row.0).zip(first..));
+    }
+
+    fn sum(&mut self, Sum { groups, rest }: Sum) -> Id {
+        let mut sum = None;
+        for mut group in groups {
+            quadratic::compress(&mut group, &mut self.data.numbers, &self.vectors);
+            let rows = self.sum_of_rows(&group);
+            let output = self.graph.call(rows);
+            sum = Some(self.graph.add_multiple(sum, 1.0, output));
+        }
+        for Addend { node, weight } in rest {
+            sum = Some(self.graph.add_multiple(sum, weight.into(), self.new[&node]));
+        }
+        sum.unwrap_or_else(|| self.graph.constant(0.0))
+    }
+
+    fn sum_of_rows(&mut self, group: &Group) -> Loop {
+        let (mut body, mut leaves, mut new) = (Graph::default(), Leaves::default(), Vec::new());
+        for &node in &group.shape {
+            let node = match node.op {
+                Op::Column | Op::Gather | Op::Dot => leaves.get(self, node, group),
+                _ => node.map(|id| new[id as usize]),
+            };
+            new.push(body.simplified(node));
+        }
+        let root = new[new.len() - 1];
+        let mut sinks = value_sinks(&body, root);
+        sinks.extend(adjoint::of_row(&mut body, root));
+        let (operands, rows) = (leaves.operands, group.rows);
+        Loop { role: Role::Sum, rows, outputs: 1 + operands.len(), operands, body, sinks }
+    }
+}
+
+/// The leaves of a loop's body, and the operands that they refer to.
+#[derive(Default)]
+struct Leaves {
+    operands: Vec<Id>,
+    positions: HashMap<Id, u32>,
+    /// By the kind of leaf, the vector of a `Dot`, and the cells.
+    known: HashMap<(u8, u32, Vec<u64>), Node>,
+}
+
+impl Leaves {
+    fn position(&mut self, operand: Id) -> u32 {
+        *self.positions.entry(operand).or_insert_with(|| {
+            self.operands.push(operand);
+            self.operands.len() as u32 - 1
+        })
+    }
+
+    /// What a leaf of the shape becomes. Cells that never change need no column, and equal
+    /// columns are one.
+    fn get(&mut self, builder: &mut Builder, leaf: Node, group: &Group) -> Node {
+        let cells: Vec<_> = group.column(leaf).collect();
+        let fixed = group.is_fixed(leaf);
+        let key = (leaf.op as u8, leaf.args[1], cells);
+        if let Some(&node) = self.known.get(&key) {
+            return node;
+        }
+        let mut cells = key.2.iter().copied();
+        let node = match (leaf.op, fixed) {
+            (Op::Column, true) => Node::constant(f64::from_bits(key.2[0])),
+            (Op::Column, false) => {
+                Node::new(Op::Column, &[builder.data.numbers.extend(cells.map(f64::from_bits))])
+            }
+            (Op::Gather, true) => {
+                Node::new(Op::Shared, &[self.position(builder.new[&(key.2[0] as Id)])])
+            }
+            (Op::Gather, false) => {
+                let positions = cells.by_ref().map(|id| self.position(builder.new[&(id as Id)]));
+                Node::new(Op::Gather, &[builder.data.index_column(positions)])
+            }
+            _ => {
+                let first = self.operands.len() as u32;
+                self.operands.extend(builder.vector(leaf.args[1]));
+                let starts = builder.data.index_column(cells.map(|start| start as u32));
+                Node::new(Op::Dot, &[first, self.operands.len() as u32 - first, starts])
+            }
+        };
+        if !fixed {
+            self.known.insert(key, node);
+        }
+        node
+    }
+}
+
+/// Sinks that add up to `root`. Its last sums and constant factors cost less there than in the body.
+fn value_sinks(body: &Graph, root: Id) -> Vec<Sink> {
+    let mut uses = vec![0_u32; body.nodes.len()];
+    body.nodes.iter().flat_map(Node::operands).for_each(|&id| uses[id as usize] += 1);
+    let (mut sinks, mut pending) = (Vec::new(), vec![(root, 1.0)]);
+    while let Some((node, factor)) = pending.pop() {
+        let Node { op, args: [a, b, _] } = body[node];
+        let scaled = || body[b].value().map(|k| k * factor).filter(|&k| moderate(k));
+        match (op, uses[node as usize] <= 1) {
+            (Op::Add, true) => pending.extend([(a, factor), (b, factor)]),
+            (Op::Sub, true) => pending.extend([(a, factor), (b, -factor)]),
+            (Op::Neg, true) => pending.push((a, -factor)),
+            (Op::Mul, true) if scaled().is_some() => pending.extend(scaled().map(|k| (a, k))),
+            _ => sinks.push(Sink {
+                node,
+                factor,
+                place: Node::new(Op::Shared, &[0]),
+                first_output: 0,
+            }),
+        }
+    }
+    sinks
+}

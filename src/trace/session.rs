@@ -1,0 +1,161 @@
+//! The trace that a thread is making, and what spoils it.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::Untraced;
+use super::graph::Op;
+use super::record::{Form, Recorder, Recording};
+
+/// What a symbol stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Term {
+    Constant(f64),
+    /// Something in the trace with this number.
+    Traced(u32, Form),
+}
+
+struct Session {
+    trace: u32,
+    recorder: Recorder,
+    operations: u32,
+    /// Whether it is known that nothing recorded will be used.
+    spoilt: bool,
+}
+
+std::thread_local! {
+    static CURRENT: RefCell<Option<Box<Session>>> = const { RefCell::new(None) };
+}
+
+/// The traces under way, with what has spoilt each. A symbol can do that from any thread.
+static OPEN: Mutex<Vec<(u32, Option<Untraced>)>> = Mutex::new(Vec::new());
+
+fn open() -> MutexGuard<'static, Vec<(u32, Option<Untraced>)>> {
+    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn spoil(trace: u32, reason: Untraced) {
+    if let Some((_, known)) = open().iter_mut().find(|entry| entry.0 == trace) {
+        *known = (*known).max(Some(reason));
+    }
+}
+
+/// Spoils this thread's trace, and that of `term`.
+pub(super) fn interfere(term: Option<Term>, reason: Untraced) {
+    CURRENT.with_borrow_mut(|session| {
+        if let Some(session) = session {
+            session.spoilt = true;
+            spoil(session.trace, reason);
+        }
+    });
+    if let Some(Term::Traced(trace, _)) = term {
+        spoil(trace, reason);
+    }
+}
+
+/// Records an operation, unless all of its operands are constants.
+pub(super) fn apply(op: Op, operands: &[Term]) -> Option<Term> {
+    let traced = *operands.iter().find(|term| matches!(term, Term::Traced(..)))?;
+    let result = CURRENT.with_borrow_mut(|session| {
+        let session = session.as_mut()?;
+        session.count();
+        let mut forms = [Form::Constant(0.0); 3];
+        for (form, &term) in forms.iter_mut().zip(operands) {
+            *form = session.own(term)?;
+        }
+        Some(match session.spoilt {
+            true => traced,
+            false => Term::Traced(session.trace, session.recorder.apply(op, forms)),
+        })
+    });
+    Some(result.unwrap_or_else(|| {
+        operands.iter().for_each(|&term| interfere(Some(term), Untraced::Escaped));
+        traced
+    }))
+}
+
+/// The most operations that a density may do on symbols, and the most nodes that they may make.
+const MAX_OPERATIONS: u32 = 1 << 28;
+const MAX_NODES: usize = 1 << 26;
+
+/// Why a trace was given up before its end.
+struct TooLong;
+
+impl Session {
+    fn own(&self, term: Term) -> Option<Form> {
+        match term {
+            Term::Constant(value) => Some(Form::Constant(value)),
+            Term::Traced(trace, form) => (trace == self.trace).then_some(form),
+        }
+    }
+
+    fn is_too_long(&self) -> bool {
+        self.operations > MAX_OPERATIONS || self.recorder.len() > MAX_NODES
+    }
+
+    /// Counts an operation. Past the limits, only unwinding can end a loop that has no end.
+    fn count(&mut self) {
+        self.operations = self.operations.saturating_add(1);
+        if self.is_too_long() {
+            self.spoilt = true;
+            if cfg!(panic = "unwind") && !std::thread::panicking() {
+                std::panic::resume_unwind(Box::new(TooLong));
+            }
+        }
+    }
+}
+
+/// Makes a session this thread's, until it is dropped. A thread of a pool can begin one trace
+/// while it waits inside another.
+struct Scope {
+    trace: u32,
+    outer: Option<Box<Session>>,
+}
+
+impl Scope {
+    fn begin(recorder: Recorder) -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        let trace = NEXT.fetch_add(1, Relaxed);
+        open().push((trace, None));
+        let session = Session { trace, recorder, operations: 0, spoilt: false };
+        Self { trace, outer: CURRENT.replace(Some(Box::new(session))) }
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        CURRENT.set(self.outer.take());
+        open().retain(|entry| entry.0 != self.trace);
+    }
+}
+
+/// What came of a trace.
+pub(super) enum Outcome {
+    Recorded(Recording),
+    Spoilt(Untraced),
+    TooLong,
+}
+
+/// Records what `density` does with the recorder's inputs, which it gets by their index.
+pub(super) fn record(
+    recorder: Recorder,
+    density: &mut dyn FnMut(&dyn Fn(usize) -> Term) -> Term,
+) -> Outcome {
+    let scope = Scope::begin(recorder);
+    let input = |index| Term::Traced(scope.trace, Form::Node(index as u32));
+    let result = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| density(&input)));
+    let output = match result {
+        Err(panic) if !panic.is::<TooLong>() => std::panic::resume_unwind(panic),
+        result => result.ok(),
+    };
+    let session = CURRENT.take().filter(|session| !session.is_too_long());
+    let Some((session, output)) = session.zip(output) else { return Outcome::TooLong };
+    let reason = open().iter().find(|entry| entry.0 == scope.trace).and_then(|entry| entry.1);
+    match (reason, session.own(output)) {
+        (None, Some(output)) => Outcome::Recorded(session.recorder.finish(output)),
+        (reason, _) => Outcome::Spoilt(reason.unwrap_or(Untraced::Escaped)),
+    }
+}
