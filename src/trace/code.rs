@@ -32,6 +32,11 @@ impl Place {
     pub(super) fn step(self) -> usize {
         (self.0 & 1) as usize
     }
+
+    #[inline(always)]
+    pub(super) fn in_row(self, row: usize) -> usize {
+        self.at() + self.step() * row
+    }
 }
 
 /// The operands come first, and the last place is that of any plain number. For a sink, `out` is

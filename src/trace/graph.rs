@@ -93,6 +93,13 @@ pub(super) enum Op {
 }
 
 impl Op {
+    /// Whether, as an instruction, it reads a loop's operands or adds to its outputs.
+    #[inline(always)]
+    pub(super) fn crosses_loop(self) -> bool {
+        use Op::*;
+        matches!(self, Shared | Gather | Dot | Sum | SumChain | Scatter | TransposedDot)
+    }
+
     pub(super) fn arity(self) -> usize {
         [Self::Output, Self::Add, Self::Select].into_iter().filter(|&first| self >= first).count()
     }

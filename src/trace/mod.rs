@@ -8,13 +8,16 @@
 //! | `symbol`, `session`, `record` | a graph, from one call of the density |
 //! | `rows`, `quadratic`, `roll` | the graph with a loop for each sum over rows of data |
 //! | `adjoint` | the reverse sweep, as more of that graph |
-//! | `code` | instructions on slots, which `machine` runs |
+//! | `code` | instructions on slots |
+//! | `machine`, `frame`, `port` | the results of those, for one point or 32 |
 
 mod adjoint;
 mod code;
 mod data;
+mod frame;
 mod graph;
 mod machine;
+mod port;
 mod products;
 mod program;
 mod quadratic;

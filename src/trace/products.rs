@@ -26,12 +26,8 @@ fn mended<R: Real>(plain: R, count: usize, pair: &dyn Fn(usize) -> [R; 2]) -> R 
 
 /// The sum of the chain rule's products of `count` pairs.
 #[inline(always)]
-pub(super) fn sum_chains<'a, R: Real>(
-    count: usize,
-    zero: R,
-    pair: impl Fn(usize) -> [&'a R; 2],
-) -> R {
-    let mut sum = zero;
+pub(super) fn sum_chains<'a, R: Real>(count: usize, pair: impl Fn(usize) -> [&'a R; 2]) -> R {
+    let mut sum = R::lit(0.0);
     for index in 0..count {
         let [a, b] = pair(index);
         sum = a.times_plus(*b, sum);
@@ -44,12 +40,12 @@ pub(super) fn sum_chains<'a, R: Real>(
 #[inline(always)]
 pub(super) fn combine<'a, R: Real, const TILE: usize>(
     [height, width]: [usize; 2],
-    zero: R,
     matrix: impl Fn(usize, usize) -> R::Scalar,
     vector: impl Fn(usize) -> &'a R,
     mut take: impl FnMut(usize, R),
     adjoints: bool,
 ) {
+    let zero = R::lit(0.0);
     for first in (0..height).step_by(TILE) {
         // The last tile repeats its last row.
         let rows: [usize; TILE] = core::array::from_fn(|i| (first + i).min(height - 1));
