@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values::{Point, to_array};
 use super::{CheckpointError, Number, Stored, form, kind};
+use crate::density::scale::Triangle;
 use crate::density::{Component, Diagonal, Either, FiniteSet, Full, Isotropic, Scale};
 use crate::tune::adapt::Metric;
 use crate::{Error, Mixture, Normal, Reference, Scalar, State, StudentT, Uniform, UniformSet};

@@ -5,17 +5,21 @@ use core::marker::PhantomData;
 use crate::{Error, Real, Scalar, Vector};
 
 /// A lower-triangular scale L: [`Isotropic`], [`Diagonal`] or [`Full`].
-pub trait Scale<F: Scalar> {
+pub trait Scale<F: Scalar>: Triangle<F> {}
+
+impl<F: Scalar> Scale<F> for Isotropic<F> {}
+impl<X: Vector<F>, F: Scalar> Scale<F> for Diagonal<X> {}
+impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Scale<F> for Full<M, X> {}
+
+/// The private part of a [`Scale`].
+pub trait Triangle<F: Scalar> {
     /// Lᵢᵢ.
-    #[doc(hidden)]
     fn diagonal(&self, i: usize) -> F;
 
     /// Row `i` of L⁻¹: the entries left of the diagonal, unless all are 0, and the one on it.
-    #[doc(hidden)]
     fn inverse_row(&self, i: usize) -> (&[F], F);
 
     /// Checks that this is a scale for vectors of the given dimension.
-    #[doc(hidden)]
     fn validate(&self, dimension: usize) -> Result<(), Error>;
 }
 
@@ -44,7 +48,7 @@ impl<F: Scalar> Isotropic<F> {
     }
 }
 
-impl<F: Scalar> Scale<F> for Isotropic<F> {
+impl<F: Scalar> Triangle<F> for Isotropic<F> {
     #[inline(always)]
     fn diagonal(&self, _: usize) -> F {
         self.scale
@@ -81,7 +85,7 @@ impl<X> Diagonal<X> {
     }
 }
 
-impl<X: Vector<F>, F: Scalar> Scale<F> for Diagonal<X> {
+impl<X: Vector<F>, F: Scalar> Triangle<F> for Diagonal<X> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         entry(self.scales.coordinates(), i)
@@ -185,7 +189,7 @@ fn invert_lower<X: Vector<F>, F: Scalar>(rows: &mut [X]) {
     }
 }
 
-impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Scale<F> for Full<M, X> {
+impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Triangle<F> for Full<M, X> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         self.inverse_row(i).1.recip()

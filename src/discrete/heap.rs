@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::Error;
 use super::error::{ensure, within};
-use super::storage::{Item, MAX_SPARSE_SIZE, Sealed, Storage, admit_dense, collect_dense};
+use super::storage::{Buffer, Item, Layout, MAX_SPARSE_SIZE, Storage, admit_dense, collect_dense};
 use crate::Scalar;
 
 /// Every entry is kept, for up to [`MAX_DENSE_STATES`](super::MAX_DENSE_STATES) states.
@@ -25,21 +25,28 @@ pub struct Sparse {
     columns: Vec<u32>,
 }
 
-impl Sealed for Dense {}
-impl Sealed for Sparse {}
+impl<T: Item> Buffer<T> for Vec<T> {
+    fn filled(length: usize, fill: T) -> Self {
+        vec![fill; length]
+    }
+}
+
+impl Storage for Dense {
+    type Vector<T: Item> = Vec<T>;
+    type Subset = Self;
+}
+
+impl Storage for Sparse {
+    type Vector<T: Item> = Vec<T>;
+    type Subset = Self;
+}
 
 macro_rules! buffers_on_the_heap {
     () => {
-        type Vector<T: Item> = Vec<T>;
-        type Subset = Self;
         type Entries<T: Item> = Vec<T>;
         type Window = Vec<u32>;
         const HEAP: bool = true;
         const MAX_LAG: usize = 10_000_000;
-
-        fn vector<T: Item>(length: usize, fill: T) -> Vec<T> {
-            vec![fill; length]
-        }
 
         fn entries<T: Item>(length: usize, fill: T) -> Vec<T> {
             vec![fill; length]
@@ -59,7 +66,7 @@ macro_rules! buffers_on_the_heap {
     };
 }
 
-impl Storage for Dense {
+impl Layout for Dense {
     buffers_on_the_heap!();
     type Cells = super::cells::Split;
     const SPARSE: bool = false;
@@ -81,7 +88,7 @@ impl Storage for Dense {
     }
 }
 
-impl Storage for Sparse {
+impl Layout for Sparse {
     buffers_on_the_heap!();
     type Cells = BTreeMap<(u32, u32), u64>;
     const SPARSE: bool = true;

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use core::borrow::Borrow;
 
 use super::error::{ensure, same_size};
-use super::{ChiSquared, Counts, Error, Sparse, Storage};
+use super::storage::Layout;
+use super::{ChiSquared, Counts, Error, Sparse};
 
 /// [`Counts`] for states with any ordered label, numbered in the order in which they first appear.
 ///

@@ -22,70 +22,70 @@ impl<T: Clone + Debug + PartialEq + Send + Sync + 'static> Value for T {}
 pub trait Item: Value + Copy {}
 impl<T: Value + Copy> Item for T {}
 
-pub trait Sealed {}
+/// An array or a `Vec`.
+pub trait Buffer<T>: Value {
+    fn filled(length: usize, fill: T) -> Self;
+}
+
+impl<T: Item, const N: usize> Buffer<T> for [T; N] {
+    fn filled(_: usize, fill: T) -> Self {
+        [fill; N]
+    }
+}
 
 /// How a matrix is kept: [`Fixed`], `Dense` or `Sparse`.
-pub trait Storage: Sealed + Value {
+pub trait Storage: Layout {
     /// One value for each state: an array for [`Fixed`], and otherwise a `Vec`.
-    type Vector<T: Item>: Value + AsRef<[T]> + AsMut<[T]> + IndexMut<usize, Output = T>;
+    type Vector<T: Item>: Buffer<T> + AsRef<[T]> + AsMut<[T]> + IndexMut<usize, Output = T>;
     /// The storage for a subset of the states: `Sparse` for `Sparse`, and otherwise `Dense`.
     #[cfg(feature = "alloc")]
     type Subset: Storage;
+}
 
-    #[doc(hidden)]
+/// The private part of a [`Storage`].
+pub trait Layout: Value {
     type Entries<T: Item>: Value;
-    #[doc(hidden)]
     type Cells: Cells;
-    #[doc(hidden)]
     type Window: Value + AsRef<[u32]> + AsMut<[u32]>;
-    #[doc(hidden)]
     const HEAP: bool;
-    #[doc(hidden)]
     const SPARSE: bool;
-    #[doc(hidden)]
     const MAX_LAG: usize;
 
     /// Refuses a number of states that this storage cannot hold.
-    #[doc(hidden)]
     fn admit(states: usize) -> Result<(), Error>;
     /// Sums entries, which lie in range, into a table of admitted size.
-    #[doc(hidden)]
     fn collect<F: Scalar>(
         states: usize,
         entries: impl Iterator<Item = (usize, usize, F)>,
     ) -> (Self, Self::Entries<F>);
 
     // A fixed buffer may be longer than was asked for.
-    #[doc(hidden)]
-    fn vector<T: Item>(length: usize, fill: T) -> Self::Vector<T>;
-    #[doc(hidden)]
+    fn vector<T: Item>(length: usize, fill: T) -> <Self as Storage>::Vector<T>
+    where
+        Self: Storage,
+    {
+        Buffer::filled(length, fill)
+    }
     fn entries<T: Item>(length: usize, fill: T) -> Self::Entries<T>;
-    #[doc(hidden)]
     fn window(length: usize) -> Self::Window;
-    #[doc(hidden)]
     fn flat<T: Item>(entries: &Self::Entries<T>) -> &[T];
-    #[doc(hidden)]
     fn flat_mut<T: Item>(entries: &mut Self::Entries<T>) -> &mut [T];
 
-    #[doc(hidden)]
     fn states(&self) -> usize;
 
     /// Where a row lies among the entries.
-    #[doc(hidden)]
     #[inline]
     fn span(&self, row: usize) -> Range<usize> {
         row * self.states()..(row + 1) * self.states()
     }
 
     /// The column of the entry at `offset` in the row that begins at `start`.
-    #[doc(hidden)]
     #[inline]
     fn column(&self, _start: usize, offset: usize) -> usize {
         offset
     }
 
     /// Where an entry lies, if it is kept.
-    #[doc(hidden)]
     #[inline]
     fn slot(&self, row: usize, column: usize) -> Option<usize> {
         (row.max(column) < self.states()).then(|| row * self.states() + column)
@@ -96,12 +96,13 @@ pub trait Storage: Sealed + Value {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fixed<const N: usize>;
 
-impl<const N: usize> Sealed for Fixed<N> {}
-
 impl<const N: usize> Storage for Fixed<N> {
     type Vector<T: Item> = [T; N];
     #[cfg(feature = "alloc")]
     type Subset = super::Dense;
+}
+
+impl<const N: usize> Layout for Fixed<N> {
     type Entries<T: Item> = [[T; N]; N];
     type Cells = [[u64; N]; N];
     type Window = [u32; 16];
@@ -119,10 +120,6 @@ impl<const N: usize> Storage for Fixed<N> {
         entries: impl Iterator<Item = (usize, usize, F)>,
     ) -> (Self, [[F; N]; N]) {
         collect_dense(Self, entries)
-    }
-
-    fn vector<T: Item>(_: usize, fill: T) -> [T; N] {
-        [fill; N]
     }
 
     fn entries<T: Item>(_: usize, fill: T) -> [[T; N]; N] {

@@ -3,7 +3,7 @@
 #[cfg(feature = "alloc")]
 use super::Dense;
 use super::error::{ensure, in_range};
-use super::storage::Slots;
+use super::storage::{Layout, Slots};
 use super::{Error, Fixed, Storage};
 use crate::Scalar;
 

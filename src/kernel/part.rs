@@ -28,22 +28,24 @@ pub(super) type In<X, R> = <X as State<<R as Real>::Scalar>>::In<R>;
     message = "`{Self}` does not name the coordinates of a block",
     note = "pass `2` or `[0, 3]`, or with the feature `alloc` a `Vec<usize>` or `4..10`"
 )]
-pub trait Indices {
+pub trait Indices: List {}
+
+/// The private part of [`Indices`].
+pub trait List {
     /// The vector of those coordinates.
-    #[doc(hidden)]
     type Vector<F: Scalar>: Vector<F>;
 
-    #[doc(hidden)]
     fn count(&self) -> usize;
 
     /// The index at a position below the count.
-    #[doc(hidden)]
     fn at(&self, position: usize) -> usize;
 }
 
 macro_rules! indices {
     ([$($generics:tt)*] $indices:ty, $vector:ty, |$own:pat_param, $i:pat_param| $count:expr, $at:expr) => {
-        impl<$($generics)*> Indices for $indices {
+        impl<$($generics)*> Indices for $indices {}
+
+        impl<$($generics)*> List for $indices {
             type Vector<F: Scalar> = $vector;
 
             #[inline(always)]

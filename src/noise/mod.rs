@@ -33,12 +33,11 @@ pub trait Noise<R: Real> {
     /// Standard exponential, never 0.
     fn exponential(&mut self) -> R;
 
-    /// Uniform on ±(0.5, 1.43), which has variance near 1.
-    #[doc(hidden)]
+    /// Uniform on ±(0.5, 1.43), which has variance near 1: a step that is never tiny.
     fn gapped(&mut self) -> R;
 
-    /// 1 with probability 7/8, and otherwise 2⁻ᵏ with k uniform on 1…8.
-    #[doc(hidden)]
+    /// 1 with probability 7/8, and otherwise 2⁻ᵏ with k uniform on 1…8. As a factor of a step, it
+    /// keeps a chain from sticking where the target is sharply curved.
     fn shrinkage(&mut self) -> R;
 
     /// A plain generator, for other laws. Draw anew for each lane, with [`Real::from_fn`].

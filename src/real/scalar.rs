@@ -33,7 +33,6 @@ pub trait Scalar: Real<Scalar = Self, Mask = bool> + PartialOrd {
     /// The nearest `f64`.
     fn as_f64(self) -> f64;
     /// The integer part, or 0 if that is no `u32`.
-    #[doc(hidden)]
     fn truncate(self) -> u32;
 }
 

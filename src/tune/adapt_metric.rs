@@ -4,6 +4,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::adapt_step::IMPROPER;
+use crate::density::scale::Triangle;
 use crate::density::{Diagonal, Full, Scale};
 use crate::{Error, Scalar};
 
@@ -26,7 +27,9 @@ macro_rules! either {
     };
 }
 
-impl<F: Scalar> Scale<F> for Metric<F> {
+impl<F: Scalar> Scale<F> for Metric<F> {}
+
+impl<F: Scalar> Triangle<F> for Metric<F> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         either!(self, scale => scale.diagonal(i))
@@ -38,7 +41,7 @@ impl<F: Scalar> Scale<F> for Metric<F> {
     }
 
     fn validate(&self, dimension: usize) -> Result<(), Error> {
-        either!(self, scale => Scale::<F>::validate(scale, dimension))
+        either!(self, scale => Triangle::<F>::validate(scale, dimension))
     }
 }
 

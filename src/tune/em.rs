@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use libm::log;
 
 use super::probe::{Streams, in_quiet_lanes, in_shares};
+use crate::density::Full;
 use crate::density::elliptical::student_log_peak;
-use crate::density::scale::{colour, log_determinant, squared_distance, whitened};
-use crate::density::{Full, Scale};
+use crate::density::scale::{Triangle, colour, log_determinant, squared_distance, whitened};
 use crate::real::{InstructionSet, LANES, Mask, vectorized};
 use crate::run::parallel::{Job, in_lanes};
 use crate::{Noise, Real};
@@ -69,7 +69,7 @@ impl Cluster {
         let product = |i: usize, j: usize| (j..=i).map(|k| left[i][k] * right[k][j]).sum();
         let shape =
             Full::from_whitening((0..d).map(|i| (0..d).map(|j| product(i, j)).collect()).collect());
-        Scale::<f64>::validate(&shape, d).ok()?;
+        Triangle::<f64>::validate(&shape, d).ok()?;
         colour(&self.shape, &mut mean);
         let centre = mean.iter().zip(&self.centre).map(|(step, centre)| centre + step).collect();
         Some(Self { weight: mass, centre, shape })
