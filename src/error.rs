@@ -2,8 +2,26 @@
 
 use core::fmt::{self, Debug, Display};
 
+/// Makes a type with a `Display` an error. Its `Debug` is the same sentence, since that is what `?`
+/// in `main` and `unwrap` show.
+macro_rules! error {
+    ([$($generics:tt)*] $error:ty) => {
+        impl<$($generics)*> core::fmt::Debug for $error {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Display::fmt(self, f)
+            }
+        }
+
+        impl<$($generics)*> core::error::Error for $error {}
+    };
+    ($error:ty) => {
+        $crate::error::error!([] $error);
+    };
+}
+pub(crate) use error;
+
 /// A parameter that is not valid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// A parameter is out of range.
@@ -63,7 +81,7 @@ impl Display for Error {
     }
 }
 
-impl core::error::Error for Error {}
+error!(Error);
 
 /// The part of a model that gave a value which no chain can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +106,7 @@ pub enum Defect {
 }
 
 /// Why a chain or a run over states `X` stopped.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum ChainError<X> {
     /// A parameter is not valid.
@@ -184,4 +202,4 @@ impl<X: Debug> Display for ChainError<X> {
     }
 }
 
-impl<X: Debug> core::error::Error for ChainError<X> {}
+error!([X: Debug] ChainError<X>);

@@ -24,7 +24,7 @@ pub(crate) fn require_thinning(every: u64) -> Result<(), Error> {
 }
 
 /// Why draws of states `X` stopped coming.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum StreamError<X, E> {
     /// The chain or the run failed.
     Chain(ChainError<X>),
@@ -53,7 +53,7 @@ impl<X: Debug, E: Display> Display for StreamError<X, E> {
     }
 }
 
-impl<X: Debug, E: Debug + Display> core::error::Error for StreamError<X, E> {}
+crate::error::error!([X: Debug, E: Display] StreamError<X, E>);
 
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
     /// Hands `sink` that many states, each after `every` more steps. An error from it stops that.

@@ -5,7 +5,7 @@ use core::fmt::{self, Debug, Display};
 use crate::{ChainError, Error};
 
 /// What broke in a check on states `X`, and where.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Failure<X> {
     /// The check could not run, or a step returned an error.
@@ -219,4 +219,4 @@ impl<X: Debug> Display for Failure<X> {
     }
 }
 
-impl<X: Debug> core::error::Error for Failure<X> {}
+crate::error::error!([X: Debug] Failure<X>);

@@ -4,7 +4,6 @@ use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
 
 /// Why a checkpoint could not be made, loaded or used.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum CheckpointError {
     /// It has this version, which this release does not know.
@@ -100,4 +99,4 @@ impl Display for CheckpointError {
     }
 }
 
-impl core::error::Error for CheckpointError {}
+crate::error::error!(CheckpointError);

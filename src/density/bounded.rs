@@ -25,7 +25,7 @@ use core::fmt;
 use crate::real::{Real, Scalar};
 
 /// Why bounds, or a value to map back to free coordinates, were refused.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum BoundsError {
     /// The ends of an interval are not in order, or its width is not finite.
@@ -73,7 +73,7 @@ impl fmt::Display for BoundsError {
     }
 }
 
-impl core::error::Error for BoundsError {}
+crate::error::error!(BoundsError);
 
 /// The distance of `value` above `low`, if it lies strictly between the bounds.
 fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, BoundsError> {

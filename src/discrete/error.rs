@@ -3,7 +3,7 @@
 use core::fmt;
 
 /// A refusal by the [`discrete`](super) module. The message names the cause and the cure.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Error {
@@ -189,7 +189,7 @@ impl fmt::Display for Error {
     }
 }
 
-impl core::error::Error for Error {}
+crate::error::error!(Error);
 
 /// `Ok` if the condition holds.
 pub(super) fn ensure(condition: bool, error: Error) -> Result<(), Error> {

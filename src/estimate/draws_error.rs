@@ -4,7 +4,7 @@ use alloc::string::String;
 use core::fmt;
 
 /// Why draws could not be stored or summarised. Chains and draws count from 0.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum DrawsError {
     /// No column was named.
@@ -141,4 +141,4 @@ impl fmt::Display for DrawsError {
     }
 }
 
-impl core::error::Error for DrawsError {}
+crate::error::error!(DrawsError);

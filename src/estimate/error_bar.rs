@@ -13,7 +13,7 @@ const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
 const MIN_DRAWS_PER_BATCH: f64 = 10.0;
 
 /// Why an error bar cannot be trusted. Its `Display` gives the cure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Withheld {
     /// There are too few tours, or a few long ones hold most of the steps.
@@ -58,7 +58,7 @@ impl Display for Withheld {
     }
 }
 
-impl core::error::Error for Withheld {}
+crate::error::error!(Withheld);
 
 /// An estimate with its standard error, or the reason why it has none.
 #[derive(Clone, Copy, Debug, PartialEq)]

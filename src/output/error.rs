@@ -8,7 +8,6 @@ use std::string::String;
 use crate::estimate::DrawsError;
 
 /// Why draws could not be written or plotted.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum OutputError {
     /// A file could not be saved. Any earlier file at the path is as it was.
@@ -62,7 +61,7 @@ impl fmt::Display for OutputError {
     }
 }
 
-impl core::error::Error for OutputError {}
+crate::error::error!(OutputError);
 
 impl From<DrawsError> for OutputError {
     fn from(cause: DrawsError) -> Self {

@@ -117,7 +117,7 @@ impl<F: Scalar> Progress<F> {
 }
 
 /// Why saved progress, or a set of shards, does not fit a run. Shards count from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mismatch {
     /// It comes from another run, which differs in this.
@@ -145,4 +145,4 @@ impl Display for Mismatch {
     }
 }
 
-impl core::error::Error for Mismatch {}
+crate::error::error!(Mismatch);

@@ -5,7 +5,7 @@ use core::fmt::{self, Debug, Display};
 use crate::{ChainError, Error};
 
 /// Why no frozen kernel came of tuning on the states `X`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum TuneError<X> {
     /// A parameter is not valid, or the density failed at a point.
@@ -67,4 +67,4 @@ impl<X: Debug> Display for TuneError<X> {
     }
 }
 
-impl<X: Debug> core::error::Error for TuneError<X> {}
+crate::error::error!([X: Debug] TuneError<X>);
