@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{CheckpointError, Stored, load, save};
 use crate::chain::draws::require_thinning;
+use crate::output::locked::Locked;
 use crate::output::{CsvFile, CsvPosition};
 use crate::run::draws::Sink;
 use crate::run::{Estimation, Progress};
@@ -52,6 +53,10 @@ impl<X: Send, F: Scalar + Stored> Estimation<'_, X, F> {
         draws: &Path,
         checkpoint: &'p Path,
     ) -> Result<(Self, Files<'p>), CheckpointError> {
+        // The lock comes first, since its holder may save a newer checkpoint.
+        let file = Locked::open(draws, !checkpoint.exists()).map_err(CheckpointError::Draws)?;
+        let same = checkpoint.canonicalize().is_ok_and(|it| draws.canonicalize().ok() == Some(it));
+        CheckpointError::require(!same, "it is the file of the draws: give each a path")?;
         let names = self.progress().identity.names.clone();
         let csv = match load::<Saved<F>>(checkpoint) {
             Ok((_, interval, _)) if interval != every => {
@@ -59,19 +64,16 @@ impl<X: Send, F: Scalar + Stored> Estimation<'_, X, F> {
             }
             Ok((progress, _, position)) => {
                 self = self.resume(progress).map_err(CheckpointError::Run)?;
-                CsvFile::resume(draws, names, position)
+                CsvFile::resume_in(file, names, position)
             }
             Err(CheckpointError::Read { cause, .. })
                 if cause.kind() == std::io::ErrorKind::NotFound =>
             {
-                CsvFile::create(draws, names)
+                CsvFile::create_in(file, names)
             }
             Err(error) => return Err(error),
         };
         let mut files = Files { csv: csv.map_err(CheckpointError::Draws)?, every, checkpoint };
-        // Saving would put the checkpoint in the place of the draws.
-        let same = checkpoint.canonicalize().is_ok_and(|it| draws.canonicalize().ok() == Some(it));
-        CheckpointError::require(!same, "it is the file of the draws: give each a path")?;
         // No draw may be written before there is a checkpoint to go back to.
         if self.progress().done == 0 {
             files.save(self.progress())?;

@@ -1,12 +1,12 @@
 //! A CSV file of draws that can be taken up again after a kill.
 
 use std::collections::BTreeMap;
-use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::string::String;
 use std::vec::Vec;
 
+use super::locked::{LOST, Locked};
 use super::{CsvWriter, OutputError};
 use crate::Scalar;
 use crate::estimate::draws::column_names;
@@ -44,9 +44,8 @@ use crate::estimate::draws::column_names;
 /// ```
 #[derive(Debug)]
 pub struct CsvFile {
-    path: PathBuf,
     names: Vec<String>,
-    writer: CsvWriter<Summed<File>>,
+    writer: CsvWriter<Summed<Locked>>,
 }
 
 /// How far a [`CsvFile`] had come. With the feature `serde` it can be saved.
@@ -69,19 +68,22 @@ impl CsvFile {
         path: impl AsRef<Path>,
         names: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Self, OutputError> {
-        let (path, names) = (path.as_ref(), column_names(names)?);
-        let (mut header, mut found) = (Vec::new(), Vec::new());
+        let names = column_names(names)?;
+        Self::create_in(Locked::open(path.as_ref(), true)?, names)
+    }
+
+    pub(crate) fn create_in(locked: Locked, names: Vec<String>) -> Result<Self, OutputError> {
+        let (mut header, mut found, mut file) = (Vec::new(), Vec::new(), &locked.file);
         CsvWriter::new(&mut header, &names)?.finish()?;
-        let mut file = open(path, true)?;
-        (&file).take(header.len() as u64 + 1).read_to_end(&mut found).map_err(failed(path))?;
+        let read = file.take(header.len() as u64 + 1).read_to_end(&mut found);
+        read.and_then(|_| file.rewind()).map_err(|cause| locked.failed(cause))?;
         if !header.starts_with(&found) {
-            let reason = "is not empty, and there is no checkpoint of it: give its checkpoint, or \
-                          move or delete the file";
-            return Err(OutputError::Resume { path: path.into(), reason });
+            return Err(locked.refused(
+                "is not empty, and there is no checkpoint of it: give its checkpoint, or move or \
+                 delete the file",
+            ));
         }
-        file.rewind().map_err(failed(path))?;
-        let writer = CsvWriter::new(Summed::new(file), &names)?;
-        Ok(Self { path: path.into(), names, writer })
+        Ok(Self { writer: CsvWriter::new(Summed::new(locked), &names)?, names })
     }
 
     /// Cuts off what was written after `position`, and goes on from there.
@@ -94,26 +96,28 @@ impl CsvFile {
         names: impl IntoIterator<Item: AsRef<str>>,
         position: CsvPosition,
     ) -> Result<Self, OutputError> {
-        let (path, names) = (path.as_ref(), column_names(names)?);
-        let refused = |reason| Err(OutputError::Resume { path: path.into(), reason });
-        let lost = "lacks draws that its checkpoint counts, or was edited: bring back the file \
-                    that was saved with it, or delete both and start afresh";
+        let names = column_names(names)?;
+        Self::resume_in(Locked::open(path.as_ref(), false)?, names, position)
+    }
+
+    pub(crate) fn resume_in(
+        locked: Locked,
+        names: Vec<String>,
+        position: CsvPosition,
+    ) -> Result<Self, OutputError> {
         if names != position.names {
-            return refused("was begun with other columns: use the program that began it");
-        } else if !path.try_exists().map_err(failed(path))? {
-            return refused(lost);
+            return Err(locked.refused("has other columns: use the program that began it"));
         }
-        let (file, mut sum) = (open(path, false)?, Summed::new(io::sink()));
-        let mut kept = BufReader::with_capacity(1 << 16, (&file).take(position.bytes));
-        io::copy(&mut kept, &mut sum).map_err(failed(path))?;
+        let mut kept = BufReader::with_capacity(1 << 16, (&locked.file).take(position.bytes));
+        let mut sum = Summed::new(io::sink());
+        io::copy(&mut kept, &mut sum).map_err(|cause| locked.failed(cause))?;
         let Summed { bytes, hasher, .. } = sum;
         if (bytes, hasher.clone().finalize()) != (position.bytes, position.crc32) {
-            return refused(lost);
+            return Err(locked.refused(LOST));
         }
-        file.set_len(bytes).map_err(failed(path))?;
-        let file = Summed { inner: file, bytes, hasher, broken: false };
-        let writer = CsvWriter::after(file, names.len(), position.draws);
-        Ok(Self { path: path.into(), names, writer })
+        locked.file.set_len(bytes).map_err(|cause| locked.failed(cause))?;
+        let file = Summed { inner: locked, bytes, hasher, broken: false };
+        Ok(Self { writer: CsvWriter::after(file, names.len(), position.draws), names })
     }
 
     /// As [`CsvWriter::write`].
@@ -133,42 +137,13 @@ impl CsvFile {
     pub fn checkpoint(&mut self) -> Result<CsvPosition, OutputError> {
         self.writer.flush()?;
         let file = self.writer.get_ref();
-        file.inner.sync_data().map_err(failed(&self.path))?;
+        file.inner.file.sync_data().map_err(|cause| file.inner.failed(cause))?;
         Ok(CsvPosition {
             names: self.names.clone(),
             bytes: file.bytes,
             crc32: file.hasher.clone().finalize(),
             draws: self.writer.written().clone(),
         })
-    }
-}
-
-impl Drop for CsvFile {
-    fn drop(&mut self) {
-        // Closing would not unlock it while a process that is being spawned holds a copy.
-        let _ = self.writer.flush();
-        let _ = self.writer.get_ref().inner.unlock();
-    }
-}
-
-fn failed(path: &Path) -> impl Fn(io::Error) -> OutputError {
-    |cause| OutputError::Save { path: path.into(), cause }
-}
-
-/// The regular file at `path`, locked.
-fn open(path: &Path, create: bool) -> Result<File, OutputError> {
-    let refused = |reason| Err(OutputError::Resume { path: path.into(), reason });
-    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return refused("is no regular file, so it cannot go back to a checkpoint: give a file");
-    }
-    let file = File::options().read(true).write(true).create(create).truncate(false).open(path);
-    let file = file.map_err(failed(path))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            refused("is being written by another run: stop that one, or give another file")
-        }
-        // Some file systems of clusters have no locks.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }
 }
 

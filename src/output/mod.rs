@@ -11,6 +11,8 @@ mod csv;
 mod csv_file;
 mod error;
 pub(crate) mod file;
+#[cfg(feature = "csv")]
+pub(crate) mod locked;
 #[cfg(feature = "plot")]
 mod panels;
 #[cfg(feature = "plot")]

@@ -94,7 +94,11 @@ fn files_that_do_not_fit_are_refused_and_kept() {
     };
     let in_use = CsvFile::create(&draws, ["x", "x^2"]).unwrap();
     refused(&run, 2, "another run");
-    drop(in_use);
+    // As a killed process does, it lets go a little after the next has started.
+    thread::spawn(|| {
+        thread::sleep(Duration::from_millis(100));
+        drop(in_use);
+    });
     stream(&run, folder.path(), 2, 1).unwrap();
     refused(&run, 3, "thinning interval");
     refused(&by_tours(normal).tours(3000).seed(6), 2, "another seed");
