@@ -45,6 +45,19 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     /// Copies `y` to `x` in the lanes of `mask`.
     fn assign_if<R: Real<Scalar = F>>(x: &mut Self::In<R>, mask: R::Mask, y: &Self::In<R>);
 
+    /// The coordinates in which batch means check that a chain has mixed: those of a [`Vector`], and
+    /// none of any other state.
+    #[inline(always)]
+    fn floats<R: Real<Scalar = F>>(_: &Self::In<R>) -> &[R] {
+        &[]
+    }
+
+    /// The same, to write to.
+    #[inline(always)]
+    fn floats_mut<R: Real<Scalar = F>>(_: &mut Self::In<R>) -> &mut [R] {
+        &mut []
+    }
+
     /// The lanes in which a coordinate is NaN.
     #[doc(hidden)]
     fn has_nan<R: Real<Scalar = F>>(x: &Self::In<R>) -> R::Mask;
@@ -135,6 +148,16 @@ macro_rules! vector {
                         *x = R::select(mask, *y, *x);
                     }
                 }
+            }
+
+            #[inline(always)]
+            fn floats<R: Real<Scalar = F>>(x: &$lanes) -> &[R] {
+                $slice(x)
+            }
+
+            #[inline(always)]
+            fn floats_mut<R: Real<Scalar = F>>(x: &mut $lanes) -> &mut [R] {
+                $slice_mut(x)
             }
 
             #[inline(always)]

@@ -2,15 +2,18 @@
 
 pub(crate) mod draws;
 pub(crate) mod engine;
+mod monitor;
 mod tours;
 
 use rand_core::Rng;
 
 pub use draws::StreamError;
 use engine::{Engine, TOUR_LIMIT};
+use monitor::Monitor;
 pub use tours::{Tour, Tours};
 
 use crate::estimate::MAX_TOUR;
+use crate::estimate::mixing::Looks;
 use crate::kernel::{Counts, Regenerating};
 use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
 
@@ -88,6 +91,9 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
 
     /// Estimates the means of `quantities` from 200 batches of the next `steps`, rounded up. This
     /// suits any kernel, but sees only what the chain visits: take it past its burn-in first.
+    ///
+    /// Every error bar is withheld if the log-density or any coordinate has not mixed. To tell, this
+    /// holds six more copies of a vector state.
     pub fn batch_means<const Q: usize>(
         &mut self,
         steps: u64,
@@ -97,15 +103,25 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         Error::require(steps > 0, "the number of steps", None, "at least 1")?;
         let length = steps.div_ceil(BATCHES).clamp(1, MAX_TOUR.into());
         let mut tally = Estimator::<Q, F>::new().tally;
+        let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().divergences);
         for _ in 0..steps.div_ceil(length) {
+            let mut looks = Looks::new(length);
             for _ in 0..length {
                 self.step()?;
                 self.engine.observe(&mut tally, &quantities(self.state()), true, MAX_TOUR)?;
+                if let Some(weight) = looks.step() {
+                    monitor.look(&self.engine.site.position, self.log_density(), weight);
+                }
             }
             tally.close(true);
+            monitor.end_batch();
         }
         self.engine.site.require_resolution(true)?;
-        Ok(tally.quantities.each_ref().map(|moments| tally.mean(moments, true).checked()))
+        let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
+        let mut verdict = monitor.verdict();
+        means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
+        let doubt = verdict.doubt(self.counts().divergences.saturating_sub(before));
+        Ok(means.map(|mean| mean.or(doubt).checked()))
     }
 
     /// Draws from the teleport's reference until the chain lands, and from there cuts it into tours

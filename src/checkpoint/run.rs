@@ -8,11 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::Scalar;
+use crate::estimate::mixing::Scatter;
 use crate::estimate::tally::Totals;
 use crate::run::block::Part;
+use crate::run::monitor::{Mixing, Survey};
 use crate::run::plan::{Plan, Work};
 use crate::run::progress::Identity;
-use crate::run::{Progress, checked_names};
+use crate::run::{Progress, names};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -34,6 +36,15 @@ form!(PartForm {
     /// With batch means, the sums of the first half of each chain.
     first_half: Option<SumsForm>,
     counts: CountsForm,
+    #[serde(default, with = "super::version::since_2")]
+    mixing: Option<MixingForm>,
+});
+form!(MixingForm { whole: SurveyForm, first_half: SurveyForm, settled: bool });
+form!(SurveyForm {
+    batches: u64,
+    /// For the log-density and then each coordinate: the mean, the sum of the batches' variances,
+    /// and the sums of the squares and fourth powers of the contrasts of their means.
+    scatters: Vec<[Number; 4]>,
 });
 form!(ProgressForm {
     names: Vec<String>,
@@ -56,10 +67,15 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
 
     fn to_form(&self) -> ProgressForm {
         let Identity { names, seed, plan, precision, log_c, fingerprint } = self.identity.clone();
-        let part = |Part { totals, early, counts }: &Part<F>| PartForm {
+        let part = |Part { totals, early, mixing, counts }: &Part<F>| PartForm {
             sums: SumsForm::of(totals),
             first_half: early.as_ref().map(SumsForm::of),
             counts: counts.into(),
+            mixing: mixing.as_ref().map(|Mixing { whole, early, settled }| MixingForm {
+                whole: SurveyForm::of(whole),
+                first_half: SurveyForm::of(early),
+                settled: *settled,
+            }),
         };
         let precision = precision
             .map(|(error, max_budgets)| PrecisionForm { error: Number::of(error), max_budgets });
@@ -118,8 +134,9 @@ impl ProgressForm {
         let plan = Plan { blocks: self.blocks_in_budget, work };
         let valid = plan.blocks > 0 && plan.is_by_tours() == self.log_c.is_some();
         CheckpointError::require(valid, "its budget is none that a run can have")?;
+        names::require_distinct_words(&self.names)?;
         Ok(Identity {
-            names: checked_names(&self.names)?,
+            names: self.names.clone(),
             seed: self.seed,
             plan,
             precision: self.precision.as_ref().map(|form| (form.error.get(), form.max_budgets)),
@@ -132,11 +149,33 @@ impl ProgressForm {
 impl PartForm {
     fn get<F: Scalar>(&self, identity: &Identity<F>) -> Result<Part<F>, CheckpointError> {
         let early = self.first_half.as_ref().map(SumsForm::get).transpose()?;
-        let part = Part { totals: self.sums.get()?, early, counts: (&self.counts).into() };
+        let mixing = self.mixing.as_ref().map(|MixingForm { whole, first_half, settled }| Mixing {
+            whole: whole.get(),
+            early: first_half.get(),
+            settled: *settled,
+        });
+        let part = Part { totals: self.sums.get()?, early, mixing, counts: (&self.counts).into() };
         let fits = |sums: &Totals<F>| sums.quantities.len() == identity.names.len();
         let valid = part.early.is_none() == identity.plan.is_by_tours()
             && part.early.iter().chain([&part.totals]).all(fits);
         CheckpointError::require(valid, "its sums do not fit its names and budget")?;
         Ok(part)
+    }
+}
+
+impl SurveyForm {
+    fn of<F: Scalar>(Survey { batches, scatters }: &Survey<F>) -> Self {
+        let row = |&Scatter { mean, within, between, fourths }: &Scatter<F>| {
+            [mean, within, between, fourths].map(Number::of)
+        };
+        Self { batches: *batches, scatters: scatters.iter().map(row).collect() }
+    }
+
+    fn get<F: Scalar>(&self) -> Survey<F> {
+        let scatter = |row: &[Number; 4]| {
+            let [mean, within, between, fourths] = row.map(Number::get);
+            Scatter { mean, within, between, fourths }
+        };
+        Survey { batches: self.batches, scatters: self.scatters.iter().map(scatter).collect() }
     }
 }

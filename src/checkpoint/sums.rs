@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::{CheckpointError, Number, form};
 use crate::Scalar;
-use crate::estimate::moments::{Ratio, Sum, Weight};
+use crate::estimate::moments::{Largest, Ratio, Sum, Weight};
 use crate::estimate::tally::{Evidence, Moments, Tally, Totals};
 use crate::kernel::Counts;
 
@@ -73,6 +73,9 @@ form!(QuantityForm {
     by_tour: RatioForm,
     /// Σ(value − centre)² over steps.
     squares: Pair,
+    /// d and w of the tour whose d is farthest from 0.
+    #[serde(default, with = "super::version::since_2")]
+    largest: Option<[Number; 2]>,
 });
 
 form!(SumsForm {
@@ -95,9 +98,10 @@ impl SumsForm {
     pub(super) fn of<F: Scalar>(tally: &Tally<F, impl AsRef<[Moments<F>]>>) -> Self {
         let Tally { quantities, length, evidence, longest, tours, steps, clock } = tally;
         let Evidence { attempts, landing, offers, beta, cross } = *evidence;
-        let quantity = |&Moments { ratio, spread }: &Moments<F>| QuantityForm {
+        let quantity = |&Moments { ratio, spread, largest }: &Moments<F>| QuantityForm {
             by_tour: RatioForm::of(ratio),
             squares: pair(spread),
+            largest: Some([largest.d, largest.w].map(Number::of)),
         };
         Self {
             tours: *tours,
@@ -124,8 +128,14 @@ impl SumsForm {
         store: impl FnOnce(Vec<Moments<F>>) -> Result<S, CheckpointError>,
     ) -> Result<Tally<F, S>, CheckpointError> {
         CheckpointError::require(self.tours <= self.steps, "there are more tours than steps")?;
-        let quantity =
-            |form: &QuantityForm| Moments { ratio: form.by_tour.get(), spread: sum(form.squares) };
+        let quantity = |form: &QuantityForm| {
+            let [d, w] = form.largest.map_or([F::lit(0.0); 2], |pair| pair.map(Number::get));
+            Moments {
+                ratio: form.by_tour.get(),
+                spread: sum(form.squares),
+                largest: Largest { d, w },
+            }
+        };
         Ok(Tally {
             quantities: store(self.quantities.iter().map(quantity).collect())?,
             length: self.length.get()?,

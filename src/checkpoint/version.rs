@@ -32,7 +32,6 @@ pub(super) fn scope<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// For a field that version 1 lacks.
-#[allow(dead_code)]
 pub(super) mod since_2 {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

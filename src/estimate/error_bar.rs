@@ -2,13 +2,23 @@
 
 use core::fmt::{self, Display};
 
+use super::mixing::Verdict;
 use super::tally::{Moments, Tally};
 use crate::Scalar;
 
 /// The least (Στ)²/Στ².
-const MIN_EFFECTIVE_TOURS: f64 = 100.0;
+pub(super) const MIN_EFFECTIVE_TOURS: f64 = 100.0;
 /// The least (Σr²)²/Σr⁴.
-const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
+pub(super) const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
+/// The least (Στ²)²/Στ⁴ at which the lengths count as light-tailed, so that the next three apply.
+const MIN_EFFECTIVE_LENGTHS: f64 = 100.0;
+/// The least (Σr²)²/Σr⁴ without the largest residual, and the most of Σr² that this may hold.
+const MIN_TRIMMED_RESIDUALS: f64 = 50.0;
+const MAX_TRIMMED_SHARE: f64 = 0.75;
+/// The least (Σe²)² over the sum of the fourth powers of β's residuals.
+const MIN_EFFECTIVE_OFFERS: f64 = 20.0;
+/// How many more large residuals the error of log Z allows for, when it rests on a few.
+const UNSEEN_RESIDUALS: f64 = 3.0;
 /// The fewest effective draws in a batch, which keeps the variance's bias near 5% or less.
 const MIN_DRAWS_PER_BATCH: f64 = 10.0;
 
@@ -30,6 +40,12 @@ pub enum Withheld {
     ShortBatches,
     /// The first and second halves of the chains disagree.
     Drift,
+    /// The chains have not mixed in some other respect, on which this quantity may depend.
+    Unmixed,
+    /// Trajectories diverge and chains stick, as at the edge of a region too narrow to enter.
+    Divergences,
+    /// The tuning ended while the scales or the log-densities were still changing.
+    Unsettled,
 }
 
 impl Display for Withheld {
@@ -54,6 +70,18 @@ impl Display for Withheld {
                  proposal"
             }
             Self::Drift => "the chains have not forgotten their start; warm up for longer",
+            Self::Unmixed => {
+                "the chains have not mixed in some coordinate, on which any quantity may depend; \
+                 run more steps, move every coordinate, or non-centre a hierarchy"
+            }
+            Self::Divergences => {
+                "trajectories diverge and chains stick, so a narrow region may be missing; \
+                 non-centre a hierarchy, map bounded parameters, or raise the acceptance rate"
+            }
+            Self::Unsettled => {
+                "the tuning did not settle, so the chains may still be on their way; tune again \
+                 from the start that it gave, or reparametrise"
+            }
         })
     }
 }
@@ -79,10 +107,6 @@ impl<F: Scalar> Estimate<F> {
         let half = self.error? * F::lit(1.959963984540054);
         Ok((self.value - half, self.value + half))
     }
-
-    pub(crate) fn withhold(self, reason: Withheld) -> Self {
-        Self { value: self.value, error: Err(reason), effective_size: None }
-    }
 }
 
 /// An estimate with its plain standard error, and the verdict on it kept apart.
@@ -90,28 +114,49 @@ pub(crate) struct Unchecked<F> {
     pub(crate) value: F,
     pub(crate) error: F,
     effective_size: Option<F>,
+    /// (Σr²)²/Σr⁴.
+    residuals: F,
     doubt: Option<Withheld>,
 }
 
 impl<F: Scalar> Unchecked<F> {
+    /// Tells `verdict` how slowly this mean of that many `batches` mixes. If a few batches decide
+    /// that, it is a fact of this quantity's tails and not of the run.
+    pub(crate) fn inform(&self, verdict: &mut Verdict<F>, batches: u64) {
+        if let Some(size) = self.effective_size
+            && self.residuals >= F::lit(MIN_EFFECTIVE_RESIDUALS)
+        {
+            verdict.quantity(size / F::from_count(batches));
+        }
+    }
+
+    /// Adds a `doubt` to any that there is.
+    pub(crate) fn or(self, doubt: Option<Withheld>) -> Self {
+        Self { doubt: self.doubt.or(doubt), ..self }
+    }
+
     pub(crate) fn checked(self) -> Estimate<F> {
-        let estimate = Estimate {
+        Estimate {
             value: self.value,
-            error: Ok(self.error),
-            effective_size: self.effective_size,
-        };
-        self.doubt.map_or(estimate, |reason| estimate.withhold(reason))
+            error: self.doubt.map_or(Ok(self.error), Err),
+            effective_size: self.effective_size.filter(|_| self.doubt.is_none()),
+        }
     }
 }
 
-/// Judges residuals by Σr² and Σr⁴.
-fn judge<F: Scalar>(squares: F, fourths: F) -> Option<Withheld> {
+/// How many equal terms would have these sums of `squares` and of `fourths`.
+fn effective<F: Scalar>(squares: F, fourths: F) -> F {
+    squares / fourths * squares
+}
+
+/// Judges residuals by Σr⁴, and by whether their tails are `light`.
+fn judge<F: Scalar>(fourths: F, light: bool) -> Option<Withheld> {
     if !(fourths.is_finite() && fourths * F::epsilon() > F::min_positive()) {
         Some(Withheld::OutOfRange)
-    } else if squares / fourths * squares < F::lit(MIN_EFFECTIVE_RESIDUALS) {
-        Some(Withheld::HeavyTails)
-    } else {
+    } else if light {
         None
+    } else {
+        Some(Withheld::HeavyTails)
     }
 }
 
@@ -127,6 +172,11 @@ impl<F: Scalar, S> Tally<F, S> {
         }
     }
 
+    /// Whether the lengths of the tours show no heavy tail, as a neglected region would give them.
+    fn has_even_tours(&self) -> bool {
+        effective(self.length.w2.value(), self.length.w4) >= F::lit(MIN_EFFECTIVE_LENGTHS)
+    }
+
     /// The mean of a quantity: ΣY/Στ, with the error √(Σr²)/Στ, where r = Y − mean·τ.
     pub(crate) fn mean(&self, moments: &Moments<F>, batches: bool) -> Unchecked<F> {
         let (mut moments, steps) = (*moments, self.length.w.value());
@@ -135,15 +185,25 @@ impl<F: Scalar, S> Tally<F, S> {
         let squares = moments.ratio.d2.value().max(F::lit(0.0));
         let effective_size = moments.spread.value() / squares * steps;
         let short = effective_size < F::from_count(self.tours) * F::lit(MIN_DRAWS_PER_BATCH);
+        let fourths = moments.ratio.fourth[3];
+        let residuals = effective(squares, fourths);
+        // One large residual widens the interval by as much as it moves it. It takes a series of
+        // them to point to larger ones unseen. A batch that stands out is a chain that stuck.
+        let largest = moments.largest.d.square();
+        let lone = !batches
+            && self.has_even_tours()
+            && largest <= squares * F::lit(MAX_TRIMMED_SHARE)
+            && effective(squares - largest, fourths - largest.square())
+                >= F::lit(MIN_TRIMMED_RESIDUALS);
         let doubt = self.doubt().or(if squares == F::lit(0.0) {
             Some(Withheld::NoVariation)
         } else if batches && short {
             Some(Withheld::ShortBatches)
         } else {
-            judge(squares, moments.ratio.fourth[3])
+            judge(fourths, lone || residuals >= F::lit(MIN_EFFECTIVE_RESIDUALS))
         });
         let error = (squares.sqrt() / steps).max(F::epsilon() * value.abs());
-        Unchecked { value, error, effective_size: Some(effective_size), doubt }
+        Unchecked { value, error, effective_size: Some(effective_size), residuals, doubt }
     }
 
     /// log Z = log c + log φ(a) − log π(β). A tour's residual e is that of a over ΣA, less that of β
@@ -160,18 +220,24 @@ impl<F: Scalar, S> Tally<F, S> {
         let k = total / (beta.centre * offers);
         let squares =
             landing.d2.value() + k * (k * beta.d2.value() - sums.cross[0].value() * F::lit(2.0));
-        // Minkowski's bound on Σe⁴, which is tight when either part dominates.
-        let norm = |fourths: F| fourths.abs().sqrt().sqrt();
-        let fourths = (norm(landing.fourth[3]) + k * norm(beta.fourth[3])).square().square();
+        let of_beta = (k.square() * beta.fourth[3].abs().sqrt()).square();
+        let fourths = landing.fourth[3].abs() + of_beta;
+        let residuals = effective(squares, fourths);
 
-        let spread = squares.max(F::lit(0.0)).sqrt() / total;
+        let mut spread = squares.max(F::lit(0.0)).sqrt() / total;
         let floor = F::epsilon() * F::lit(1.0).max(log_c.abs()).max(value.abs());
-        let doubt = self.doubt().or(if spread <= floor { None } else { judge(squares, fourths) });
-        Unchecked {
-            value,
-            error: (spread.square() + floor.square()).sqrt(),
-            effective_size: None,
-            doubt,
+        let mut doubt = self.doubt();
+        if spread > floor || spread.is_nan() {
+            // Only β can have a heavy tail. The a are independent and at most 1, so a few low ones
+            // are rare events, whose count is uncertain but hides nothing larger.
+            let least =
+                if self.has_even_tours() { MIN_EFFECTIVE_OFFERS } else { MIN_EFFECTIVE_RESIDUALS };
+            doubt = doubt.or(judge(fourths, effective(squares, of_beta) >= F::lit(least)));
+            if doubt.is_none() && residuals < F::lit(MIN_EFFECTIVE_RESIDUALS) {
+                spread *= (F::lit(1.0) + F::lit(UNSEEN_RESIDUALS) / residuals).sqrt();
+            }
         }
+        let error = (spread.square() + floor.square()).sqrt();
+        Unchecked { value, error, effective_size: None, residuals, doubt }
     }
 }

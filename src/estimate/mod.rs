@@ -1,7 +1,8 @@
 //! Estimates with error bars, from mergeable accumulators of constant size.
 
-mod error_bar;
+pub(crate) mod error_bar;
 mod estimator;
+pub(crate) mod mixing;
 pub(crate) mod moments;
 mod normal;
 pub(crate) mod tally;

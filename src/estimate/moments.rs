@@ -110,6 +110,27 @@ impl<R: Real> Weight<R> {
     }
 }
 
+/// The finished tour whose d is farthest from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Largest<R> {
+    pub(crate) d: R,
+    pub(crate) w: R,
+}
+
+impl<R: Real> Largest<R> {
+    #[inline(always)]
+    pub(super) fn offer(&mut self, other: Self) {
+        let larger = other.d.abs().is_gt(self.d.abs());
+        self.d = R::select(larger, other.d, self.d);
+        self.w = R::select(larger, other.w, self.w);
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn lane(&self, lane: usize) -> Largest<R::Scalar> {
+        Largest { d: self.d.lane(lane), w: self.w.lane(lane) }
+    }
+}
+
 /// The numerator: sums over finished tours of products of d and w.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ratio<R> {

@@ -1,6 +1,6 @@
 //! The one accumulator behind every estimate, for one lane or many.
 
-use super::moments::{Ratio, Sum, Weight};
+use super::moments::{Largest, Ratio, Sum, Weight};
 use crate::kernel::Visit;
 use crate::real::Mask;
 use crate::{Real, Scalar};
@@ -11,12 +11,14 @@ pub(crate) struct Moments<R> {
     pub(crate) ratio: Ratio<R>,
     /// Σ(f − centre)² over steps, for the variance under π.
     pub(crate) spread: Sum<R>,
+    pub(crate) largest: Largest<R>,
 }
 
 impl<R: Real> Moments<R> {
     #[inline(always)]
     pub(crate) fn zero() -> Self {
-        Self { ratio: Ratio::zero(), spread: Sum::zero() }
+        let largest = Largest { d: R::lit(0.0), w: R::lit(0.0) };
+        Self { ratio: Ratio::zero(), spread: Sum::zero(), largest }
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -25,6 +27,7 @@ impl<R: Real> Moments<R> {
         self.ratio.shift(delta, length);
         self.spread += -delta * (before + self.ratio.d + self.ratio.open);
         self.spread.carry();
+        self.largest.d -= delta * self.largest.w;
     }
 }
 
@@ -155,7 +158,8 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
     pub(crate) fn close(&mut self, mask: R::Mask) {
         let length = self.length.close(mask);
         for moments in self.quantities.as_mut() {
-            moments.ratio.close(mask, length);
+            let d = moments.ratio.close(mask, length);
+            moments.largest.offer(Largest { d, w: length });
         }
         self.longest = self.longest.max(length);
         self.tours += u64::from(mask.count());
@@ -191,7 +195,11 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
         let mut part = total.clone();
         for lane in 0..R::WIDTH {
             for (one, all) in part.quantities.iter_mut().zip(self.quantities.as_ref()) {
-                *one = Moments { ratio: all.ratio.lane(lane), spread: all.spread.lane(lane) };
+                *one = Moments {
+                    ratio: all.ratio.lane(lane),
+                    spread: all.spread.lane(lane),
+                    largest: all.largest.lane(lane),
+                };
             }
             let Evidence { attempts, landing, offers, beta, cross } = &self.evidence;
             part.evidence = Evidence {
@@ -222,6 +230,7 @@ impl<F: Scalar, S: AsRef<[Moments<F>]> + AsMut<[Moments<F>]>> Tally<F, S> {
             theirs.shift(theirs.ratio.step_to(centre), &other.length);
             mine.ratio.merge(&theirs.ratio);
             mine.spread.merge(&theirs.spread);
+            mine.largest.offer(theirs.largest);
         }
         let (mine, mut theirs) = (&mut self.evidence, other.evidence);
         let landing = mine.landing.common_centre(&mine.attempts, &theirs.landing, &theirs.attempts);

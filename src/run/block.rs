@@ -3,12 +3,14 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::monitor::{Mixing, Monitor};
 use super::parallel::Job;
 use super::plan::{Work, share};
 use super::record::Recorder;
 use super::{Quantities, Run};
 use crate::chain::engine::Engine;
 use crate::estimate::MAX_TOUR;
+use crate::estimate::mixing::Looks;
 use crate::estimate::tally::{Moments, Tally, Totals};
 use crate::kernel::Counts;
 use crate::real::{Mask, vectorized};
@@ -20,6 +22,8 @@ pub(crate) struct Part<F> {
     pub(crate) totals: Totals<F>,
     /// With batch means, the first half of each chain.
     pub(crate) early: Option<Totals<F>>,
+    /// With batch means, unless all blocks come from version 1 of the stored form.
+    pub(crate) mixing: Option<Mixing<F>>,
     pub(crate) counts: Counts,
 }
 
@@ -28,6 +32,11 @@ impl<F: Scalar> Part<F> {
         self.totals.merge(&other.totals);
         if let (Some(early), Some(other)) = (&mut self.early, &other.early) {
             early.merge(other);
+        }
+        match (&mut self.mixing, &other.mixing) {
+            (Some(mixing), Some(other)) => mixing.merge(other),
+            (None, other) => self.mixing.clone_from(other),
+            (Some(_), None) => {}
         }
         self.counts += other.counts;
     }
@@ -60,20 +69,22 @@ where
         let mut lanes = Lanes {
             engine: Engine::new(&block.run.target, &block.run.kernel, block.point.clone(), noise)?,
             tally: Tally::new(vec![Moments::zero(); block.count]),
-            values: vec![R::lit(0.0); block.count],
+            // A name that is given no value is then an error.
+            values: vec![R::lit(f64::NAN); block.count],
             block: &block,
             recorder,
         };
-        let early = match block.work {
+        let (early, mixing) = match block.work {
             Work::Tours(total) => lanes.tours(total, false).map(|()| None),
             Work::Steps(total) => lanes.tours(total, true).map(|()| None),
             Work::Batches { warm_up, batches, length } => {
                 lanes.batches(warm_up, batches, length).map(Some)
             }
-        }?;
+        }?
+        .unzip();
         let site = &lanes.engine.site;
         let ends = (0..R::WIDTH).fold(F::lit(0.0), |sum, lane| sum + site.log_density.lane(lane));
-        Ok((Part { totals: lanes.tally.reduce(), early, counts: site.counts }, ends))
+        Ok((Part { totals: lanes.tally.reduce(), early, mixing, counts: site.counts }, ends))
     }
 }
 
@@ -143,41 +154,52 @@ where
         )
     }
 
-    /// Runs every lane from the start, and returns the totals of the first half.
+    /// Runs every lane from the start, and returns the totals of the first half and how they mixed.
     fn batches(
         &mut self,
         warm_up: u64,
         batches: u64,
         length: u64,
-    ) -> Result<Totals<F>, ChainError<X>> {
+    ) -> Result<(Totals<F>, Mixing<F>), ChainError<X>> {
         self.engine.site.start(&self.block.run.target)?;
-        self.stretch(warm_up, false)?;
+        self.stretch(warm_up, None)?;
+        let mut monitor = Monitor::new(X::floats(&self.engine.site.position).len());
         let mut half = || -> Result<_, ChainError<X>> {
             for _ in 0..batches / 2 {
-                self.stretch(length, true)?;
+                self.stretch(length, Some(&mut monitor))?;
             }
-            Ok(self.tally.reduce())
+            Ok((self.tally.reduce(), monitor.survey.clone()))
         };
-        let early = half()?;
-        half()?;
+        let (totals, early) = half()?;
+        let (_, whole) = half()?;
         self.engine.site.require_resolution(Mask::ALL)?;
-        Ok(early)
+        Ok((totals, Mixing { whole, early, settled: self.block.run.settled }))
     }
 
-    /// Takes `steps` steps, as one batch if they are `observed`.
-    fn stretch(&mut self, steps: u64, observed: bool) -> Result<(), ChainError<X>> {
+    /// Takes `steps` steps, as one batch if there is a `monitor`.
+    fn stretch(
+        &mut self,
+        steps: u64,
+        mut monitor: Option<&mut Monitor<R>>,
+    ) -> Result<(), ChainError<X>> {
         vectorized::<R, _, _>(
             self.block,
             #[inline(always)]
             || {
+                let mut looks = Looks::new(steps);
                 for _ in 0..steps {
                     self.step(Mask::ALL)?;
-                    if observed {
+                    if let Some(monitor) = &mut monitor {
                         self.observe(Mask::ALL, MAX_TOUR)?;
+                        if let Some(weight) = looks.step() {
+                            let site = &self.engine.site;
+                            monitor.look(X::floats(&site.position), &site.log_density, weight);
+                        }
                     }
                 }
-                if observed {
+                if let Some(monitor) = monitor {
                     self.tally.close(Mask::ALL);
+                    monitor.end_batch();
                 }
                 Ok(())
             },

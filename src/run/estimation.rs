@@ -111,8 +111,9 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     /// If it comes from another run. A short trial run, of 128 tours or 64 steps in each lane,
     /// shows whether the density, the kernel or a quantity has changed.
     pub fn resume(mut self, saved: Progress<F>) -> Result<Self, Mismatch> {
-        self.identify().require_same(&saved.identity)?;
-        self.ledger.progress = saved;
+        let identity = self.identify().clone();
+        identity.require_same(&saved.identity)?;
+        self.ledger.progress = Progress { identity, ..saved };
         Ok(self)
     }
 

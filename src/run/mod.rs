@@ -6,6 +6,8 @@
 pub(crate) mod block;
 pub(crate) mod draws;
 pub(crate) mod estimation;
+pub(crate) mod monitor;
+pub(crate) mod names;
 mod order;
 pub(crate) mod parallel;
 pub(crate) mod plan;
@@ -15,7 +17,6 @@ mod record;
 mod report;
 
 use alloc::boxed::Box;
-use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -65,6 +66,8 @@ pub struct Run<T, K, X, F = f64> {
     kernel: K,
     /// Only batch means have one.
     start: Option<X>,
+    /// False if the kernel comes from a tuning that did not settle.
+    pub(crate) settled: bool,
     seed: u64,
     budget: Budget,
     precision: Option<(F, u32)>,
@@ -91,7 +94,8 @@ where
     /// A run of any kernel, with errors from 512 batches. It takes 2²² steps by default, in 256
     /// chains (8 if the state is no vector) that all begin at `start`.
     ///
-    /// No batch can show a mode that no chain reaches, and there is no log Z.
+    /// Every error bar is withheld unless the chains have mixed in all coordinates, asked for or
+    /// not. No batch can show a mode that no chain reaches, and there is no log Z.
     pub fn batch_means(target: T, kernel: K, start: X) -> Self {
         Self::with_start(target, kernel, Some(start))
     }
@@ -101,6 +105,7 @@ where
             target,
             kernel,
             start,
+            settled: true,
             seed: 0,
             budget: Budget::Default,
             precision: None,
@@ -157,7 +162,8 @@ where
         self.estimate((1..=dimension).map(|i| format!("x{i}")), Coordinates)
     }
 
-    /// Runs, and estimates the mean of each quantity. Names must differ and hold no white space.
+    /// Runs, and estimates the mean of each quantity. Each name must be one word with no control
+    /// character, unlike the others and the report's own rows.
     pub fn estimate(
         &self,
         names: impl IntoIterator<Item = impl Into<String>>,
@@ -172,8 +178,10 @@ where
         names: impl IntoIterator<Item = impl Into<String>>,
         quantities: impl Quantities<X, F> + Sync + 'a,
     ) -> Result<Estimation<'a, X, F>, ChainError<X>> {
-        let names = checked_names(names)?;
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        names::require_printable(&names)?;
         let (plan, (point, log_c), count) = (self.plan()?, self.origin()?, names.len());
+        quantities.validate(&point, &names)?;
         let Self { seed, precision, .. } = *self;
         let identity = Identity { names, seed, plan, precision, log_c, fingerprint: 0 };
         let worker = self.worker(point, quantities, count);
@@ -212,23 +220,4 @@ where
             None => self.kernel.regeneration().map(|(x, log_c)| (x, Some(log_c))).ok_or(empty),
         }
     }
-}
-
-pub(crate) fn checked_names(
-    names: impl IntoIterator<Item = impl Into<String>>,
-) -> Result<Vec<String>, Error> {
-    let names: Vec<String> = names.into_iter().map(Into::into).collect();
-    let mut seen = BTreeSet::from([report::LOG_EVIDENCE]);
-    for (index, name) in names.iter().enumerate() {
-        let word =
-            !name.is_empty() && !name.starts_with('#') && !name.contains(char::is_whitespace);
-        Error::require(word, "the name", Some(index), "one word that does not start with #")?;
-        Error::require(
-            seen.insert(name),
-            "the name",
-            Some(index),
-            "unlike the others and log_evidence",
-        )?;
-    }
-    Ok(names)
 }

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display};
 use core::ops::Range;
 
-use super::Report;
 use super::block::Part;
 use super::plan::Plan;
+use super::{Report, names};
 use crate::Scalar;
 
 /// All that decides the bits of a run.
@@ -23,12 +23,13 @@ pub(crate) struct Identity<F> {
 }
 
 impl<F: Scalar> Identity<F> {
+    /// Checks that this run may take in the work of the `other`.
     pub(super) fn require_same(&self, other: &Self) -> Result<(), Mismatch> {
         let checks = [
             (self.seed == other.seed, "seed"),
             (self.plan == other.plan, "budget"),
             (self.precision == other.precision, "precision"),
-            (self.names == other.names, "list of names"),
+            (names::continues(&self.names, &other.names), "list of names"),
             (self.log_c == other.log_c, "log c"),
             (self.fingerprint == other.fingerprint, "density, kernel, start or quantity"),
         ];

@@ -1,5 +1,7 @@
 //! What a run estimates the means of.
 
+use alloc::string::String;
+
 use crate::real::vectorized;
 use crate::{Error, Real, Scalar, State, Vector};
 
@@ -27,7 +29,12 @@ pub trait Quantities<X: State<F>, F: Scalar = f64> {
     /// Writes one value for each name that the run was given.
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, values: &mut [R]);
 
-    /// The same, where only the `active` lanes matter. `buffer` is any state.
+    /// Checks, before a run, that there is a value for each of the `names` at states shaped like `x`.
+    fn validate(&self, _x: &X, _names: &[String]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The same as `evaluate`, where only the `active` lanes matter. `buffer` is any state.
     #[doc(hidden)]
     #[inline(always)]
     fn evaluate_where<R: Real<Scalar = F>>(
@@ -92,6 +99,9 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
 }
 
 /// The coordinates of a vector, and then their squares, for as many names as there are.
+///
+/// More names than that are an error. A list that stops among the squares is more often a miscount,
+/// so there each name must say that it is a square, as `x^2`, `x2`, `xx` and `x_squared` do for `x`.
 #[derive(Clone, Copy, Debug)]
 pub struct Coordinates;
 
@@ -107,17 +117,22 @@ impl<X: Vector<F>, F: Scalar> Quantities<X, F> for Coordinates {
         }
     }
 
-    #[inline(always)]
-    fn evaluate_where<R: Real<Scalar = F>>(
-        &self,
-        x: &X::In<R>,
-        values: &mut [R],
-        _: R::Mask,
-        _: &mut X,
-    ) -> Result<(), Error> {
-        let fits = values.len() <= 2 * X::slice(x).len();
+    fn validate(&self, x: &X, names: &[String]) -> Result<(), Error> {
+        let dimension = x.coordinates().len();
+        let fits = names.len() <= 2 * dimension;
         Error::require(fits, "the names", None, "no more than the coordinates and their squares")?;
-        Quantities::<X, F>::evaluate(self, x, values);
-        Ok(())
+        let mut squares = names.iter().skip(dimension).zip(names);
+        let stray = squares.position(|(square, name)| !names_square(square, name));
+        let cure =
+            "dropped, since the state has no such coordinate, or be named as a square, as in x^2";
+        let index = stray.map(|stray| dimension + stray);
+        Error::require(index.is_none() || names.len() == 2 * dimension, "the name", index, cure)
     }
+}
+
+fn names_square(square: &str, name: &str) -> bool {
+    let lower = square.to_lowercase();
+    let rest = square.strip_prefix(name).map(|rest| rest.trim_start_matches(['_', '*', '.']));
+    ["^2", "**2", "²", "sq"].iter().any(|mark| lower.contains(mark))
+        || rest.is_some_and(|rest| rest == "2" || rest == name)
 }

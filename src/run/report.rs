@@ -6,11 +6,30 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
 use super::block::Part;
+use super::monitor::Mixing;
 use super::plan::DEFAULT_TOURS;
+use crate::estimate::error_bar::Unchecked;
 use crate::kernel::Counts;
 use crate::{Estimate, Scalar, Withheld};
 
 pub(super) const LOG_EVIDENCE: &str = "log_evidence";
+/// The first word of every line that is no quantity's.
+pub(super) const OWN_ROWS: &[&str] = &[
+    "quantity",
+    LOG_EVIDENCE,
+    "tours",
+    "mean_tour",
+    "longest_tour",
+    "batches",
+    "steps",
+    "density_calls",
+    "acceptance_rate",
+    "divergences",
+    "landing_rate",
+    "a1_violated",
+];
+/// The most rows that a reason names.
+const MAX_NAMED: usize = 8;
 /// How many standard errors the first half of the chains may lie from the whole.
 const MAX_DRIFT: f64 = 4.0;
 
@@ -38,6 +57,10 @@ pub struct Report<F = f64> {
     pub precision_missed: bool,
     /// Whether the run was cancelled, so that this holds only its first blocks.
     pub cancelled: bool,
+    /// With batch means, the index of the coordinate that has mixed least, if that is too little.
+    pub unmixed_coordinate: Option<usize>,
+    /// The standard error of each row, trusted or not, which decides its digits.
+    scales: Vec<F>,
 }
 
 impl<F: Scalar> Report<F> {
@@ -48,24 +71,28 @@ impl<F: Scalar> Report<F> {
         precision_missed: bool,
         cancelled: bool,
     ) -> Self {
-        let Part { totals, early, counts } = part;
+        let Part { totals, early, mixing, counts } = part;
         let mean = |index: usize| {
-            let estimate = totals.mean(&totals.quantities[index], early.is_some()).checked();
+            let mean = totals.mean(&totals.quantities[index], early.is_some());
             // The first half's mean differs from the whole's by about the latter's error.
-            let early =
-                early.as_ref().map(|early| early.mean(&early.quantities[index], true).value);
-            match (early, estimate.error) {
-                (Some(early), Ok(error))
-                    if (early - estimate.value).abs() > error * F::lit(MAX_DRIFT) =>
-                {
-                    estimate.withhold(Withheld::Drift)
-                }
-                _ => estimate,
-            }
+            let drifts = early.as_ref().is_some_and(|early| {
+                let early = early.mean(&early.quantities[index], true);
+                (early.value - mean.value).abs() > mean.error * F::lit(MAX_DRIFT)
+            });
+            mean.or(drifts.then_some(Withheld::Drift))
         };
+        let means: Vec<_> = (0..names.len()).map(mean).collect();
+        let (doubt, unmixed_coordinate) =
+            mixing.as_ref().map_or((None, None), |mixing| judge(mixing, &means, part));
+        let log_evidence = log_c.map(|log_c| totals.log_evidence(log_c));
         Self {
-            means: names.into_iter().enumerate().map(|(index, name)| (name, mean(index))).collect(),
-            log_evidence: log_c.map(|log_c| totals.log_evidence(log_c).checked()),
+            scales: means.iter().chain(&log_evidence).map(|row| row.error).collect(),
+            means: names
+                .into_iter()
+                .zip(means.into_iter().map(|x| x.or(doubt).checked()))
+                .collect(),
+            log_evidence: log_evidence.map(Unchecked::checked),
+            unmixed_coordinate,
             tours: totals.tours,
             steps: totals.steps,
             longest_tour: totals.longest.truncate().into(),
@@ -122,6 +149,32 @@ impl<F: Scalar> Report<F> {
         }
         facts
     }
+
+    /// Each reason for which an error bar is withheld, with its rows.
+    fn reasons(&self) -> Vec<(Withheld, Vec<String>)> {
+        let mut reasons: Vec<(_, Vec<_>)> = Vec::new();
+        for (name, reason) in self.rows().filter_map(|(name, row)| Some((name, row.error.err()?))) {
+            match reasons.iter_mut().find(|known| known.0 == reason) {
+                Some((_, names)) => names.push(printable(name)),
+                None => reasons.push((reason, alloc::vec![printable(name)])),
+            }
+        }
+        reasons
+    }
+}
+
+/// Why a run by batch means can have no error bar, and the coordinate to blame.
+fn judge<F: Scalar>(
+    mixing: &Mixing<F>,
+    means: &[Unchecked<F>],
+    part: &Part<F>,
+) -> (Option<Withheld>, Option<usize>) {
+    let Some(mut verdict) = mixing.verdict() else { return (None, None) };
+    means.iter().for_each(|mean| mean.inform(&mut verdict, part.totals.tours));
+    let doubt = (verdict.doubt(part.counts.divergences))
+        .or(mixing.drifts().then_some(Withheld::Drift))
+        .or((!mixing.settled).then_some(Withheld::Unsettled));
+    (doubt, verdict.unmixed())
 }
 
 fn rate(successes: u64, tries: u64) -> Option<f64> {
@@ -147,12 +200,28 @@ fn rounded(x: f64, place: i32) -> String {
     }
 }
 
-fn cells<F: Scalar>(name: &str, estimate: Estimate<F>) -> [String; 6] {
-    let (value, missing) = (estimate.value.as_f64(), || String::from("NA"));
+/// A value with no error bar: to four digits or to two of its untrusted error, whichever are more.
+fn unchecked<F: Scalar>(value: F, error: F) -> String {
+    if error > F::epsilon() * value.abs() && error.is_finite() {
+        let (value, error) = (value.as_f64(), error.as_f64());
+        rounded(value, (magnitude(value) - 3).min(magnitude(error) - 1))
+    } else {
+        format!("{value:?}")
+    }
+}
+
+/// `name` with any control character escaped: version 1 of the stored form allowed them.
+fn printable(name: &str) -> String {
+    let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    name.chars().map(escaped).collect()
+}
+
+fn cells<F: Scalar>(name: &str, estimate: Estimate<F>, scale: F) -> [String; 6] {
+    let (name, missing) = (printable(name), || String::from("NA"));
     let (Ok(error), Ok((low, high))) = (estimate.error, estimate.interval()) else {
         return [
-            name.into(),
-            rounded(value, magnitude(value) - 3),
+            name,
+            unchecked(estimate.value, scale),
             missing(),
             missing(),
             missing(),
@@ -163,14 +232,15 @@ fn cells<F: Scalar>(name: &str, estimate: Estimate<F>) -> [String; 6] {
     let [value, error, low, high] =
         [estimate.value, error, low, high].map(|x| rounded(x.as_f64(), place));
     let size = estimate.effective_size.map_or_else(missing, |size| format!("{:.0}", size.as_f64()));
-    [name.into(), value, error, low, high, size]
+    [name, value, error, low, high, size]
 }
 
 impl<F: Scalar> Display for Report<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let header = ["quantity", "estimate", "error", "2.5%", "97.5%", "ess"].map(String::from);
-        let table: Vec<_> =
-            [header].into_iter().chain(self.rows().map(|(name, row)| cells(name, row))).collect();
+        let scales = self.scales.iter().copied().chain(core::iter::repeat(F::lit(0.0)));
+        let rows = self.rows().zip(scales).map(|((name, row), scale)| cells(name, row, scale));
+        let table: Vec<_> = [header].into_iter().chain(rows).collect();
         let widths: [usize; 6] = core::array::from_fn(|column| {
             table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
         });
@@ -182,12 +252,19 @@ impl<F: Scalar> Display for Report<F> {
             writeln!(f)?;
         }
         for (name, value) in self.facts() {
+            debug_assert!(OWN_ROWS.contains(&name));
             write!(f, "\n{name:<16} {value}")?;
         }
-        for (name, estimate) in self.rows() {
-            if let Err(reason) = estimate.error {
-                write!(f, "\n# {name} has no error bar: {reason}")?;
+        for (reason, names) in self.reasons() {
+            let (named, others) = names.split_at(names.len().min(MAX_NAMED));
+            write!(f, "\n# {}", named.join(", "))?;
+            if !others.is_empty() {
+                write!(f, " and {} more", others.len())?;
             }
+            write!(f, " {} no error bar: {reason}", if names.len() == 1 { "has" } else { "have" })?;
+        }
+        if let Some(index) = self.unmixed_coordinate {
+            write!(f, "\n# the coordinate at index {index} has mixed least")?;
         }
         if self.log_evidence.is_some() && self.tours < DEFAULT_TOURS {
             write!(
@@ -216,7 +293,7 @@ impl<F: Scalar> Display for Report<F> {
 fn errors_get_two_digits_and_estimates_match() {
     let row = |value, error| {
         let [_, value, error, ..] =
-            cells("x", Estimate { value, error: Ok(error), effective_size: None });
+            cells("x", Estimate { value, error: Ok(error), effective_size: None }, error);
         [value, error]
     };
     assert_eq!(row(4.47812, 0.01149), ["4.478", "0.011"]);

@@ -92,14 +92,16 @@ pub struct Frozen<T, K, X> {
 
 impl<T, K, X> Frozen<T, K, X> {
     /// A run by [batch means](Run::batch_means) from the start, with the tuning's seed and none of
-    /// its random numbers.
+    /// its random numbers. Its error bars are withheld unless the tuning [`settled`](Self::settled).
     pub fn run<F: Scalar>(self) -> Run<T, K, X, F>
     where
         T: Density<X, F> + Sync,
         K: Kernel<T, X, F> + Sync,
         X: Vector<F>,
     {
-        Run::batch_means(self.target, self.kernel, self.start).seed(self.seed)
+        let mut run = Run::batch_means(self.target, self.kernel, self.start).seed(self.seed);
+        run.settled = self.settled;
+        run
     }
 }
 

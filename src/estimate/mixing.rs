@@ -1,0 +1,173 @@
+//! Whether the chains behind batch means have mixed, which one quantity's batches cannot show.
+//!
+//! A quantity that varies quickly can hide a slow part, so the log-density and every coordinate are
+//! watched too, at about 64 steps of each batch.
+
+use super::Withheld;
+use super::error_bar::{MIN_EFFECTIVE_RESIDUALS, MIN_EFFECTIVE_TOURS};
+use crate::{Real, Scalar};
+
+/// The fewest looks at a batch that has as many steps.
+const LOOKS: u64 = 64;
+/// The fewest effective draws of a coordinate in a batch: the 10 that a row needs, less the noise in
+/// the least of many estimates.
+const MIN_DRAWS: f64 = 8.0;
+/// The same for other functions of a vector. Under HMC, squares mix several times more slowly than
+/// coordinates, and that harms no other row.
+const MIN_DERIVED_DRAWS: f64 = 4.0;
+
+/// Picks the steps of a batch to look at.
+pub(crate) struct Looks {
+    stride: u64,
+    wait: u64,
+    taken: u64,
+}
+
+impl Looks {
+    pub(crate) fn new(length: u64) -> Self {
+        let stride = (length / LOOKS).max(1);
+        Self { stride, wait: stride, taken: 0 }
+    }
+
+    /// Counts a step and, if it is one to look at, returns its weight in the batch so far.
+    #[inline(always)]
+    pub(crate) fn step<F: Scalar>(&mut self) -> Option<F> {
+        self.wait -= 1;
+        if self.wait > 0 {
+            return None;
+        }
+        (self.wait, self.taken) = (self.stride, self.taken + 1);
+        Some(F::lit(1.0) / F::from_count(self.taken))
+    }
+}
+
+/// The mean and variance of one value in an open batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<R> {
+    pub(crate) mean: R,
+    pub(crate) variance: R,
+}
+
+impl<R: Real> Batch<R> {
+    #[inline(always)]
+    pub(crate) fn zero() -> Self {
+        Self { mean: R::lit(0.0), variance: R::lit(0.0) }
+    }
+
+    /// Welford's update.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, value: R, weight: R::Scalar) {
+        let before = value - self.mean;
+        self.mean += before * weight;
+        self.variance += (before * (value - self.mean) - self.variance) * weight;
+    }
+
+    /// The batch of one lane, as the only one so far.
+    pub(crate) fn lane(&self, lane: usize) -> Scatter<R::Scalar> {
+        Scatter { mean: self.mean.lane(lane), within: self.variance.lane(lane), ..Scatter::zero() }
+    }
+}
+
+/// The analysis of variance of one value over finished batches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Scatter<F> {
+    pub(crate) mean: F,
+    /// The sum of the batches' variances.
+    pub(crate) within: F,
+    /// The sum of the squared Helmert contrasts of their means, and of the fourth powers.
+    pub(crate) between: F,
+    pub(crate) fourths: F,
+}
+
+impl<F: Scalar> Scatter<F> {
+    pub(crate) fn zero() -> Self {
+        let zero = F::lit(0.0);
+        Self { mean: zero, within: zero, between: zero, fourths: zero }
+    }
+
+    /// To this, of `mine` batches, adds `other` of `theirs`, which is not 0.
+    pub(crate) fn merge(&mut self, mine: u64, other: &Self, theirs: u64) {
+        let (mine, theirs) = (F::from_count(mine), F::from_count(theirs));
+        let gap = other.mean - self.mean;
+        let step = gap * (theirs / (mine + theirs));
+        let contrast = step * mine * gap;
+        self.mean += step;
+        self.within += other.within;
+        self.between += other.between + contrast;
+        self.fourths += other.fourths + contrast.square();
+    }
+
+    /// The effective draws in a batch; NaN if the value never changed.
+    fn draws(&self) -> F {
+        F::lit(1.0) + self.within / self.between
+    }
+
+    /// Whether a few batches lie far from the rest, as they do when a chain sticks.
+    fn has_strays(&self) -> bool {
+        let effective = self.between / self.fourths * self.between;
+        self.fourths.is_finite() && effective < F::lit(MIN_EFFECTIVE_RESIDUALS)
+    }
+}
+
+/// What has been learnt of a run from its quantities, its log-density and its coordinates.
+pub(crate) struct Verdict<F> {
+    batches: u64,
+    /// The fewest effective draws in a batch of a coordinate, and which that is.
+    slowest: Option<(F, usize)>,
+    /// The same of anything else.
+    derived: F,
+    strays: bool,
+}
+
+impl<F: Scalar> Verdict<F> {
+    /// From the log-density over that many `batches`.
+    pub(crate) fn new(log_density: &Scatter<F>, batches: u64) -> Self {
+        let (derived, strays) = (F::lit(f64::INFINITY), log_density.has_strays());
+        let mut verdict = Self { batches, slowest: None, derived, strays };
+        verdict.quantity(log_density.draws());
+        verdict
+    }
+
+    /// Takes in a quantity with that many effective draws in a batch.
+    pub(crate) fn quantity(&mut self, draws: F) {
+        if draws < self.derived {
+            self.derived = draws;
+        }
+    }
+
+    pub(crate) fn coordinate(&mut self, index: usize, scatter: &Scatter<F>) {
+        let fixed = scatter.within + scatter.between == F::lit(0.0);
+        let draws = if fixed { F::lit(0.0) } else { scatter.draws() };
+        if self.slowest.is_none_or(|(least, _)| draws < least || least.is_nan()) {
+            self.slowest = Some((draws, index));
+        }
+        self.strays |= scatter.has_strays();
+    }
+
+    /// The coordinate that has mixed least, if it has not mixed enough.
+    pub(crate) fn unmixed(&self) -> Option<usize> {
+        let slow = |&(draws, _): &(F, usize)| self.is_informed() && draws < F::lit(MIN_DRAWS);
+        self.slowest.filter(slow).map(|(_, index)| index)
+    }
+
+    /// Why no row can have an error bar.
+    ///
+    /// Divergences alone are no reason: a wall or a light tail causes many, and hides no mass. At the
+    /// edge of a region that is too narrow to enter, chains also stick.
+    pub(crate) fn doubt(&self, divergences: u64) -> Option<Withheld> {
+        let least = if self.slowest.is_some() { MIN_DERIVED_DRAWS } else { MIN_DRAWS };
+        if !self.is_informed() {
+            None
+        } else if divergences > 0 && self.strays {
+            Some(Withheld::Divergences)
+        } else if self.unmixed().is_some() || self.derived < F::lit(least) {
+            Some(Withheld::Unmixed)
+        } else {
+            None
+        }
+    }
+
+    fn is_informed(&self) -> bool {
+        self.batches >= MIN_EFFECTIVE_TOURS as u64
+    }
+}
