@@ -4,6 +4,7 @@
 use alloc::vec::Vec;
 use core::fmt::Debug;
 
+use crate::Error;
 use crate::real::{Mask, Real, Scalar};
 
 /// A point of the state space of a chain that computes in the float `F`.
@@ -11,6 +12,9 @@ use crate::real::{Mask, Real, Scalar};
 /// Floats, arrays of floats and `Vec`s of floats are [`Vector`]s, and run in lanes. Integers,
 /// `bool`, arrays and `Vec`s of those, pairs and triples run one at a time, and so does any type
 /// named in [`state!`](crate::state!).
+///
+/// A run takes a state of up to 128 KiB, such as `[f64; 16384]`. What a `Vec` holds
+/// does not count.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a state of a chain that computes in `{F}`",
     note = "the floats of a vector and the log-density must have the same type",
@@ -76,6 +80,13 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     /// The converse of `from_plain`.
     #[doc(hidden)]
     fn as_plain(&self) -> &Self::In<F>;
+}
+
+/// Checks that a state is small enough to be passed by value, as errors and builders pass it.
+#[inline(always)]
+pub(crate) fn require_small<X>() -> Result<(), Error> {
+    let cure = "at most 128 KiB, or it would overflow the stack: keep its data in a Vec";
+    Error::require(size_of::<X>() <= 128 << 10, "the state", None, cure)
 }
 
 /// A real vector: a float, an array of floats or a `Vec` of floats.

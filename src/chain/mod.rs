@@ -120,7 +120,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
         let mut verdict = monitor.verdict();
         means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
-        let doubt = verdict.doubt(self.counts().divergences.saturating_sub(before));
+        let doubt = verdict.doubt(self.counts().divergences.saturating_sub(before), tally.longest);
         Ok(means.map(|mean| mean.or(doubt).checked()))
     }
 

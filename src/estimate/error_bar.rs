@@ -9,7 +9,7 @@ use crate::Scalar;
 /// The least (Στ)²/Στ².
 pub(super) const MIN_EFFECTIVE_TOURS: f64 = 100.0;
 /// The least (Σr²)²/Σr⁴.
-pub(super) const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
+const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
 /// The least (Στ²)²/Στ⁴ at which the lengths count as light-tailed, so that the next three apply.
 const MIN_EFFECTIVE_LENGTHS: f64 = 100.0;
 /// The least (Σr²)²/Σr⁴ without the largest residual, and the most of Σr² that this may hold.

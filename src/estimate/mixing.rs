@@ -4,7 +4,7 @@
 //! watched too, at about 64 steps of each batch.
 
 use super::Withheld;
-use super::error_bar::{MIN_EFFECTIVE_RESIDUALS, MIN_EFFECTIVE_TOURS};
+use super::error_bar::MIN_EFFECTIVE_TOURS;
 use crate::{Real, Scalar};
 
 /// The fewest looks at a batch that has as many steps.
@@ -15,6 +15,12 @@ const MIN_DRAWS: f64 = 8.0;
 /// The same for other functions of a vector. Under HMC, squares mix several times more slowly than
 /// coordinates, and that harms no other row.
 const MIN_DERIVED_DRAWS: f64 = 4.0;
+/// The kurtosis of batch means beyond which a few of them count as strays. A normal law has 3.
+const MAX_KURTOSIS: f64 = 16.0;
+/// A chain lingers if it has fewer effective draws than this in a batch, and takes more steps than
+/// that for each. In a funnel the draws stay below 15 however long the batches are.
+const LINGERING_DRAWS: f64 = 20.0;
+const LINGERING_STEPS: f64 = 50.0;
 
 /// Picks the steps of a batch to look at.
 pub(crate) struct Looks {
@@ -102,10 +108,10 @@ impl<F: Scalar> Scatter<F> {
         F::lit(1.0) + self.within / self.between
     }
 
-    /// Whether a few batches lie far from the rest, as they do when a chain sticks.
-    fn has_strays(&self) -> bool {
-        let effective = self.between / self.fourths * self.between;
-        self.fourths.is_finite() && effective < F::lit(MIN_EFFECTIVE_RESIDUALS)
+    /// Whether a few of the `batches` lie far from the rest, as they do when a chain sticks.
+    fn has_strays(&self, batches: u64) -> bool {
+        let kurtosis = self.fourths / self.between / self.between * F::from_count(batches);
+        kurtosis.is_finite() && kurtosis > F::lit(MAX_KURTOSIS)
     }
 }
 
@@ -122,7 +128,7 @@ pub(crate) struct Verdict<F> {
 impl<F: Scalar> Verdict<F> {
     /// From the log-density over that many `batches`.
     pub(crate) fn new(log_density: &Scatter<F>, batches: u64) -> Self {
-        let (derived, strays) = (F::lit(f64::INFINITY), log_density.has_strays());
+        let (derived, strays) = (F::lit(f64::INFINITY), log_density.has_strays(batches));
         let mut verdict = Self { batches, slowest: None, derived, strays };
         verdict.quantity(log_density.draws());
         verdict
@@ -141,7 +147,7 @@ impl<F: Scalar> Verdict<F> {
         if self.slowest.is_none_or(|(least, _)| draws < least || least.is_nan()) {
             self.slowest = Some((draws, index));
         }
-        self.strays |= scatter.has_strays();
+        self.strays |= scatter.has_strays(self.batches);
     }
 
     /// The coordinate that has mixed least, if it has not mixed enough.
@@ -150,15 +156,18 @@ impl<F: Scalar> Verdict<F> {
         self.slowest.filter(slow).map(|(_, index)| index)
     }
 
-    /// Why no row can have an error bar.
+    /// Why no row can have an error bar, given the `divergences` and the `length` of a batch.
     ///
     /// Divergences alone are no reason: a wall or a light tail causes many, and hides no mass. At the
-    /// edge of a region that is too narrow to enter, chains also stick.
-    pub(crate) fn doubt(&self, divergences: u64) -> Option<Withheld> {
+    /// edge of a region that is too narrow to enter, chains also stick or linger.
+    pub(crate) fn doubt(&self, divergences: u64, length: F) -> Option<Withheld> {
         let least = if self.slowest.is_some() { MIN_DERIVED_DRAWS } else { MIN_DRAWS };
+        let lingers = self.slowest.is_some_and(|(draws, _)| {
+            draws < F::lit(LINGERING_DRAWS) && draws * F::lit(LINGERING_STEPS) < length
+        });
         if !self.is_informed() {
             None
-        } else if divergences > 0 && self.strays {
+        } else if divergences > 0 && (self.strays || lingers) {
             Some(Withheld::Divergences)
         } else if self.unmixed().is_some() || self.derived < F::lit(least) {
             Some(Withheld::Unmixed)

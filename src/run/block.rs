@@ -1,5 +1,6 @@
 //! One block: a set of lanes with a random stream of its own.
 
+use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -42,8 +43,9 @@ impl<F: Scalar> Part<F> {
     }
 }
 
-/// What a block found, and the sum of the log-densities at which its lanes ended.
-pub(super) type Outcome<X, F> = Result<(Part<F>, F), ChainError<X>>;
+/// What a block found, and the sum of the log-densities at which its lanes ended. An error holds
+/// a state, which is boxed so that the stacks that it passes through need no room for one.
+pub(super) type Outcome<X, F> = Result<(Part<F>, F), Box<ChainError<X>>>;
 
 pub(super) struct Block<'a, T, K, X, F, Q> {
     pub(super) run: &'a Run<T, K, X, F>,

@@ -181,7 +181,7 @@ impl<X, F: Scalar> Source<'_, X, F> {
         });
         match (failure, outcome) {
             (Some(error), _) => Break(Err(error)),
-            (None, Err(error)) => Break(Err(error.into())),
+            (None, Err(error)) => Break(Err((*error).into())),
             (None, Ok((part, _))) => {
                 let flow = ledger.enter(part).map_break(Ok);
                 sink.block_ended(&ledger.progress).map_or_else(|error| Break(Err(error)), |()| flow)

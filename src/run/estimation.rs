@@ -119,7 +119,11 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
 
     /// Runs to the end, or until it is cancelled.
     pub fn finish(mut self) -> Result<Report<F>, ChainError<X>> {
-        self.require_whole()?;
+        self.complete().map_err(|error| *error)
+    }
+
+    pub(super) fn complete(&mut self) -> Result<Report<F>, Box<ChainError<X>>> {
+        self.require_whole().map_err(super::boxed)?;
         self.advance()?;
         Ok(self.ledger.report())
     }
@@ -140,7 +144,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
             Error::require(fresh, "the resumed progress", None, "that of the same shard")?;
             *progress = Progress::new(identity, Some((index, count)));
         }
-        self.advance()?;
+        self.advance().map_err(|error| *error)?;
         Ok(self.ledger.progress)
     }
 
@@ -178,7 +182,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         Error::require(whole, "a resumed shard", None, "finished by `shard`")
     }
 
-    fn advance(&mut self) -> Result<(), ChainError<X>> {
+    fn advance(&mut self) -> Result<(), Box<ChainError<X>>> {
         let (worker, ledger) = (&self.worker, &mut self.ledger);
         let plan = ledger.progress.identity.plan;
         let work = |index| worker(index, plan.work(index), None);

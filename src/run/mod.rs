@@ -15,6 +15,7 @@ pub(crate) mod progress;
 mod quantities;
 mod record;
 mod report;
+pub(crate) mod stack;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -29,11 +30,13 @@ use plan::{Budget, Plan};
 use progress::Identity;
 pub use progress::{Mismatch, Progress};
 pub use quantities::{Coordinates, Quantities};
+use record::Recorder;
 pub use report::Report;
 
 use crate::chain::engine::{TOUR_LIMIT, require_tour_limit};
 use crate::kernel::Regenerating;
 use crate::real::InstructionSet;
+use crate::state::require_small;
 use crate::{ChainError, Density, Error, Kernel, Scalar, State, Vector, noise};
 
 /// Many chains at once, in SIMD lanes and `rayon` threads, and the [`Report`] of what they find.
@@ -158,8 +161,11 @@ where
     where
         X: Vector<F>,
     {
-        let dimension = self.origin()?.0.coordinates().len();
-        self.estimate((1..=dimension).map(|i| format!("x{i}")), Coordinates)
+        let prepared = self.origin().and_then(|origin| {
+            let names = (1..=origin.0.coordinates().len()).map(|i| format!("x{i}"));
+            self.prepare(names.collect(), Coordinates)
+        });
+        complete(prepared).map_err(|error| *error)
     }
 
     /// Runs, and estimates the mean of each quantity. Each name must be one word with no control
@@ -169,7 +175,8 @@ where
         names: impl IntoIterator<Item = impl Into<String>>,
         quantities: impl Quantities<X, F> + Sync,
     ) -> Result<Report<F>, ChainError<X>> {
-        self.start(names, quantities)?.finish()
+        let names = names.into_iter().map(Into::into).collect();
+        complete(self.prepare(names, quantities)).map_err(|error| *error)
     }
 
     /// Prepares the same, for a run with progress, draws, checkpoints or shards.
@@ -178,7 +185,14 @@ where
         names: impl IntoIterator<Item = impl Into<String>>,
         quantities: impl Quantities<X, F> + Sync + 'a,
     ) -> Result<Estimation<'a, X, F>, ChainError<X>> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        self.prepare(names.into_iter().map(Into::into).collect(), quantities).map_err(Into::into)
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        names: Vec<String>,
+        quantities: impl Quantities<X, F> + Sync + 'a,
+    ) -> Result<Estimation<'a, X, F>, Error> {
         names::require_printable(&names)?;
         let (plan, (point, log_c), count) = (self.plan()?, self.origin()?, names.len());
         quantities.validate(&point, &names)?;
@@ -188,14 +202,20 @@ where
         Ok(Estimation::new(worker, parallel::width::<X, F>(), identity))
     }
 
-    fn worker<'a, Q>(&'a self, point: X, quantities: Q, count: usize) -> Worker<'a, X, F>
+    fn worker<'a, Q>(&'a self, point: Box<X>, quantities: Q, count: usize) -> Worker<'a, X, F>
     where
         Q: Quantities<X, F> + Sync + 'a,
     {
         Box::new(move |stream, work, recorder| {
-            let block = Block { run: self, point: &point, quantities: &quantities, count, work };
+            let block = Block { run: self, point: &*point, quantities: &quantities, count, work };
             let rng = noise::stream(self.seed, stream);
-            parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))
+            let job = |recorder: Option<Recorder<'_, F>>| {
+                parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))
+            };
+            match const { stack::needed::<T, K, X, F>() } {
+                None => job(recorder),
+                Some(bytes) => stack::with_recorder(bytes, recorder, job).map_err(boxed)?,
+            }
         })
     }
 
@@ -212,12 +232,32 @@ where
     }
 
     /// The start, or any state of the right shape and log c.
-    fn origin(&self) -> Result<(X, Option<F>), Error> {
+    fn origin(&self) -> Result<(Box<X>, Option<F>), Error> {
+        require_small::<X>().and_then(|()| self.boxed_origin())
+    }
+
+    /// Its frame holds states, and so must not be entered before their size is checked.
+    #[inline(never)]
+    fn boxed_origin(&self) -> Result<(Box<X>, Option<F>), Error> {
         let empty =
             Error::Parameter { name: "the reference", index: None, requirement: "not empty" };
         match &self.start {
-            Some(start) => Ok((start.clone(), None)),
-            None => self.kernel.regeneration().map(|(x, log_c)| (x, Some(log_c))).ok_or(empty),
+            Some(start) => Ok((Box::new(start.clone()), None)),
+            None => {
+                self.kernel.regeneration().map(|(x, log_c)| (Box::new(x), Some(log_c))).ok_or(empty)
+            }
         }
     }
+}
+
+fn complete<X: Send, F: Scalar>(
+    prepared: Result<Estimation<'_, X, F>, Error>,
+) -> Result<Report<F>, Box<ChainError<X>>> {
+    prepared.map_err(boxed)?.complete()
+}
+
+/// Keeps the room that a [`ChainError`] has for a state out of the caller's frame.
+#[inline(never)]
+pub(crate) fn boxed<X>(error: Error) -> Box<ChainError<X>> {
+    Box::new(error.into())
 }

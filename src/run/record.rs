@@ -25,6 +25,12 @@ impl<'a, F> Recorder<'a, F> {
         Self { every, clock: 0, due: first, next: 0, draw: Vec::new(), sink }
     }
 
+    /// What it was made from.
+    #[cfg(feature = "std")]
+    pub(super) fn into_parts(self) -> (u64, Vec<u64>, LaneSink<'a, F>) {
+        (self.every, self.due, self.sink)
+    }
+
     /// Sees one step. If the sink has had enough, an error stops the block; the sink knows why.
     #[inline(never)]
     pub(super) fn observe<R: Real<Scalar = F>>(

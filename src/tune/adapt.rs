@@ -3,6 +3,7 @@
 //! This is for targets with one mode, in any dimension. 64 chains run in windows, and after each the
 //! metric is fitted to their draws, until it settles. None of those draws enters an estimate.
 
+use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -11,6 +12,8 @@ use super::adapt_metric::{Columns, Shape, centre_and_spread};
 use super::adapt_step::{Chains, HMC_ACCEPTANCE, IMPROPER, MALA_ACCEPTANCE, WALK_ACCEPTANCE};
 use crate::density::require_finite;
 use crate::kernel::Counts;
+use crate::run::{boxed, stack};
+use crate::state::require_small;
 use crate::{
     ChainError, Density, Error, Gradient, Hmc, Kernel, Mala, MetropolisHastings, RandomWalk, Run,
     Scalar, Vector,
@@ -168,28 +171,42 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         T: Density<X, F> + Sync,
         K: Kernel<T, X, F> + Sync,
     {
+        match self.adapted() {
+            Ok((kernel, start, counts, settled)) => {
+                let Self { target, seed, .. } = self;
+                Ok(Frozen { target, kernel, start: *start, counts, settled, seed })
+            }
+            Err(error) => Err(*error),
+        }
+    }
+
+    /// The kernel, a typical point, the counts and whether it settled. States are boxed, since only
+    /// the threads that adapt have room for many.
+    #[allow(clippy::type_complexity, reason = "these are the fields of `Frozen`")]
+    fn adapted(&self) -> Result<(K, Box<X>, Counts, bool), Box<ChainError<X>>>
+    where
+        T: Density<X, F> + Sync,
+        K: Kernel<T, X, F> + Sync,
+    {
+        self.validate().map_err(boxed)?;
+        let adapt = || Progress::adapt(self).map_err(Box::new);
+        let (progress, start, settled) = match const { stack::needed::<T, K, X, F>() } {
+            None => adapt(),
+            Some(bytes) => stack::with_threads(bytes, adapt).map_err(boxed)?,
+        }?;
+        let Progress { shape, dense, step_size, trajectory, chains, .. } = progress;
+        let kernel = (self.build)(&shape, dense, step_size, trajectory.steps(step_size));
+        Ok((kernel.map_err(boxed)?, start, chains.counts, settled))
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        require_small::<X>()?;
         let dimension = self.start.coordinates().len();
         require_finite("the start", self.start.coordinates())?;
         let valid = (0.2..=0.98).contains(&self.acceptance);
         Error::require(valid, "the acceptance rate", None, "from 0.2 to 0.98")?;
         let valid = self.dense != Some(true) || dimension <= MAX_DENSE;
-        Error::require(valid, "the metric", None, "diagonal in more than 2,048 dimensions")?;
-
-        let mut progress = Progress {
-            tuning: &self,
-            chains: Chains::new(&self.target, vec![self.start.clone(); CHAINS], self.seed),
-            shape: Shape::round(dimension, self.dense.unwrap_or(dimension <= AUTOMATIC_DENSE)),
-            dense: false,
-            step_size: F::lit(0.25),
-            trajectory: Trajectory { length: TRAJECTORY, most_steps: 4 },
-            level: f64::NAN,
-        };
-        let (kernel, settled) = progress.adapt()?;
-        let Chains { points, log_densities, counts, .. } = progress.chains;
-        let mut ranked: Vec<_> = log_densities.into_iter().map(F::as_f64).zip(points).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let start = ranked.swap_remove(CHAINS / 2).1;
-        Ok(Frozen { target: self.target, kernel, start, counts, settled, seed: self.seed })
+        Error::require(valid, "the metric", None, "diagonal in more than 2,048 dimensions")
     }
 }
 
@@ -217,11 +234,31 @@ struct Progress<'a, T, K, X, F> {
     level: f64,
 }
 
-impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar>
-    Progress<'_, T, K, X, F>
+impl<'a, T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar>
+    Progress<'a, T, K, X, F>
 {
-    /// The tuned kernel, and whether the last window changed little.
-    fn adapt(&mut self) -> Result<(K, bool), ChainError<X>> {
+    /// The finished tuning, a typical point, and whether the last window changed little.
+    fn adapt(tuning: &'a Tuning<T, K, X, F>) -> Result<(Self, Box<X>, bool), ChainError<X>> {
+        let dimension = tuning.start.coordinates().len();
+        let mut progress = Self {
+            tuning,
+            chains: Chains::new(&tuning.target, vec![tuning.start.clone(); CHAINS], tuning.seed),
+            shape: Shape::round(dimension, tuning.dense.unwrap_or(dimension <= AUTOMATIC_DENSE)),
+            dense: false,
+            step_size: F::lit(0.25),
+            trajectory: Trajectory { length: TRAJECTORY, most_steps: 4 },
+            level: f64::NAN,
+        };
+        let settled = progress.windows()?;
+        let Chains { points, log_densities, .. } = &progress.chains;
+        let mut ranked: Vec<_> = log_densities.iter().map(|x| x.as_f64()).zip(points).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let start = Box::new(ranked[CHAINS / 2].1.clone());
+        Ok((progress, start, settled))
+    }
+
+    /// Runs every window, and says whether the last changed little.
+    fn windows(&mut self) -> Result<bool, ChainError<X>> {
         for _ in 0..MAX_SHORT_WINDOWS {
             if self.window(SHORT_WINDOW)?.1 {
                 break;
@@ -239,8 +276,8 @@ impl<T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar
         let Tuning { build, acceptance, .. } = *self.tuning;
         let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
         let steps = self.thinning();
-        let step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
-        Ok((kernel(step_size)?, settled))
+        self.step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
+        Ok(settled)
     }
 
     /// The steps between two draws, about what a well-tuned kernel needs to forget a point.
