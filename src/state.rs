@@ -13,8 +13,8 @@ use crate::real::{Mask, Real, Scalar};
 /// `bool`, arrays and `Vec`s of those, pairs and triples run one at a time, and so does any type
 /// named in [`state!`](crate::state!).
 ///
-/// A run takes a state of up to 128 KiB, such as `[f64; 16384]`. What a `Vec` holds
-/// does not count.
+/// A state may take up to 256 KiB, as `[f64; 32768]` does, or 80 KiB in a debug build. What a `Vec`
+/// holds does not count.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a state of a chain that computes in `{F}`",
     note = "the floats of a vector and the log-density must have the same type",
@@ -85,8 +85,11 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
 /// Checks that a state is small enough to be passed by value, as errors and builders pass it.
 #[inline(always)]
 pub(crate) fn require_small<X>() -> Result<(), Error> {
-    let cure = "at most 128 KiB, or it would overflow the stack: keep its data in a Vec";
-    Error::require(size_of::<X>() <= 128 << 10, "the state", None, cure)
+    // Without optimisation each move is a copy.
+    let most = if cfg!(debug_assertions) { 80 << 10 } else { 256 << 10 };
+    let cure =
+        "at most 256 KiB, or 80 KiB in a debug build, to fit the stack: keep its data in a Vec";
+    Error::require(size_of::<X>() <= most, "the state", None, cure)
 }
 
 /// A real vector: a float, an array of floats or a `Vec` of floats.

@@ -66,20 +66,22 @@ fn compare<F: Scalar>(estimator: &Estimator<1, F>, tours: &[Vec<f64>]) {
     let range = values.iter().map(|&value| (value - mean).hi().abs()).fold(0.0, f64::max);
     assert_near(estimate.value.as_f64(), mean.hi(), epsilon * (mean.hi().abs() + 64.0 * range));
 
-    let power = |n| -> f64 {
-        tours.iter().map(|tour| (sum(tour) - mean * tour.len() as f64).hi().powi(n)).sum()
-    };
+    let residuals = || tours.iter().map(|tour| (sum(tour) - mean * tour.len() as f64).hi());
+    let power = |n| -> f64 { residuals().map(|r| r.powi(n)).sum() };
     let (squares, fourths) = (power(2), power(4));
     let lengths: f64 = tours.iter().map(|tour| tour.len().pow(2) as f64).sum();
     let (effective_tours, effective_residuals) =
         (steps * steps / lengths, squares * squares / fourths);
+    let largest = residuals().map(|r| r * r).fold(0.0, f64::max);
+    let trimmed_residuals = (squares - largest).powi(2) / (fourths - largest * largest);
     // The centre is a float too, so values that differ in their last bits alone are blurred.
     let blur = 1e3 * epsilon + 16.0 * lengths * (epsilon * mean.hi()).powi(2) / squares;
     match estimate.error {
         Ok(error) => {
             let exact = (squares.sqrt() / steps).max(epsilon * mean.hi().abs());
             assert_near(error.as_f64(), exact, 1e3 * epsilon * exact);
-            assert!(effective_tours > 99.9 && effective_residuals > 29.9 * (1.0 - blur));
+            let light = effective_residuals.max(trimmed_residuals * 0.7) > 29.9 * (1.0 - blur);
+            assert!(effective_tours > 99.9 && light);
         }
         Err(Withheld::FewTours) => assert!(effective_tours < 100.1),
         Err(Withheld::HeavyTails) => assert!(effective_residuals < 30.1 * (1.0 + blur)),

@@ -15,6 +15,7 @@ pub use tours::{Tour, Tours};
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
 use crate::kernel::{Counts, Regenerating};
+use crate::state::require_small;
 use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
 
 /// What happened in one step.
@@ -55,6 +56,15 @@ pub struct Chain<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar = f64> {
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
     /// A chain that stands at `start`, which must be inside the support.
     pub fn new(target: T, kernel: K, start: X, rng: G) -> Result<Self, ChainError<X>> {
+        match require_small::<X>() {
+            Ok(()) => Self::started(target, kernel, start, rng),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Its frame holds many states, and so must not be entered before their size is checked.
+    #[inline]
+    fn started(target: T, kernel: K, start: X, rng: G) -> Result<Self, ChainError<X>> {
         let mut engine = Engine::new(&target, &kernel, start, rng)?;
         engine.site.start(&target)?;
         Ok(Self { target, kernel, engine })
@@ -103,7 +113,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         Error::require(steps > 0, "the number of steps", None, "at least 1")?;
         let length = steps.div_ceil(BATCHES).clamp(1, MAX_TOUR.into());
         let mut tally = Estimator::<Q, F>::new().tally;
-        let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().divergences);
+        let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().blow_ups);
         for _ in 0..steps.div_ceil(length) {
             let mut looks = Looks::new(length);
             for _ in 0..length {
@@ -120,7 +130,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
         let mut verdict = monitor.verdict();
         means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
-        let doubt = verdict.doubt(self.counts().divergences.saturating_sub(before), tally.longest);
+        let doubt = verdict.doubt(self.counts().blow_ups.saturating_sub(before), tally.longest);
         Ok(means.map(|mean| mean.or(doubt).checked()))
     }
 

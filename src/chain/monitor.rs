@@ -7,16 +7,19 @@ use crate::{Scalar, State};
 pub(super) struct Monitor<X: State<F>, F: Scalar> {
     log_density: Sums<F>,
     /// A state is the only storage with a float for each coordinate, so each sum takes one.
-    columns: Option<[X::In<F>; 6]>,
+    columns: [Option<X::In<F>>; 6],
     batches: u64,
 }
 
 type Sums<F> = (Batch<F>, Scatter<F>);
 
 impl<X: State<F>, F: Scalar> Monitor<X, F> {
-    #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { log_density: (Batch::zero(), Scatter::zero()), columns: None, batches: 0 }
+        Self {
+            log_density: (Batch::zero(), Scatter::zero()),
+            columns: [const { None }; 6],
+            batches: 0,
+        }
     }
 
     /// Adds a state to the open batch.
@@ -24,10 +27,8 @@ impl<X: State<F>, F: Scalar> Monitor<X, F> {
     pub(super) fn look(&mut self, x: &X::In<F>, log_density: F, weight: F) {
         self.log_density.0.add(log_density, weight);
         let values = X::floats::<F>(x);
-        if self.columns.is_none() && !values.is_empty() {
-            for column in self.columns.insert(core::array::from_fn(|_| x.clone())) {
-                X::floats_mut::<F>(column).fill(F::lit(0.0));
-            }
+        for column in self.columns.iter_mut().filter(|x| x.is_none() && !values.is_empty()) {
+            X::floats_mut::<F>(column.insert(x.clone())).fill(F::lit(0.0));
         }
         self.each(|index, (batch, _)| {
             if let Some(&value) = values.get(index) {
@@ -55,8 +56,10 @@ impl<X: State<F>, F: Scalar> Monitor<X, F> {
 
     /// Lends `visit` the sums of each coordinate.
     fn each(&mut self, mut visit: impl FnMut(usize, &mut Sums<F>)) {
-        let Some(columns) = &mut self.columns else { return };
-        let [a, b, c, d, e, f] = columns.each_mut().map(|x| X::floats_mut::<F>(x).iter_mut());
+        let [a, b, c, d, e, f] = self
+            .columns
+            .each_mut()
+            .map(|column| column.as_mut().map_or(&mut [][..], X::floats_mut::<F>).iter_mut());
         for (index, ((a, b), ((c, d), (e, f)))) in a.zip(b).zip(c.zip(d).zip(e.zip(f))).enumerate()
         {
             let scatter = Scatter { mean: *c, within: *d, between: *e, fourths: *f };

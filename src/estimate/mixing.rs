@@ -156,18 +156,19 @@ impl<F: Scalar> Verdict<F> {
         self.slowest.filter(slow).map(|(_, index)| index)
     }
 
-    /// Why no row can have an error bar, given the `divergences` and the `length` of a batch.
+    /// Why no row can have an error bar, given the trajectories that blew up and the `length` of a
+    /// batch.
     ///
-    /// Divergences alone are no reason: a wall or a light tail causes many, and hides no mass. At the
+    /// Those alone are no reason: a light tail causes many, and hides no mass. At the
     /// edge of a region that is too narrow to enter, chains also stick or linger.
-    pub(crate) fn doubt(&self, divergences: u64, length: F) -> Option<Withheld> {
+    pub(crate) fn doubt(&self, blow_ups: u64, length: F) -> Option<Withheld> {
         let least = if self.slowest.is_some() { MIN_DERIVED_DRAWS } else { MIN_DRAWS };
         let lingers = self.slowest.is_some_and(|(draws, _)| {
             draws < F::lit(LINGERING_DRAWS) && draws * F::lit(LINGERING_STEPS) < length
         });
         if !self.is_informed() {
             None
-        } else if divergences > 0 && (self.strays || lingers) {
+        } else if blow_ups > 0 && (self.strays || lingers) {
             Some(Withheld::Divergences)
         } else if self.unmixed().is_some() || self.derived < F::lit(least) {
             Some(Withheld::Unmixed)

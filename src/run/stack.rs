@@ -11,7 +11,7 @@ use crate::{Error, Kernel, Scalar, State};
 const SMALL: usize = if cfg!(feature = "std") { 32 << 10 } else { 512 << 10 };
 
 /// The stack that steps of `K` need, or `None` if any thread has enough.
-pub(crate) const fn needed<T, K: Kernel<T, X, F>, X: State<F>, F: Scalar>() -> Option<usize> {
+pub(super) const fn needed<T, K: Kernel<T, X, F>, X: State<F>, F: Scalar>() -> Option<usize> {
     let (state, workspace) = match X::IN_LANES {
         true => {
             (size_of::<X::In<Lanes<F, Baseline>>>(), size_of::<K::Workspace<Lanes<F, Baseline>>>())
@@ -20,7 +20,7 @@ pub(crate) const fn needed<T, K: Kernel<T, X, F>, X: State<F>, F: Scalar>() -> O
     };
     // Without optimisation each move is a copy, and dual numbers are five times as large. Pages that
     // are never touched cost nothing.
-    if state + workspace <= SMALL { None } else { Some((8 << 20) + 96 * state + 24 * workspace) }
+    if state + workspace <= SMALL { None } else { Some((8 << 20) + 160 * state + 24 * workspace) }
 }
 
 const NO_ROOM: Error = Error::Parameter {
@@ -45,11 +45,17 @@ fn beside<T: Send>(
     })
 }
 
-/// Does `work`, and all that it hands to other threads, on stacks of that many `bytes`.
-pub(crate) fn with_threads<T: Send>(
-    bytes: usize,
-    work: impl FnOnce() -> T + Send,
-) -> Result<T, Error> {
+/// Does `work`, and all that it hands to other threads, on stacks with room for steps of `K`.
+pub(crate) fn with_room<T, K: Kernel<T, X, F>, X: State<F>, F: Scalar, U: Send>(
+    work: impl FnOnce() -> U + Send,
+) -> Result<U, Error> {
+    match const { needed::<T, K, X, F>() } {
+        None => Ok(work()),
+        Some(bytes) => with_threads(bytes, work),
+    }
+}
+
+fn with_threads<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     #[cfg(feature = "rayon")]
     {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(super::order::threads());

@@ -190,10 +190,8 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
     {
         self.validate().map_err(boxed)?;
         let adapt = || Progress::adapt(self).map_err(Box::new);
-        let (progress, start, settled) = match const { stack::needed::<T, K, X, F>() } {
-            None => adapt(),
-            Some(bytes) => stack::with_threads(bytes, adapt).map_err(boxed)?,
-        }?;
+        let (progress, start, settled) =
+            stack::with_room::<T, K, X, F, _>(adapt).map_err(boxed)??;
         let Progress { shape, dense, step_size, trajectory, chains, .. } = progress;
         let kernel = (self.build)(&shape, dense, step_size, trajectory.steps(step_size));
         Ok((kernel.map_err(boxed)?, start, chains.counts, settled))

@@ -6,6 +6,7 @@ use crate::chain::engine::Engine;
 use crate::kernel::Counts;
 use crate::real::{InstructionSet, vectorized};
 use crate::run::parallel::{self, Job};
+use crate::run::stack;
 use crate::{ChainError, Density, Error, Kernel, Noise, Real, Scalar, State, noise};
 
 /// The best acceptance rates. They lie above the textbooks' since the shrunken steps of the default
@@ -109,17 +110,19 @@ impl<'a, T: Density<X, F> + Sync, X: State<F>, F: Scalar> Chains<'a, T, X, F> {
     /// The same to a few per cent, in eight rounds more.
     pub(crate) fn tune_step_size<K: Kernel<T, X, F> + Sync>(
         &mut self,
-        kernel: &impl Fn(F) -> Result<K, Error>,
+        kernel: &(impl Fn(F) -> Result<K, Error> + Sync),
         guess: F,
         goal: f64,
         steps: u32,
     ) -> Result<F, ChainError<X>> {
-        let mut step_size = self.search_step_size(kernel, guess, goal, steps)?;
-        for round in 0..AVERAGED_ROUNDS {
-            let correction = self.correction(kernel, step_size, goal, steps)?;
-            step_size *= F::lit(libm::exp(correction * 2.0 / f64::from(round + 2)));
-        }
-        Ok(step_size)
+        stack::with_room::<T, K, X, F, _>(|| {
+            let mut step_size = self.search_step_size(kernel, guess, goal, steps)?;
+            for round in 0..AVERAGED_ROUNDS {
+                let correction = self.correction(kernel, step_size, goal, steps)?;
+                step_size *= F::lit(libm::exp(correction * 2.0 / f64::from(round + 2)));
+            }
+            Ok(step_size)
+        })?
     }
 }
 

@@ -22,11 +22,14 @@ mod bad_input;
 mod calibration;
 mod chains;
 mod estimates;
+mod verdicts;
 
 #[cfg(feature = "alloc")]
 mod checks;
 #[cfg(feature = "alloc")]
 mod exact;
+#[cfg(feature = "std")]
+mod large;
 #[cfg(feature = "alloc")]
 mod memory;
 #[cfg(feature = "alloc")]

@@ -4,6 +4,7 @@ use regenmc::*;
 
 use crate::calibration::{Coverage, SEEDS, problems};
 use crate::models::*;
+use crate::verdicts::padded;
 
 /// Prints and returns the coverage of runs, of which any that passes the tour limit shows nothing.
 fn study<F: Scalar>(name: &str, target: Line, run: LineRun<F>) -> [Coverage; 3] {
@@ -36,7 +37,6 @@ fn the_default_budget_with_any_reference() {
     let awkward = [
         ("0.1% on a mode", Line::Bimodal, p2::<f64>(1.0, two_modes(0.001), 0.0)),
         ("light tails", GAUSS, p2(1.0, normal(0.0, 0.5), libm::log(0.45))),
-        ("wider support", Line::Exponential, p2(1.0, normal(1.0, 2.0), 0.0)),
         ("narrower support", GAUSS, p2(1.0, uniform(-1.0, 1.0), 0.0)),
         ("perfect", GAUSS, p2(1.0, normal(0.0, 1.0), libm::log(0.3))),
     ];
@@ -46,6 +46,20 @@ fn the_default_budget_with_any_reference() {
         .flat_map(|(name, target, kernel)| study(name, target, Run::new(target, kernel)))
         .collect();
     assert!(rows.iter().all(|row| row.excess(SEEDS) <= 1.0));
+}
+
+#[test]
+#[ignore = "slow"]
+fn sound_estimates_are_shown() {
+    let runs = [
+        ("wider support", Line::Exponential, p2::<f64>(1.0, normal(1.0, 2.0), 0.0), 100_000),
+        ("5% wide, 1,000 tours", GAUSS, p2(2.0, padded(0.05), 0.0), 1000),
+    ];
+    for (name, target, kernel, tours) in runs {
+        for row in study(name, target, Run::new(target, kernel).tours(tours)) {
+            assert!(row.shown >= SEEDS * 95 / 100 && row.is_nominal());
+        }
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod hamiltonian;
 #[path = "../../examples/common/lattice.rs"]
 mod lattice;
 mod local;
+mod mixing;
 mod models;
 
 use regenmc::rand_core::SeedableRng;

@@ -13,6 +13,10 @@ pub enum Model {
     Exponential,
     /// Independent standard Cauchy laws.
     Cauchy,
+    /// The eight schools in their centred form: ln τ, μ and then each effect.
+    Schools,
+    /// x is N(0, 3²), and y is N(0, eˣ).
+    Funnel,
     /// Normal in the first coordinate and flat in the others.
     Ridge,
     /// No law at all.
@@ -45,6 +49,20 @@ impl<F: Scalar> Density<Vec<F>, F> for Model {
                 .iter()
                 .fold(zero, |sum, &x| R::select(x.is_gt(zero), sum - x, R::lit(f64::NEG_INFINITY))),
             Self::Cauchy => x.iter().fold(zero, |sum, &x| sum - x.square().ln_1p()),
+            Self::Schools => {
+                let (log_tau, mu, tau) = (x[0], x[1], x[0].exp());
+                let data = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0].map(F::lit);
+                let errors = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0].map(F::lit);
+                let mut sum = log_tau - (tau / F::lit(5.0)).square().ln_1p();
+                for ((&theta, y), error) in x[2..].iter().zip(data).zip(errors) {
+                    let squares = ((theta - mu) / tau).square() + ((theta - y) / error).square();
+                    sum += squares * half - log_tau;
+                }
+                sum + (mu / F::lit(5.0)).square() * half
+            }
+            Self::Funnel => {
+                ((x[0] / F::lit(3.0)).square() + x[0] + x[1].square() * (-x[0]).exp()) * half
+            }
             Self::Ridge => x[0].square() * half,
             Self::Flat => zero,
         }

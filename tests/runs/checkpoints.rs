@@ -293,3 +293,21 @@ fn files_that_fail_say_why_and_lose_nothing() {
     }
     fs::remove_dir_all(folder).unwrap();
 }
+
+#[test]
+fn saved_work_keeps_the_verdict_on_the_run() {
+    let run = by_batches::<f64>(|x| normal(&(x / 100.0)));
+    let start = || start_with(&run, |x| [(x * 9.0).sin(), (x * 9.0).cos()]);
+    let whole = start().finish().unwrap();
+    assert!(whole.rows().all(|(_, row)| row.error == Err(regenmc::Withheld::Unmixed)), "{whole}");
+
+    let shards = [0, 1, 2].map(|index| reloaded(start().shard(index, 3).unwrap()));
+    assert_eq!(start().merge(shards).unwrap(), whole);
+    let mut history = Vec::new();
+    let keep = |progress: &Progress| {
+        history.push(reloaded(progress.clone()));
+        std::ops::ControlFlow::Continue(())
+    };
+    start().on_progress(keep).finish().unwrap();
+    assert_eq!(start().resume(history.swap_remove(2)).unwrap().finish().unwrap(), whole);
+}

@@ -139,3 +139,16 @@ fn runs_give_their_reports() {
     reports::<f32>(13, [2, 2], [0.9983221102771672, 0.008669019673533578]);
     reports::<f64>(14, [8, 8], [1.0166764620800326, 0.011906577791833612]);
 }
+
+#[test]
+fn names_that_a_run_now_refuses_load_and_can_be_replaced() {
+    let line = nth(include_str!("version1.jsonl"), 12);
+    let renamed = (line.replace(r#"["x","x^2"]"#, r#"["steps","x\u001b2"]"#))
+        .replace("204050954058140963", "6997423598565528789");
+    let [saved, renamed] = [line, &renamed].map(|line| parse::<Progress>(line).unwrap());
+    assert!(renamed.report().unwrap().to_string().contains("\nx\\u{1b}2 "));
+
+    let run = by_tours(normal).precision(0.01, 4);
+    let finish = |saved| start(&run).resume(saved).unwrap().finish().unwrap();
+    assert_eq!(finish(renamed), finish(saved));
+}
