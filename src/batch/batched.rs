@@ -8,8 +8,8 @@ use core::fmt::{self, Debug};
 use core::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-use super::direct::{Batch, ByHand, Fallback};
-use super::{BatchError, BatchTarget, Evaluation};
+use super::points::Batch;
+use super::{BatchError, BatchTarget, Evaluation, NO_GRADIENT, Untraced};
 use crate::density::require_finite;
 use crate::real::Mask;
 use crate::trace::{Program, trace};
@@ -49,6 +49,9 @@ use crate::{Density, Error, Gradient, Real, Scalar, Vector};
 #[derive(Clone)]
 pub struct Batched<'a, X, F = f64> {
     source: Source<'a, F>,
+    dimension: usize,
+    evaluation: Evaluation,
+    has_gradient: bool,
     failure: Arc<Mutex<Option<String>>>,
     state: PhantomData<X>,
 }
@@ -56,8 +59,10 @@ pub struct Batched<'a, X, F = f64> {
 #[derive(Clone)]
 enum Source<'a, F> {
     Program(Arc<Program>),
-    Other(Arc<dyn BatchTarget<F> + 'a>),
+    Code(Arc<Code<'a, F>>),
 }
+
+type Code<'a, F> = dyn Fn(Batch<F>) -> Result<(), BatchError> + Send + Sync + 'a;
 
 impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     /// Traces `density`: calls it once with symbols for numbers, and turns what it did into a
@@ -74,11 +79,23 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         density: impl Density<X, F> + Send + Sync + 'a,
         point: &X,
     ) -> Result<Self, Error> {
-        require_point(&density, point)?;
+        let (dimension, shape) = (require_point(&density, point)?, point.clone());
         Ok(match trace(&density, point)? {
-            Ok(program) => Self::of(Source::Program(Arc::new(program))),
+            Ok(program) => {
+                let evaluation = Evaluation::Traced { operations: program.operations() };
+                Self::of(Source::Program(Arc::new(program)), dimension, evaluation, true)
+            }
             Err(reason) => {
-                Self::new(Fallback { density, shape: point.clone(), reason, float: PhantomData })
+                let code = Source::Code(Arc::new(move |batch| {
+                    batch.one_by_one(&density, &shape);
+                    Ok(())
+                }));
+                Self::of(
+                    code,
+                    dimension,
+                    Evaluation::Untraced(reason),
+                    reason != Untraced::PlainFloats,
+                )
             }
         })
     }
@@ -88,33 +105,35 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         target: impl Gradient<X, F> + Send + Sync + 'a,
         point: &X,
     ) -> Result<Self, Error> {
-        require_point(&target, point)?;
-        Ok(Self::new(ByHand { target, shape: point.clone(), float: PhantomData }))
+        let (dimension, shape) = (require_point(&target, point)?, point.clone());
+        let code = Source::Code(Arc::new(move |batch| {
+            batch.in_lanes(&target, &shape);
+            Ok(())
+        }));
+        Ok(Self::of(code, dimension, Evaluation::Direct, true))
     }
 
     /// A batch target of your own. A run sends it up to 32 points at a time from each thread.
     pub fn new(target: impl BatchTarget<F> + 'a) -> Self {
-        Self::of(Source::Other(Arc::new(target)))
+        let (dimension, evaluation, has_gradient) =
+            (target.dimension(), target.evaluation(), target.has_gradient());
+        let code = Source::Code(Arc::new(move |batch| batch.send(&target)));
+        Self::of(code, dimension, evaluation, has_gradient)
     }
 
-    fn of(source: Source<'a, F>) -> Self {
-        Self { source, failure: Arc::default(), state: PhantomData }
-    }
-
-    /// The number of coordinates of a point.
-    pub fn dimension(&self) -> usize {
-        match &self.source {
-            Source::Program(program) => program.dimension(),
-            Source::Other(target) => target.dimension(),
-        }
+    fn of(
+        source: Source<'a, F>,
+        dimension: usize,
+        evaluation: Evaluation,
+        has_gradient: bool,
+    ) -> Self {
+        let (failure, state) = (Arc::default(), PhantomData);
+        Self { source, dimension, evaluation, has_gradient, failure, state }
     }
 
     /// How it computes its values.
     pub fn evaluation(&self) -> Evaluation {
-        match &self.source {
-            Source::Program(program) => Evaluation::Traced { operations: program.operations() },
-            Source::Other(target) => target.evaluation(),
-        }
+        self.evaluation
     }
 
     /// The message of the batch target's last failure in a chain, a run or a tuner, which stopped
@@ -132,7 +151,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         active: R::Mask,
     ) -> R {
         if let Source::Program(program) = &self.source
-            && x.len() == program.dimension()
+            && x.len() == self.dimension
             && let Some(value) = program.evaluate(x, gradient.as_deref_mut())
         {
             return value;
@@ -188,28 +207,32 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         values: &mut [F],
         gradients: Option<&mut [F]>,
     ) -> Result<(), BatchError> {
-        let dimension = self.dimension();
-        match (&self.source, Batch::new(dimension, points, values, gradients)?) {
-            (Source::Program(_), batch) => {
-                batch.in_lanes(self, X::from_plain(&X::build(dimension, |_| F::lit(0.0))));
+        let batch = Batch::new(self.dimension, points, values, gradients)?;
+        match &self.source {
+            _ if batch.wants_gradients() && !self.has_gradient => Err(NO_GRADIENT.into()),
+            Source::Code(code) => code(batch),
+            Source::Program(_) => {
+                // Whatever `X` is, this is compiled once and keeps its lanes off the stack.
+                let own = Batched::of(self.source.clone(), self.dimension, self.evaluation, true);
+                batch.in_lanes(&own, &vec![F::lit(0.0); self.dimension]);
+                Ok(())
             }
-            (Source::Other(target), batch) => batch.send(&**target)?,
         }
-        Ok(())
     }
 }
 
+/// The dimension of a point that suits the density.
 fn require_point<X: Vector<F>, F: Scalar>(
     density: &impl Density<X, F>,
     point: &X,
-) -> Result<(), Error> {
+) -> Result<usize, Error> {
     require_finite("the point", point.coordinates())?;
-    density.validate(point)
+    density.validate(point).map(|()| point.coordinates().len())
 }
 
 impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
     fn dimension(&self) -> usize {
-        self.dimension()
+        self.dimension
     }
 
     fn log_densities(&self, points: &[F], values: &mut [F]) -> Result<(), BatchError> {
@@ -217,10 +240,7 @@ impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
     }
 
     fn has_gradient(&self) -> bool {
-        match &self.source {
-            Source::Program(_) => true,
-            Source::Other(target) => target.has_gradient(),
-        }
+        self.has_gradient
     }
 
     fn gradients(
@@ -233,7 +253,7 @@ impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
     }
 
     fn evaluation(&self) -> Evaluation {
-        self.evaluation()
+        self.evaluation
     }
 }
 
@@ -243,7 +263,7 @@ impl<X: Vector<F>, F: Scalar> Density<X, F> for Batched<'_, X, F> {
     }
 
     fn validate(&self, x: &X) -> Result<(), Error> {
-        Error::require_length("the state", self.dimension(), x.coordinates().len())
+        Error::require_length("the state", self.dimension, x.coordinates().len())
     }
 
     #[inline]
@@ -272,9 +292,6 @@ impl<X: Vector<F>, F: Scalar> Gradient<X, F> for Batched<'_, X, F> {
 impl<X: Vector<F>, F: Scalar> Debug for Batched<'_, X, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut target = f.debug_struct("Batched");
-        target
-            .field("dimension", &self.dimension())
-            .field("evaluation", &self.evaluation())
-            .finish()
+        target.field("dimension", &self.dimension).field("evaluation", &self.evaluation).finish()
     }
 }

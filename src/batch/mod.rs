@@ -5,7 +5,7 @@
 //! tuners.
 
 mod batched;
-mod direct;
+mod points;
 
 use alloc::boxed::Box;
 use core::fmt::{self, Display};

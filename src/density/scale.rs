@@ -5,17 +5,13 @@ use core::marker::PhantomData;
 use crate::{Error, Real, Scalar, Vector};
 
 /// A lower-triangular scale L: [`Isotropic`], [`Diagonal`] or [`Full`].
-pub trait Scale<F: Scalar>: Triangle<F> {}
-
-impl<F: Scalar> Scale<F> for Isotropic<F> {}
-impl<X: Vector<F>, F: Scalar> Scale<F> for Diagonal<X> {}
-impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Scale<F> for Full<M, X> {}
+pub trait Scale<F: Scalar>: Triangle<F> {
+    /// Lᵢᵢ, which for a diagonal scale is that of coordinate `i`.
+    fn diagonal(&self, i: usize) -> F;
+}
 
 /// The private part of a [`Scale`].
 pub trait Triangle<F: Scalar> {
-    /// Lᵢᵢ.
-    fn diagonal(&self, i: usize) -> F;
-
     /// Row `i` of L⁻¹: the entries left of the diagonal, unless all are 0, and the one on it.
     fn inverse_row(&self, i: usize) -> (&[F], F);
 
@@ -48,12 +44,14 @@ impl<F: Scalar> Isotropic<F> {
     }
 }
 
-impl<F: Scalar> Triangle<F> for Isotropic<F> {
+impl<F: Scalar> Scale<F> for Isotropic<F> {
     #[inline(always)]
     fn diagonal(&self, _: usize) -> F {
         self.scale
     }
+}
 
+impl<F: Scalar> Triangle<F> for Isotropic<F> {
     #[inline(always)]
     fn inverse_row(&self, _: usize) -> (&[F], F) {
         (&[], self.inverse)
@@ -85,12 +83,14 @@ impl<X> Diagonal<X> {
     }
 }
 
-impl<X: Vector<F>, F: Scalar> Triangle<F> for Diagonal<X> {
+impl<X: Vector<F>, F: Scalar> Scale<F> for Diagonal<X> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         entry(self.scales.coordinates(), i)
     }
+}
 
+impl<X: Vector<F>, F: Scalar> Triangle<F> for Diagonal<X> {
     #[inline(always)]
     fn inverse_row(&self, i: usize) -> (&[F], F) {
         (&[], entry(self.inverses.coordinates(), i))
@@ -189,12 +189,14 @@ fn invert_lower<X: Vector<F>, F: Scalar>(rows: &mut [X]) {
     }
 }
 
-impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Triangle<F> for Full<M, X> {
+impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Scale<F> for Full<M, X> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         self.inverse_row(i).1.recip()
     }
+}
 
+impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Triangle<F> for Full<M, X> {
     #[inline(always)]
     fn inverse_row(&self, i: usize) -> (&[F], F) {
         let row = self.whitening.as_ref().get(i).map_or(&[][..], X::coordinates);

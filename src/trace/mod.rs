@@ -96,8 +96,8 @@ pub(crate) fn trace<X: Vector<F>, F: Scalar>(
         _ => return Ok(Err(Untraced::Float)),
     };
     let x = point.coordinates();
-    let outcome = session::record(Recorder::new(x.len(), numbers), &mut |input| {
-        let symbols = X::build(x.len(), |i| Symbol { value: x[i], term: input(i) });
+    let outcome = session::record(Recorder::new(x.len(), numbers), &|inputs| {
+        let symbols = X::build(x.len(), |i| Symbol { value: x[i], term: inputs[i] });
         density.log_density::<Symbol<F>>(&symbols).term
     });
     match outcome {

@@ -39,10 +39,6 @@ impl Program {
         Some(Self { value, gradient, data, scratch: ThreadLocal::new() })
     }
 
-    pub(crate) fn dimension(&self) -> usize {
-        self.value.inputs.len()
-    }
-
     /// The operations that the value and the gradient take together.
     pub(crate) fn operations(&self) -> u64 {
         self.gradient.operations()

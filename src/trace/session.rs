@@ -139,14 +139,13 @@ pub(super) enum Outcome {
     TooLong,
 }
 
-/// Records what `density` does with the recorder's inputs, which it gets by their index.
-pub(super) fn record(
-    recorder: Recorder,
-    density: &mut dyn FnMut(&dyn Fn(usize) -> Term) -> Term,
-) -> Outcome {
+/// Records what `density` does with the recorder's inputs.
+pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Term) -> Outcome {
+    let dimension = recorder.len() as u32;
     let scope = Scope::begin(recorder);
-    let input = |index| Term::Traced(scope.trace, Form::Node(index as u32));
-    let result = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| density(&input)));
+    let inputs: Vec<_> =
+        (0..dimension).map(|id| Term::Traced(scope.trace, Form::Node(id))).collect();
+    let result = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| density(&inputs)));
     let output = match result {
         Err(panic) if !panic.is::<TooLong>() => std::panic::resume_unwind(panic),
         result => result.ok(),

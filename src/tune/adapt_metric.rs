@@ -27,14 +27,14 @@ macro_rules! either {
     };
 }
 
-impl<F: Scalar> Scale<F> for Metric<F> {}
-
-impl<F: Scalar> Triangle<F> for Metric<F> {
+impl<F: Scalar> Scale<F> for Metric<F> {
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         either!(self, scale => scale.diagonal(i))
     }
+}
 
+impl<F: Scalar> Triangle<F> for Metric<F> {
     #[inline(always)]
     fn inverse_row(&self, i: usize) -> (&[F], F) {
         either!(self, scale => scale.inverse_row(i))

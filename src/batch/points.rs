@@ -1,8 +1,6 @@
-//! Densities as batch targets, by their own code.
+//! A batch of points, and its way into and out of lanes.
 
-use core::marker::PhantomData;
-
-use super::{BatchError, BatchTarget, Evaluation, NO_GRADIENT, Untraced};
+use super::{BatchError, BatchTarget};
 use crate::density::by_duals;
 use crate::real::InstructionSet;
 use crate::run::parallel::{Job, in_lanes};
@@ -63,9 +61,24 @@ impl<'a, F: Scalar> Batch<'a, F> {
         }
     }
 
-    /// Evaluates a target with a gradient, in lanes unless there is one point.
+    /// Evaluates a density one point at a time, and any gradient by dual numbers. Each traced density
+    /// is compiled for this too, where lanes would cost most of the time that tracing saves.
+    pub(super) fn one_by_one<X: Vector<F>>(self, density: &impl Density<X, F>, shape: &X) {
+        let mut buffer = shape.clone();
+        self.fill::<X, F>(shape, |x, active, gradient| match gradient {
+            Some(gradient) => by_duals(density, x, gradient),
+            None => density.evaluate(x, active, &mut buffer),
+        });
+    }
+
+    pub(super) fn wants_gradients(&self) -> bool {
+        self.gradients.is_some()
+    }
+
+    /// Evaluates a target with a gradient, in lanes unless there is one point, or an array so long
+    /// that its lanes might not fit the stack.
     pub(super) fn in_lanes<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
-        let (alone, rng) = (self.values.len() == 1, noise::stream(0, 0));
+        let (alone, rng) = (self.values.len() == 1 || size_of::<X>() > 4096, noise::stream(0, 0));
         let job = (self, target, shape);
         if alone {
             job.run::<F>(rng)
@@ -85,86 +98,5 @@ impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Job<F> for (Batch<'_, F>, &T, &
             Some(gradient) => target.evaluate_gradient(x, gradient, active, &mut buffers),
             None => target.evaluate(x, active, &mut buffers[0]),
         });
-    }
-}
-
-/// A density with a gradient of its own.
-pub(super) struct ByHand<T, X, F> {
-    pub(super) target: T,
-    pub(super) shape: X,
-    pub(super) float: PhantomData<F>,
-}
-
-impl<T: Gradient<X, F> + Send + Sync, X: Vector<F>, F: Scalar> BatchTarget<F> for ByHand<T, X, F> {
-    fn dimension(&self) -> usize {
-        self.shape.coordinates().len()
-    }
-
-    fn log_densities(&self, points: &[F], values: &mut [F]) -> Result<(), BatchError> {
-        Batch::new(self.dimension(), points, values, None)?.in_lanes(&self.target, &self.shape);
-        Ok(())
-    }
-
-    fn has_gradient(&self) -> bool {
-        true
-    }
-
-    fn gradients(
-        &self,
-        points: &[F],
-        values: &mut [F],
-        gradients: &mut [F],
-    ) -> Result<(), BatchError> {
-        let batch = Batch::new(self.dimension(), points, values, Some(gradients))?;
-        batch.in_lanes(&self.target, &self.shape);
-        Ok(())
-    }
-}
-
-/// A density that could not be traced. Every traced one is compiled for this case too, so it takes
-/// plain floats only: lanes would cost most of the time that tracing saves the compiler.
-pub(super) struct Fallback<T, X, F> {
-    pub(super) density: T,
-    pub(super) shape: X,
-    pub(super) reason: Untraced,
-    pub(super) float: PhantomData<F>,
-}
-
-impl<T: Density<X, F> + Send + Sync, X: Vector<F>, F: Scalar> BatchTarget<F> for Fallback<T, X, F> {
-    fn dimension(&self) -> usize {
-        self.shape.coordinates().len()
-    }
-
-    fn log_densities(&self, points: &[F], values: &mut [F]) -> Result<(), BatchError> {
-        let mut buffer = self.shape.clone();
-        Batch::new(self.dimension(), points, values, None)?
-            .fill::<X, F>(&self.shape, |x, active, _| {
-                self.density.evaluate(x, active, &mut buffer)
-            });
-        Ok(())
-    }
-
-    fn has_gradient(&self) -> bool {
-        self.reason != Untraced::PlainFloats
-    }
-
-    fn gradients(
-        &self,
-        points: &[F],
-        values: &mut [F],
-        gradients: &mut [F],
-    ) -> Result<(), BatchError> {
-        if !self.has_gradient() {
-            return Err(NO_GRADIENT.into());
-        }
-        let batch = Batch::new(self.dimension(), points, values, Some(gradients))?;
-        batch.fill::<X, F>(&self.shape, |x, _, gradient| {
-            gradient.map_or(F::lit(f64::NAN), |gradient| by_duals(&self.density, x, gradient))
-        });
-        Ok(())
-    }
-
-    fn evaluation(&self) -> Evaluation {
-        Evaluation::Untraced(self.reason)
     }
 }
