@@ -17,10 +17,10 @@ const MIN_DRAWS: f64 = 8.0;
 const MIN_DERIVED_DRAWS: f64 = 4.0;
 /// The kurtosis of batch means beyond which a few of them count as strays. A normal law has 3.
 const MAX_KURTOSIS: f64 = 16.0;
-/// A chain lingers if it has fewer effective draws than this in a batch, and takes more steps than
-/// that for each. In a funnel the draws stay below 15 however long the batches are.
-const LINGERING_DRAWS: f64 = 20.0;
-const LINGERING_STEPS: f64 = 50.0;
+/// With divergences, a chain that takes more steps than this for an effective draw is suspect.
+const SLOW_STEPS: f64 = 50.0;
+/// It then needs this many draws in a batch. In a funnel they stay below 15 however long that is.
+const MIN_SLOW_DRAWS: f64 = 20.0;
 
 /// Picks the steps of a batch to look at.
 pub(crate) struct Looks {
@@ -160,15 +160,15 @@ impl<F: Scalar> Verdict<F> {
     /// batch.
     ///
     /// Those alone are no reason: a light tail causes many, and hides no mass. At the
-    /// edge of a region that is too narrow to enter, chains also stick or linger.
+    /// edge of a region that is too narrow to enter, chains also stick.
     pub(crate) fn doubt(&self, blow_ups: u64, length: F) -> Option<Withheld> {
         let least = if self.slowest.is_some() { MIN_DERIVED_DRAWS } else { MIN_DRAWS };
-        let lingers = self.slowest.is_some_and(|(draws, _)| {
-            draws < F::lit(LINGERING_DRAWS) && draws * F::lit(LINGERING_STEPS) < length
-        });
+        let draws = self.slowest.map_or(self.derived, |(draws, _)| draws);
+        let sticks =
+            draws * F::lit(SLOW_STEPS) < length && (self.strays || draws < F::lit(MIN_SLOW_DRAWS));
         if !self.is_informed() {
             None
-        } else if blow_ups > 0 && (self.strays || lingers) {
+        } else if blow_ups > 0 && sticks {
             Some(Withheld::Divergences)
         } else if self.unmixed().is_some() || self.derived < F::lit(least) {
             Some(Withheld::Unmixed)
