@@ -113,7 +113,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         Error::require(steps > 0, "the number of steps", None, "at least 1")?;
         let length = steps.div_ceil(BATCHES).clamp(1, MAX_TOUR.into());
         let mut tally = Estimator::<Q, F>::new().tally;
-        let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().blow_ups);
+        let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().divergences);
         for _ in 0..steps.div_ceil(length) {
             let mut looks = Looks::new(length);
             for _ in 0..length {
@@ -130,7 +130,8 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
         let mut verdict = monitor.verdict();
         means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
-        let doubt = verdict.doubt(self.counts().blow_ups.saturating_sub(before), tally.longest);
+        let Counts { divergences, blew_up, .. } = self.counts();
+        let doubt = verdict.doubt(blew_up && divergences != before, tally.longest);
         Ok(means.map(|mean| mean.or(doubt).checked()))
     }
 

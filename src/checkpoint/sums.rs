@@ -163,7 +163,7 @@ form!(CountsForm {
     landings: u64,
     a1_violated: bool,
     #[serde(default, with = "super::version::since_2")]
-    blow_ups: u64,
+    blew_up: bool,
 });
 
 /// Copies each count to the other type, and does not compile if one is left out.
@@ -176,7 +176,7 @@ macro_rules! convert {
                     proposed: counts.proposed,
                     accepted: counts.accepted,
                     divergences: counts.divergences,
-                    blow_ups: counts.blow_ups,
+                    blew_up: counts.blew_up,
                     attempts: counts.attempts,
                     landings: counts.landings,
                     a1_violated: counts.a1_violated,

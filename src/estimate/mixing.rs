@@ -156,19 +156,19 @@ impl<F: Scalar> Verdict<F> {
         self.slowest.filter(slow).map(|(_, index)| index)
     }
 
-    /// Why no row can have an error bar, given the trajectories that blew up and the `length` of a
+    /// Why no row can have an error bar, given whether a trajectory `blew_up` and the `length` of a
     /// batch.
     ///
-    /// Those alone are no reason: a light tail causes many, and hides no mass. At the
+    /// Divergences alone are no reason: a light tail causes many, and hides no mass. At the
     /// edge of a region that is too narrow to enter, chains also stick.
-    pub(crate) fn doubt(&self, blow_ups: u64, length: F) -> Option<Withheld> {
+    pub(crate) fn doubt(&self, blew_up: bool, length: F) -> Option<Withheld> {
         let least = if self.slowest.is_some() { MIN_DERIVED_DRAWS } else { MIN_DRAWS };
         let draws = self.slowest.map_or(self.derived, |(draws, _)| draws);
         let sticks =
             draws * F::lit(SLOW_STEPS) < length && (self.strays || draws < F::lit(MIN_SLOW_DRAWS));
         if !self.is_informed() {
             None
-        } else if blow_ups > 0 && sticks {
+        } else if blew_up && sticks {
             Some(Withheld::Divergences)
         } else if self.unmixed().is_some() || self.derived < F::lit(least) {
             Some(Withheld::Unmixed)

@@ -129,7 +129,7 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
         let log_ratio = (log_density - walker.log_density()) + squares * R::lit(0.5);
         let inside = alive & log_ratio.is_gt(R::lit(-DIVERGENCE));
         walker.site.counts.divergences += u64::from((active & !inside).count());
-        walker.site.counts.blow_ups += u64::from((alive & !inside).count());
+        walker.site.counts.blew_up |= (alive & !inside).any();
         let accepted = walker.accept(&Metropolis, log_ratio, inside, noise, active);
         walker.move_to(&Candidate { point: &self.end.position, log_density, inside }, accepted);
         self.keep_end(accepted);

@@ -18,8 +18,8 @@ pub struct Counts {
     pub accepted: u64,
     /// Hamiltonian or Langevin moves that blew up or left the support, and so were rejected.
     pub divergences: u64,
-    /// Those of them that blew up inside the support.
-    pub(crate) blow_ups: u64,
+    /// Whether one of them blew up inside the support.
+    pub(crate) blew_up: bool,
     /// Draws of a teleport's reference.
     pub attempts: u64,
     /// Draws that landed.
@@ -34,7 +34,7 @@ impl AddAssign for Counts {
         self.proposed += other.proposed;
         self.accepted += other.accepted;
         self.divergences += other.divergences;
-        self.blow_ups += other.blow_ups;
+        self.blew_up |= other.blew_up;
         self.attempts += other.attempts;
         self.landings += other.landings;
         self.a1_violated |= other.a1_violated;

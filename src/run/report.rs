@@ -171,7 +171,7 @@ fn judge<F: Scalar>(
 ) -> (Option<Withheld>, Option<usize>) {
     let Some(mut verdict) = mixing.verdict() else { return (None, None) };
     means.iter().for_each(|mean| mean.inform(&mut verdict, part.totals.tours));
-    let doubt = (verdict.doubt(part.counts.blow_ups, part.totals.longest))
+    let doubt = (verdict.doubt(part.counts.blew_up, part.totals.longest))
         .or(mixing.drifts().then_some(Withheld::Drift))
         .or((!mixing.settled).then_some(Withheld::Unsettled));
     (doubt, verdict.unmixed())
