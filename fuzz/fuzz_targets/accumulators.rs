@@ -80,7 +80,7 @@ fn compare<F: Scalar>(estimator: &Estimator<1, F>, tours: &[Vec<f64>]) {
         Ok(error) => {
             let exact = (squares.sqrt() / steps).max(epsilon * mean.hi().abs());
             assert_near(error.as_f64(), exact, 1e3 * epsilon * exact);
-            let light = effective_residuals.max(trimmed_residuals * 0.7) > 29.9 * (1.0 - blur);
+            let light = effective_residuals.max(trimmed_residuals * 1.1) > 29.9 * (1.0 - blur);
             assert!(effective_tours > 99.9 && light);
         }
         Err(Withheld::FewTours) => assert!(effective_tours < 100.1),

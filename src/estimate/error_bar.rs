@@ -10,11 +10,10 @@ use crate::Scalar;
 pub(super) const MIN_EFFECTIVE_TOURS: f64 = 100.0;
 /// The least (Σr²)²/Σr⁴.
 const MIN_EFFECTIVE_RESIDUALS: f64 = 30.0;
-/// The least (Στ²)²/Στ⁴ at which the lengths count as light-tailed, so that the next three apply.
+/// The least (Στ²)²/Στ⁴ at which the tours count as even, so that the next two apply.
 const MIN_EFFECTIVE_LENGTHS: f64 = 100.0;
-/// The least (Σr²)²/Σr⁴ without the largest residual, and the most of Σr² that this may hold.
-const MIN_TRIMMED_RESIDUALS: f64 = 50.0;
-const MAX_TRIMMED_SHARE: f64 = 0.75;
+/// The most of Σr² that one long tour may hold.
+const MAX_LONE_SHARE: f64 = 0.9;
 /// The least (Σe²)² over the sum of the fourth powers of β's residuals.
 const MIN_EFFECTIVE_OFFERS: f64 = 20.0;
 /// How many more large residuals the error of log Z allows for, when it rests on a few.
@@ -177,6 +176,17 @@ impl<F: Scalar, S> Tally<F, S> {
         effective(self.length.w2.value(), self.length.w4) >= F::lit(MIN_EFFECTIVE_LENGTHS)
     }
 
+    /// Whether the residuals would pass but for one long tour. That widens the interval by as much
+    /// as it moves it; it takes several, or an extreme value, to point to larger ones unseen.
+    fn has_lone_excursion(&self, Moments { ratio, spread, largest }: &Moments<F>) -> bool {
+        let (squares, own) = (ratio.d2.value(), largest.d.square());
+        let others = effective(squares - own, ratio.fourth[3] - own.square());
+        self.has_even_tours()
+            && largest.w >= squares / spread.value() * F::lit(2.0)
+            && own <= squares * F::lit(MAX_LONE_SHARE)
+            && others >= F::lit(MIN_EFFECTIVE_RESIDUALS)
+    }
+
     /// The mean of a quantity: ΣY/Στ, with the error √(Σr²)/Στ, where r = Y − mean·τ.
     pub(crate) fn mean(&self, moments: &Moments<F>, batches: bool) -> Unchecked<F> {
         let (mut moments, steps) = (*moments, self.length.w.value());
@@ -187,20 +197,15 @@ impl<F: Scalar, S> Tally<F, S> {
         let short = effective_size < F::from_count(self.tours) * F::lit(MIN_DRAWS_PER_BATCH);
         let fourths = moments.ratio.fourth[3];
         let residuals = effective(squares, fourths);
-        // One large residual widens the interval by as much as it moves it. It takes a series of
-        // them to point to larger ones unseen. A batch that stands out is a chain that stuck.
-        let largest = moments.largest.d.square();
-        let lone = !batches
-            && self.has_even_tours()
-            && largest <= squares * F::lit(MAX_TRIMMED_SHARE)
-            && effective(squares - largest, fourths - largest.square())
-                >= F::lit(MIN_TRIMMED_RESIDUALS);
+        // A batch that stands out is a chain that stuck.
+        let light = residuals >= F::lit(MIN_EFFECTIVE_RESIDUALS)
+            || (!batches && self.has_lone_excursion(&moments));
         let doubt = self.doubt().or(if squares == F::lit(0.0) {
             Some(Withheld::NoVariation)
         } else if batches && short {
             Some(Withheld::ShortBatches)
         } else {
-            judge(fourths, lone || residuals >= F::lit(MIN_EFFECTIVE_RESIDUALS))
+            judge(fourths, light)
         });
         let error = (squares.sqrt() / steps).max(F::epsilon() * value.abs());
         Unchecked { value, error, effective_size: Some(effective_size), residuals, doubt }

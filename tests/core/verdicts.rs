@@ -8,7 +8,7 @@ use crate::models::*;
 
 in_both_floats!(
     log_z_is_shown_with_a_good_reference,
-    one_large_tour_is_no_heavy_tail,
+    one_long_tour_is_no_heavy_tail,
     a_slow_state_withholds_a_fast_quantity,
     a_withheld_value_keeps_its_digits,
 );
@@ -29,7 +29,7 @@ fn log_z_is_shown_with_a_good_reference<F: Scalar>() -> Outcome {
     Ok(())
 }
 
-fn one_large_tour_is_no_heavy_tail<F: Scalar>() -> Outcome {
+fn one_long_tour_is_no_heavy_tail<F: Scalar>() -> Outcome {
     // Tours of ±1, whose squares sum to 10,000, and some that are larger, in two estimators.
     let verdict = |large: &[f64], length: usize| -> Result<_, Error> {
         let mut halves = [Estimator::<1, F>::new(), Estimator::new()];
@@ -47,9 +47,11 @@ fn one_large_tour_is_no_heavy_tail<F: Scalar>() -> Outcome {
         all.merge(&other)?;
         Ok(all.means()[0].error.map(drop))
     };
-    assert_eq!(verdict(&[100.0], 1)?, Ok(()));
-    assert_eq!(verdict(&[-150.0], 2)?, Ok(()));
-    for (large, length) in [(&[100.0, 90.0][..], 1), (&[200.0], 1), (&[100.0], 50)] {
+    assert_eq!(verdict(&[100.0], 10)?, Ok(()));
+    assert_eq!(verdict(&[-150.0], 20)?, Ok(()));
+    // Two of them, a huge one, an extreme value, and tours that are uneven.
+    for (large, length) in [(&[100.0, 90.0][..], 10), (&[400.0], 25), (&[100.0], 1), (&[100.0], 50)]
+    {
         assert_eq!(verdict(large, length)?, Err(Withheld::HeavyTails), "{large:?} {length}");
     }
     Ok(())
