@@ -104,3 +104,11 @@ def diagnostics(rust: Rust) -> Times:
     exact = draws.size * (1 - 0.9) / (1 + 0.9)
     require_close("the effective size", theirs[1], exact, 0.05 * exact)
     return times
+
+
+def compare(rust: Rust) -> Times:
+    if rust.row == "D5":
+        return diagnostics(rust)
+    workload, _, states = rust.row.partition("-")
+    sized = {"D1": simulation, "D2": frequencies, "D3": stationary_law, "D4": reversible_estimate}
+    return sized[workload](int(states), rust)

@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rows import TARGET
+
 Array: TypeAlias = NDArray[Any]
 # Each contender's seconds for one unit of work.
 Times = dict[str, float]
@@ -33,9 +35,9 @@ class Rust:
     row: str
     folder: Path
 
-    def run(self) -> Times:
+    def run(self, program: str = "regenmc-peers") -> Times:
         """Each contender leaves its answer under its name."""
-        binary = Path(__file__).parent / "target/release/regenmc-peers"
+        binary = TARGET / "release" / program
         output = subprocess.check_output([binary, self.row, self.folder], text=True)
         return {name: float(seconds) for name, seconds in map(str.split, output.splitlines())}
 

@@ -44,10 +44,10 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 }
 
 /// The median time of the calls that fill a second, and the last result.
-pub fn repeated<T>(work: impl Fn() -> T) -> (f64, T) {
+pub fn repeated<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     let mut times = Vec::new();
     loop {
-        let (seconds, result) = timed(&work);
+        let (seconds, result) = timed(&mut work);
         times.push(seconds);
         if times.iter().sum::<f64>() > 1.0 {
             return (median(times), result);

@@ -1,0 +1,52 @@
+"""The rows G-schools to G-volatility, at the points that the Rust side leaves.
+
+An answer is the values at all the points, and then their gradients.
+"""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+
+import cmdstan
+import pymc_gradient
+from measure import OURS, Array, Rust, Times, note, require_close
+from rows import POSTERIORS
+
+
+def check(name: str, found: Array, ours: Array, count: int, tolerance: float) -> None:
+    """The gradients agree, and the values do up to a constant."""
+    values, gradients = ours[:count], ours[count:].reshape(count, -1)
+    gaps = found[:count] - values
+    within = tolerance * np.abs(values).max()
+    require_close(f"a value of {name}, less a constant,", gaps, gaps[0], within)
+    # Each coordinate has its own scale, so that a small one's error shows.
+    scales = np.abs(gradients).max(axis=0)
+    theirs = found[count:].reshape(count, -1)
+    require_close(f"a scaled gradient of {name}", theirs / scales, gradients / scales, tolerance)
+
+
+def compare(rust: Rust) -> Times:
+    model = rust.row.removeprefix("G-")
+    if file := POSTERIORS[model]:
+        data = Path(os.environ["POSTERIORS"], file)
+    else:
+        data = rust.folder / "empty.json"
+        data.write_text("{}")
+
+    times = rust.run("gradients")
+    ours, coordinates = rust.read(OURS), rust.read("points")
+    points = coordinates.reshape(len(ours) - len(coordinates), -1)
+    times["stan"] = cmdstan.time_gradient(model, data, rust.folder)
+    times["nutpie"], nutpie = pymc_gradient.time_gradient(
+        model, json.loads(data.read_text()), points
+    )
+
+    # The covariance of gp is nearly singular, which magnifies rounding.
+    tolerance = 1e-5 if model == "gp" else 1e-9
+    answers = {"one point": rust.read("singly"), "stan": rust.read("stan"), "nutpie": nutpie}
+    for name, answer in answers.items():
+        check(name, answer, ours, len(points), tolerance)
+    note(rust.row, f"{OURS} takes {times.pop('singly') * 1e6:.3f} for one point at a time")
+    return times
