@@ -177,7 +177,8 @@ impl<F: Scalar> Verdict<F> {
         }
     }
 
-    fn is_informed(&self) -> bool {
+    /// Whether there are enough batches to judge by.
+    pub(crate) fn is_informed(&self) -> bool {
         self.batches >= MIN_EFFECTIVE_TOURS as u64
     }
 }

@@ -9,6 +9,7 @@ use super::block::Part;
 use super::monitor::Mixing;
 use super::plan::DEFAULT_TOURS;
 use crate::estimate::error_bar::Unchecked;
+use crate::estimate::mixing::{Scatter, Verdict};
 use crate::kernel::Counts;
 use crate::{Estimate, Scalar, Withheld};
 
@@ -71,7 +72,7 @@ impl<F: Scalar> Report<F> {
         precision_missed: bool,
         cancelled: bool,
     ) -> Self {
-        let Part { totals, early, mixing, counts } = part;
+        let Part { totals, early, counts, .. } = part;
         let mean = |index: usize| {
             let mean = totals.mean(&totals.quantities[index], early.is_some());
             // The first half's mean differs from the whole's by about the latter's error.
@@ -83,7 +84,7 @@ impl<F: Scalar> Report<F> {
         };
         let means: Vec<_> = (0..names.len()).map(mean).collect();
         let (doubt, unmixed_coordinate) =
-            mixing.as_ref().map_or((None, None), |mixing| judge(mixing, &means, part));
+            if early.is_some() { judge(part, &means) } else { (None, None) };
         let log_evidence = log_c.map(|log_c| totals.log_evidence(log_c));
         Self {
             scales: means.iter().chain(&log_evidence).map(|row| row.error).collect(),
@@ -164,16 +165,15 @@ impl<F: Scalar> Report<F> {
 }
 
 /// Why a run by batch means can have no error bar, and the coordinate to blame.
-fn judge<F: Scalar>(
-    mixing: &Mixing<F>,
-    means: &[Unchecked<F>],
-    part: &Part<F>,
-) -> (Option<Withheld>, Option<usize>) {
-    let Some(mut verdict) = mixing.verdict() else { return (None, None) };
-    means.iter().for_each(|mean| mean.inform(&mut verdict, part.totals.tours));
-    let doubt = (verdict.doubt(part.counts.blew_up, part.totals.longest))
-        .or(mixing.drifts().then_some(Withheld::Drift))
-        .or((!mixing.settled).then_some(Withheld::Unsettled));
+fn judge<F: Scalar>(part: &Part<F>, means: &[Unchecked<F>]) -> (Option<Withheld>, Option<usize>) {
+    let (Part { totals, counts, .. }, mixing) = (part, part.mixing.as_ref());
+    // Blocks stored in version 1 were not watched, and leave only the quantities to judge by.
+    let watched = mixing.and_then(Mixing::verdict).filter(Verdict::is_informed);
+    let mut verdict = watched.unwrap_or_else(|| Verdict::new(&Scatter::zero(), totals.tours));
+    means.iter().for_each(|mean| mean.inform(&mut verdict, totals.tours));
+    let doubt = (verdict.doubt(counts.blew_up, totals.longest))
+        .or(mixing.is_some_and(Mixing::drifts).then_some(Withheld::Drift))
+        .or(mixing.is_some_and(|mixing| !mixing.settled).then_some(Withheld::Unsettled));
     (doubt, verdict.unmixed())
 }
 
