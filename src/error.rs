@@ -103,6 +103,12 @@ pub enum Defect {
     Change,
     /// A block's kernel does not suit the shape that its part has taken.
     Block,
+    /// The target has mass beyond the end of a map of [`bounded`](crate::density::bounded).
+    CutOff,
+    /// The density is infinite at a bound, with mass so close to it that the chain cannot follow.
+    Pole,
+    /// The floats are too far apart for the target's width in the coordinate with this index.
+    Coarse(usize),
 }
 
 /// Why a chain or a run over states `X` stopped.
@@ -151,7 +157,8 @@ impl<X: Debug> Display for ChainError<X> {
                 Defect::Density => write!(
                     f,
                     "the log-density is NaN or +inf at {x:?}: return a finite value inside the \
-                     support and -inf outside it"
+                     support and -inf outside it, and map a parameter with `density::bounded` if \
+                     the density is infinite at its bound"
                 ),
                 Defect::Proposal => {
                     write!(f, "the proposed point {x:?} holds a NaN: fix the code that drew it")
@@ -181,6 +188,25 @@ impl<X: Debug> Display for ChainError<X> {
                     f,
                     "a block's kernel does not suit its part of {x:?}: keep that part's length, or \
                      use a kernel that takes any"
+                ),
+                Defect::CutOff => write!(
+                    f,
+                    "a bounded map cuts off the target at {x:?}, where its parameter rounds to a \
+                     bound: write the density in the free coordinate (x for ln of a positive \
+                     parameter, `ln_logistic(x)` for ln p), use f64, or choose a proper prior with \
+                     less mass at the bound"
+                ),
+                Defect::Pole => write!(
+                    f,
+                    "the density is infinite at a bound near {x:?}, and holds mass there that the \
+                     chain would miss: sample the logarithm or the logit of that parameter, as \
+                     with the maps of `density::bounded`"
+                ),
+                Defect::Coarse(index) => write!(
+                    f,
+                    "the floats are too far apart for the target's width in the coordinate at \
+                     index {index} of {x:?}: subtract an offset from that parameter and its data, \
+                     or use a wider float"
                 ),
                 Defect::Quantity(index) => write!(
                     f,

@@ -49,7 +49,7 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     /// Copies `y` to `x` in the lanes of `mask`.
     fn assign_if<R: Real<Scalar = F>>(x: &mut Self::In<R>, mask: R::Mask, y: &Self::In<R>);
 
-    /// The coordinates in which batch means check that a chain has mixed: those of a [`Vector`], and
+    /// The coordinates that checks of mixing, borders and floats look at: those of a [`Vector`], and
     /// none of any other state.
     #[inline(always)]
     fn floats<R: Real<Scalar = F>>(_: &Self::In<R>) -> &[R] {

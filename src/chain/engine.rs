@@ -28,7 +28,8 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
         T: Density<X, R::Scalar>,
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
     {
-        let site = Site::nowhere(target, x)?;
+        let mut site = Site::nowhere(target, x)?;
+        site.watch.tolerant = kernel.is_tuned();
         Ok(Self { workspace: kernel.workspace::<R>(target, &site.buffer)?, site, noise })
     }
 
@@ -73,13 +74,16 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
     {
         let mut waiting = active;
-        for _ in 0..limit {
+        for tries in 0..limit {
+            // Before a landing the state is no measure of a border, unless NaN is all there is.
+            self.site.watch.settled = tries > limit / 2;
             let mut walker = Walker { target, site: &mut self.site };
             kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting);
             self.site.status()?;
             see(&self.site.visit);
             waiting = waiting & !self.site.visit.landed;
             if !waiting.any() {
+                self.site.watch.settled = true;
                 return Ok(self.site.require_resolution(active)?);
             }
         }

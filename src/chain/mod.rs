@@ -3,6 +3,8 @@
 pub(crate) mod draws;
 pub(crate) mod engine;
 mod monitor;
+#[cfg(feature = "alloc")]
+pub(crate) mod pole;
 mod tours;
 
 use rand_core::Rng;
@@ -127,6 +129,9 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
             monitor.end_batch();
         }
         self.engine.site.require_resolution(true)?;
+        self.engine.site.require_fine_floats(&self.target, true)?;
+        #[cfg(feature = "alloc")]
+        self.require_no_pole()?;
         let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
         let mut verdict = monitor.verdict();
         means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
@@ -192,6 +197,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
     {
         engine::require_tour_limit(limit)?;
         self.engine.draw_landings(&self.target, &self.kernel, true, limit, |_| ())?;
+        self.engine.site.require_fine_floats(&self.target, true)?;
         // Made last, the estimator is built where it is returned, and not copied across the stack.
         let mut estimator = Estimator::new();
         estimator.log_c = self.kernel.regeneration().map(|(_, log_c)| log_c);

@@ -46,6 +46,8 @@ where
     /// happened, so take 100,000 or more where you can.
     pub fn run(&mut self, tours: u64) -> Result<&Estimator<Q, F>, ChainError<X>> {
         while !self.advance(u32::MAX, tours)? {}
+        #[cfg(feature = "alloc")]
+        self.chain.require_no_pole()?;
         Ok(&self.estimator)
     }
 

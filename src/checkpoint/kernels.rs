@@ -66,18 +66,27 @@ macro_rules! rules {
 }
 rules!(Metropolis "metropolis", Barker "barker");
 
-form!(TeleportForm<L> { reference: L, log_c: Number });
+form!(TeleportForm<L> {
+    reference: L,
+    log_c: Number,
+    #[serde(default, with = "super::version::since_2")]
+    tuned: Option<bool>,
+});
 
 impl<L: Stored, F: Scalar + Stored> Stored for Teleport<L, F> {
     type Form = TeleportForm<L::Form>;
     kind!("teleport"; L, F);
 
     fn to_form(&self) -> Self::Form {
-        TeleportForm { reference: self.reference().to_form(), log_c: Number::of(self.log_c()) }
+        let (reference, log_c) = (self.reference().to_form(), Number::of(self.log_c()));
+        TeleportForm { reference, log_c, tuned: Some(self.tuned) }
     }
 
     fn from_form(form: Self::Form) -> Result<Self, CheckpointError> {
-        Ok(Self::new(L::from_form(form.reference)?, form.log_c.get())?)
+        let mut teleport = Self::new(L::from_form(form.reference)?, form.log_c.get())?;
+        teleport.tuned =
+            form.tuned.unwrap_or_else(|| teleport.reference().is_fitted_in_version_1());
+        Ok(teleport)
     }
 }
 

@@ -255,4 +255,12 @@ impl<C: Owner<Component<L, F>>, L: Law<F>, F: Scalar + Stored> Stored for Mixtur
         crate::Density::validate(&mixture, &point)?;
         Ok(mixture)
     }
+
+    /// That tuner ended each mixture with two wide components of these weights.
+    fn is_fitted_in_version_1(&self) -> bool {
+        let [_, .., wide, base] = self.components() else { return false };
+        let weighs =
+            |part: &Component<L, F>, share: f64| (part.weight().as_f64() - share).abs() < 1e-6;
+        weighs(wide, 0.035) && weighs(base, 0.015)
+    }
 }

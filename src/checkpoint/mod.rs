@@ -118,6 +118,12 @@ pub trait Stored: Sized {
 
     /// The value, checked as a constructor would check it.
     fn from_form(form: Self::Form) -> Result<Self, CheckpointError>;
+
+    /// Whether this is a reference from the tuner that wrote version 1, which stored no such mark.
+    #[doc(hidden)]
+    fn is_fitted_in_version_1(&self) -> bool {
+        false
+    }
 }
 
 /// Defines a struct of the stored form.

@@ -38,6 +38,8 @@ form!(PartForm {
     counts: CountsForm,
     #[serde(default, with = "super::version::since_2")]
     mixing: Option<MixingForm>,
+    #[serde(default, with = "super::version::since_2")]
+    far_nan: Option<Vec<Number>>,
 });
 form!(MixingForm { whole: SurveyForm, first_half: SurveyForm, settled: bool });
 form!(SurveyForm {
@@ -67,7 +69,7 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
 
     fn to_form(&self) -> ProgressForm {
         let Identity { names, seed, plan, precision, log_c, fingerprint } = self.identity.clone();
-        let part = |Part { totals, early, mixing, counts }: &Part<F>| PartForm {
+        let part = |Part { totals, early, mixing, counts, far_nan }: &Part<F>| PartForm {
             sums: SumsForm::of(totals),
             first_half: early.as_ref().map(SumsForm::of),
             counts: counts.into(),
@@ -76,6 +78,7 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
                 first_half: SurveyForm::of(early),
                 settled: *settled,
             }),
+            far_nan: far_nan.as_ref().map(Stored::to_form),
         };
         let precision = precision
             .map(|(error, max_budgets)| PrecisionForm { error: Number::of(error), max_budgets });
@@ -149,12 +152,19 @@ impl ProgressForm {
 impl PartForm {
     fn get<F: Scalar>(&self, identity: &Identity<F>) -> Result<Part<F>, CheckpointError> {
         let early = self.first_half.as_ref().map(SumsForm::get).transpose()?;
+        let far_nan = self.far_nan.clone().map(Stored::from_form).transpose()?;
         let mixing = self.mixing.as_ref().map(|MixingForm { whole, first_half, settled }| Mixing {
             whole: whole.get(),
             early: first_half.get(),
             settled: *settled,
         });
-        let part = Part { totals: self.sums.get()?, early, mixing, counts: (&self.counts).into() };
+        let part = Part {
+            totals: self.sums.get()?,
+            early,
+            mixing,
+            counts: (&self.counts).into(),
+            far_nan,
+        };
         let fits = |sums: &Totals<F>| sums.quantities.len() == identity.names.len();
         let valid = part.early.is_none() == identity.plan.is_by_tours()
             && part.early.iter().chain([&part.totals]).all(fits);

@@ -164,6 +164,10 @@ form!(CountsForm {
     a1_violated: bool,
     #[serde(default, with = "super::version::since_2")]
     blew_up: bool,
+    #[serde(default, with = "super::version::since_2")]
+    far_nans: u64,
+    #[serde(default, with = "super::version::since_2")]
+    effort: u64,
 });
 
 /// Copies each count to the other type, and does not compile if one is left out.
@@ -180,6 +184,8 @@ macro_rules! convert {
                     attempts: counts.attempts,
                     landings: counts.landings,
                     a1_violated: counts.a1_violated,
+                    far_nans: counts.far_nans,
+                    effort: counts.effort,
                 }
             }
         }

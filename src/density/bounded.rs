@@ -5,6 +5,9 @@
 //!
 //! A heavy-tailed reference draws coordinates so far out that a parameter would round to 0, to ∞ or
 //! to the end of its interval, where a density is often NaN or +∞. The maps stop just short of those.
+//! Beyond, the log-Jacobian is about −10³⁰, which is zero density and tells a chain that the map has
+//! ended. If the target has mass out there, the chain stops with
+//! [`Defect::CutOff`](crate::Defect::CutOff).
 //!
 //! ```
 //! use regenmc::Real;
@@ -22,7 +25,7 @@
 
 use core::fmt;
 
-use crate::real::{Real, Scalar};
+use crate::real::{Mask, Real, Scalar};
 
 /// Why bounds, or a value to map back to free coordinates, were refused.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +78,33 @@ impl fmt::Display for BoundsError {
 
 crate::error::error!(BoundsError);
 
+/// The log-Jacobian beyond the end of a map, −1237·2⁹⁰. It swallows the other terms of a density, so
+/// it passes through any sum that a user writes, and its few digits keep its multiples exact.
+const CUT_OFF: f64 = -1237.0 * (1_u128 << 90) as f64;
+
+#[inline(always)]
+fn ended<R: Real>(beyond: R::Mask, log_jacobian: R) -> R {
+    R::select(beyond, R::lit(CUT_OFF), log_jacobian)
+}
+
+/// What takes `x` to the next float, or from 0 to the least normal one.
+#[inline(always)]
+pub(crate) fn nudge<R: Real>(x: R) -> R {
+    // Any share of |x|·epsilon between ½ and ¾ rounds to the next float.
+    let share = R::Scalar::epsilon() * R::Scalar::lit(0.625);
+    (x.abs() * share).max(R::splat(Scalar::min_positive()))
+}
+
+/// The lanes in which a log-density holds the log-Jacobians of 1 to 1,024 maps that have ended.
+pub(crate) fn is_cut_off<R: Real>(log_density: R) -> R::Mask {
+    let maps = log_density / R::lit(CUT_OFF);
+    let whole = R::from_fn(|lane| match maps.lane(lane) + R::Scalar::lit(0.5) {
+        count if count < Real::lit(1025.0) => Scalar::from_count(count.truncate().into()),
+        _ => Real::lit(0.0),
+    });
+    (maps - whole).abs().is_lt(whole * R::lit(1e-6))
+}
+
 /// The distance of `value` above `low`, if it lies strictly between the bounds.
 fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, BoundsError> {
     if low < value && value < high {
@@ -118,13 +148,12 @@ impl<R: Real> Logistic<R> {
 
 /// The positive parameter eˣ, and the log-Jacobian.
 ///
-/// The parameter stays between the least normal float and its reciprocal. Above that the
-/// log-Jacobian is −∞, since one that went on growing would make the density improper.
+/// The map ends at the least normal float and at its reciprocal.
 #[inline(always)]
 pub fn positive<R: Real>(x: R) -> (R, R) {
     let least = R::Scalar::min_positive();
     let (value, most) = (x.exp(), R::splat(least.recip()));
-    let log_jacobian = R::select(value.is_gt(most), R::lit(f64::NEG_INFINITY), x);
+    let log_jacobian = ended(value.is_lt(R::splat(least)) | value.is_gt(most), x);
     (value.max(R::splat(least)).min(most), log_jacobian)
 }
 
@@ -180,11 +209,11 @@ impl<F: Scalar> Interval<F> {
         let width = self.high - self.low;
         // Measured from the nearer end, the value cannot round past either.
         let value = R::select(p.is_lt(q), p * width + self.low, -q * width + self.high);
-        // Any share of |end|·epsilon between ½ and ¾ rounds to the next float.
-        let share = F::epsilon() * F::lit(0.625);
-        let margin = |end: F| (end.abs() * share).max(F::min_positive()).min(width * F::lit(0.5));
+        let margin = |end: F| nudge(end).min(width * F::lit(0.5));
         let (least, most) = (self.low + margin(self.low), self.high - margin(self.high));
-        (value.max(R::splat(least)).min(R::splat(most)), ln_p + ln_q + self.ln_width)
+        let (least, most) = (R::splat(least), R::splat(most));
+        let beyond = value.is_lt(least) | value.is_gt(most);
+        (value.max(least).min(most), ended(beyond, ln_p + ln_q + self.ln_width))
     }
 
     /// The free coordinate that [`map`](Self::map) takes to `value`.
@@ -215,8 +244,10 @@ pub fn ordered_in_place<R: Real>(x: &mut [R]) -> R {
     let mut log_jacobian = R::lit(0.0);
     for i in 1..x.len() {
         let (gap, ln_slope) = positive(x[i]);
-        log_jacobian += ln_slope;
-        x[i] = x[i - 1] + gap;
+        let (before, value) = (x[i - 1], x[i - 1] + gap);
+        let tied = value.is_eq(before);
+        log_jacobian += ended(tied, ln_slope);
+        x[i] = R::select(tied, before + nudge(before), value);
     }
     log_jacobian
 }
@@ -268,18 +299,21 @@ pub fn simplex_in_place<R: Real>(x: &mut [R]) -> R {
     let (mut stick, mut ln_stick, mut log_jacobian) = (R::lit(1.0), R::lit(0.0), R::lit(0.0));
     let Some((last, free)) = x.split_last_mut() else { return log_jacobian };
     let (mut later, least) = (free.len() as u64, R::splat(Scalar::min_positive()));
+    let mut beyond = R::Mask::NONE;
     for value in free {
         let logistic @ Logistic { p, q, .. } =
             Logistic::new(*value - R::Scalar::from_count(later).ln());
         let (ln_p, ln_q) = logistic.logarithms();
-        *value = (stick * p).max(least);
+        let weight = stick * p;
+        beyond = beyond | weight.is_lt(least);
+        *value = weight.max(least);
         stick *= q;
         ln_stick += ln_q;
         log_jacobian += ln_stick + ln_p;
         later -= 1;
     }
     *last = stick.max(least);
-    log_jacobian
+    ended(beyond | stick.is_lt(least), log_jacobian)
 }
 
 /// The free coordinates that [`simplex`] maps to `weights`, an array or a vector.

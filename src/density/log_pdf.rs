@@ -1,8 +1,8 @@
 //! Normalised log-densities and log-probabilities over [`Real`], to call inside a model.
 //!
-//! Each is −∞ outside the support. Each is NaN for a NaN argument or an invalid parameter, such as
-//! a scale that is not positive and finite, so a run reports the mistake. So is a gamma or beta law
-//! at the last float before an end, if its shape is so small that much of its mass lies beyond.
+//! Each is −∞ outside the support. It is also −∞ where that is the limit as a parameter overflows or
+//! underflows, as for an infinite mean or a scale of 0. Each is NaN for a NaN argument or an invalid
+//! parameter, such as a negative scale, so a run reports the mistake.
 //!
 //! ```
 //! use regenmc::Real;
@@ -34,24 +34,23 @@ const LN_PI: f64 = 2.0 * LN_SQRT_TAU - LN_2;
 pub fn normal<R: Real>(x: R, mean: R, sd: R) -> R {
     wide!({
         let value = ((x - mean) / sd).square() * R::lit(-0.5) - (sd.ln() + R::lit(LN_SQRT_TAU));
-        checked(mean.is_finite() & is_positive(sd), is_infinite(x), value)
+        located(x, mean, sd, value)
     })
 }
 
-/// Student's t law with finite degrees of `freedom`, shifted and scaled.
+/// Student's t law with these degrees of `freedom`, shifted and scaled.
 #[inline(always)]
 pub fn student_t<R: Real>(x: R, freedom: R, location: R, scale: R) -> R {
     wide!({
+        // That many make a normal law, to the last digit.
+        let freedom = R::select(freedom.is_eq(R::lit(f64::INFINITY)), R::lit(1e24), freedom);
         let (half, root) = (R::lit(0.5), freedom.sqrt());
         let constant =
             ln_rising(freedom * half, half) - root.ln() - scale.ln() - R::lit(LN_PI / 2.0);
         let value =
             constant - (freedom * half + half) * ln_1p_square((x - location) / scale / root);
-        checked(
-            is_positive(freedom) & location.is_finite() & is_positive(scale),
-            is_infinite(x),
-            value,
-        )
+        let value = checked(is_size(freedom), freedom.is_eq(R::lit(0.0)) & !x.is_nan(), value);
+        R::select(is_size(freedom), located(x, location, scale, value), value)
     })
 }
 
@@ -60,25 +59,31 @@ pub fn student_t<R: Real>(x: R, freedom: R, location: R, scale: R) -> R {
 pub fn cauchy<R: Real>(x: R, location: R, scale: R) -> R {
     wide!({
         let value = -ln_1p_square((x - location) / scale) - (scale.ln() + R::lit(LN_PI));
-        checked(location.is_finite() & is_positive(scale), is_infinite(x), value)
+        located(x, location, scale, value)
     })
 }
 
 /// The exponential law with mean 1/`rate`, on x ≥ 0.
 #[inline(always)]
 pub fn exponential<R: Real>(x: R, rate: R) -> R {
-    wide!(checked(is_positive(rate), x.is_lt(R::lit(0.0)) | is_infinite(x), rate.ln() - rate * x))
+    wide!({
+        let gone = is_infinite(rate) & x.is_gt(R::lit(0.0));
+        checked(is_size(rate), x.is_lt(R::lit(0.0)) | is_infinite(x) | gone, rate.ln() - rate * x)
+    })
 }
 
 /// The gamma law with mean `shape`/`rate`, on x ≥ 0. At 0 it is +∞ for a shape below 1.
 #[inline(always)]
 pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
     wide!({
-        let scaled = x * rate;
-        let valid =
-            is_positive(shape) & is_positive(rate) & !cut_off(x, Scalar::min_positive(), shape);
-        let outside = x.is_lt(R::lit(0.0)) | is_infinite(scaled);
-        checked(valid, outside, standard_gamma(scaled, shape) + rate.ln())
+        let (scaled, ln_rate, zero) = (x * rate, rate.ln(), R::lit(0.0));
+        // The product may underflow where its logarithm does not.
+        let tiny = scaled.is_lt(R::splat(Scalar::min_positive()));
+        let ln_scaled = R::select(tiny, x, scaled).ln() + R::select(tiny, ln_rate, zero);
+        let gone = !(is_positive(shape) & is_positive(rate)) & x.is_gt(zero);
+        let outside = x.is_lt(zero) | is_infinite(scaled) | gone;
+        let value = standard_gamma(scaled, ln_scaled, shape) + ln_rate;
+        checked(is_size(shape) & is_size(rate), outside, value)
     })
 }
 
@@ -87,9 +92,9 @@ pub fn gamma<R: Real>(x: R, shape: R, rate: R) -> R {
 pub fn beta<R: Real>(x: R, a: R, b: R) -> R {
     wide!({
         let outside = x.is_lt(R::lit(0.0)) | x.is_gt(R::lit(1.0));
-        let cut = cut_off(x, Scalar::min_positive(), a)
-            | cut_off(R::lit(1.0) - x, R::Scalar::epsilon() * R::Scalar::lit(0.5), b);
-        checked(is_positive(a) & is_positive(b) & !cut, outside, standard_beta(x, a, b))
+        let interior = x.is_gt(R::lit(0.0)) & x.is_lt(R::lit(1.0));
+        let gone = !(is_positive(a.min(b)) & (a + b).is_finite()) & interior;
+        checked(is_size(a) & is_size(b), outside | gone, standard_beta(x, a, b))
     })
 }
 
@@ -121,7 +126,7 @@ pub fn binomial<R: Real>(successes: u64, trials: u64, p: R) -> R {
     })
 }
 
-/// The number of `events` of a Poisson law with a finite `mean` ≥ 0.
+/// The number of `events` of a Poisson law with a `mean` ≥ 0.
 #[inline(always)]
 pub fn poisson<R: Real>(events: u64, mean: R) -> R {
     wide!({
@@ -143,7 +148,7 @@ pub fn poisson<R: Real>(events: u64, mean: R) -> R {
             Some(&constant) => mean.ln() * k - mean - R::Scalar::lit(constant),
             None => saddle(mean, R::splat(k)) - saddle_constant(k),
         };
-        checked(mean.is_ge(R::lit(0.0)) & mean.is_finite(), R::Mask::NONE, value)
+        checked(is_size(mean), is_infinite(mean), value)
     })
 }
 
@@ -163,15 +168,17 @@ fn saddle_constant<R: Real>(k: R) -> R {
     k.ln() * R::lit(0.5) + R::lit(LN_SQRT_TAU) + stirling_error(k)
 }
 
+/// The gamma law with rate 1 and the shape k + 1, from [`STIRLING`] on.
+#[inline(always)]
+fn large_gamma<R: Real>(x: R, k: R) -> R {
+    saddle(x, k) - saddle_constant(k)
+}
+
 /// The gamma law with rate 1.
 #[inline(always)]
-fn standard_gamma<R: Real>(x: R, shape: R) -> R {
+fn standard_gamma<R: Real>(x: R, ln_x: R, shape: R) -> R {
     let k = shape - R::lit(1.0);
-    choose!(
-        k.is_ge(R::lit(STIRLING)),
-        saddle(x, k) - saddle_constant(k),
-        times_ln(k, x.ln()) - x - ln_gamma(shape),
-    )
+    choose!(k.is_ge(R::lit(STIRLING)), large_gamma(x, k), times_ln(k, ln_x) - x - ln_gamma(shape),)
 }
 
 /// The beta law. When both shapes are large, it is a ratio of gamma laws, whose terms are small.
@@ -180,19 +187,11 @@ fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
     let (one, sum) = (R::lit(1.0), a + b);
     choose!(
         a.min(b).is_gt(R::lit(STIRLING + 1.0)),
-        standard_gamma(sum * x, a)
-            + standard_gamma(sum * (one - x), b)
+        large_gamma(sum * x, a - one)
+            + large_gamma(sum * (one - x), b - one)
             + (sum.ln() * R::lit(1.5) + R::lit(LN_SQRT_TAU) + stirling_error(sum)),
         times_ln(a - one, x.ln()) + times_ln(b - one, (-x).ln_1p()) - ln_beta(a, b),
     )
-}
-
-/// Whether the `gap` to an end is the `least` that the maps of `bounded` give, and the mass within
-/// it, about gap^shape, is over e⁻⁸. A run would lose that mass and not know.
-#[inline(always)]
-fn cut_off<R: Real>(gap: R, least: R::Scalar, shape: R) -> R::Mask {
-    let at_end = gap.is_eq(R::splat(least));
-    if at_end.maybe() { at_end & (shape * least.ln()).is_gt(R::lit(-8.0)) } else { at_end }
 }
 
 /// The logarithm of a power, with 0⁰ = 1.
@@ -206,6 +205,20 @@ fn times_ln<R: Real>(exponent: R, ln_base: R) -> R {
 #[inline(always)]
 fn ln_1p_square<R: Real>(z: R) -> R {
     choose!(z.abs().is_gt(R::lit(1e18)), z.abs().ln() * R::lit(2.0), z.square().ln_1p())
+}
+
+/// The `value` of a law with a location and a scale, or its limit as those leave their ranges.
+#[inline(always)]
+fn located<R: Real>(x: R, location: R, scale: R, value: R) -> R {
+    let gone =
+        !(location.is_finite() & is_positive(scale)) & (x - location).abs().is_gt(R::lit(0.0));
+    checked(!location.is_nan() & is_size(scale), is_infinite(x) | gone, value)
+}
+
+/// Whether `x` is positive, or has underflowed or overflowed from there.
+#[inline(always)]
+fn is_size<R: Real>(x: R) -> R::Mask {
+    x.is_ge(R::lit(0.0))
 }
 
 #[inline(always)]

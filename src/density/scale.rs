@@ -6,6 +6,9 @@ use crate::{Error, Real, Scalar, Vector};
 
 /// A lower-triangular scale L: [`Isotropic`], [`Diagonal`] or [`Full`].
 pub trait Scale<F: Scalar>: Triangle<F> {
+    /// Whether kernels with this scale are [tuned](crate::Kernel::is_tuned).
+    const TUNED: bool = false;
+
     /// Lᵢᵢ, which for a diagonal scale is that of coordinate `i`.
     fn diagonal(&self, i: usize) -> F;
 }

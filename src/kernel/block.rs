@@ -207,6 +207,10 @@ where
         Ok(whole)
     }
 
+    fn is_tuned(&self) -> bool {
+        self.kernel.is_tuned()
+    }
+
     #[inline(always)]
     fn step<R: Real<Scalar = F>>(
         &self,
@@ -224,6 +228,8 @@ where
                 let mut site = Site::<P::State, R>::shaped(P::State::to_lane(&part, 0));
                 (site.position, site.log_density) = (part, walker.log_density());
                 site.counts = walker.site.counts;
+                let watch = &walker.site.watch;
+                (site.watch.tolerant, site.watch.settled) = (watch.tolerant, watch.settled);
                 {
                     // The target changes with the rest of the state, so nothing that the kernel
                     // cached may be kept: it gets a new workspace for each step.
@@ -237,6 +243,7 @@ where
 
                 let Whole { point, buffers: [buffer, _], .. } = whole;
                 walker.site.counts = site.counts;
+                walker.site.watch.met_bound |= site.watch.met_bound;
                 if let Some((defect, part, lane)) = site.defect {
                     self.part.set::<R>(point, &part.splat(), buffer);
                     walker.site.defect.get_or_insert((defect, X::to_lane(point, lane), lane));

@@ -106,6 +106,10 @@ impl<A: Kernel<T, X, F>, B: Kernel<T, X, F>, T, X: State<F>, F: Scalar> Kernel<T
         self.second.step(walker, second, noise, active);
     }
 
+    fn is_tuned(&self) -> bool {
+        self.first.is_tuned() || self.second.is_tuned()
+    }
+
     regenerate_through!(second, 1);
 }
 
@@ -141,6 +145,10 @@ impl<A: Kernel<T, X, F>, B: Kernel<T, X, F>, T, X: State<F>, F: Scalar> Kernel<T
         }
     }
 
+    fn is_tuned(&self) -> bool {
+        self.kernels.is_tuned()
+    }
+
     regenerate_through!(kernels.second, 1);
 }
 
@@ -166,6 +174,10 @@ impl<K: Kernel<T, X, F>, T, X: State<F>, F: Scalar> Kernel<T, X, F> for Repeat<K
         for _ in 0..self.times {
             self.kernel.step(walker, workspace, noise, active);
         }
+    }
+
+    fn is_tuned(&self) -> bool {
+        self.kernel.is_tuned()
     }
 
     regenerate_through!(kernel);

@@ -16,6 +16,7 @@ use crate::{Error, Gradient, Noise, Real, Scalar, Vector};
 ///
 /// A trajectory that meets a log-density or a gradient that is not finite, or whose energy rises by
 /// more than 1,000, is rejected and counted in [`Counts::divergences`](super::Counts::divergences).
+/// A NaN that borders on the target's mass is an error.
 ///
 /// ```
 /// use regenmc::Hmc;
@@ -130,6 +131,10 @@ macro_rules! gradient_kernel {
                 self$(.$part)?.validate()?;
                 self.metric().validate(x.coordinates().len())?;
                 Ok(Trajectory::new(x))
+            }
+
+            fn is_tuned(&self) -> bool {
+                S::TUNED
             }
 
             #[inline(always)]

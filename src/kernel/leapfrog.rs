@@ -1,5 +1,6 @@
 //! The leapfrog integrator, in coordinates where the momentum is standard normal.
 
+use super::border::Move;
 use super::{Candidate, Metropolis, Walker, agree};
 use crate::density::Scale;
 use crate::density::scale::colour;
@@ -84,7 +85,7 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
 
     /// Follows a trajectory from a fresh momentum, and moves to its end if that is accepted.
     ///
-    /// A lane stops early only at a value that is not finite, which the reversed trajectory would
+    /// A lane stops early only at a point that it cannot enter, which the reversed trajectory would
     /// meet too. A bound on the energy along the way would not be reversible.
     #[inline(always)]
     pub(super) fn run<T: Gradient<X, R::Scalar>>(
@@ -114,7 +115,8 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
                 break;
             }
             log_density = self.evaluate(walker, metric, alive);
-            alive = alive & log_density.is_finite();
+            let end = &self.end.position;
+            alive = walker.site.admit(walker.target, end, log_density, alive, Move::Leapfrog);
             let kick = if left == 0 { half_step } else { step_size };
             for (p, &force) in
                 X::slice_mut(&mut self.momentum).iter_mut().zip(X::slice(&self.end.force))

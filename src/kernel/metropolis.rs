@@ -56,6 +56,10 @@ where
         Ok(x.splat())
     }
 
+    fn is_tuned(&self) -> bool {
+        self.proposal.is_tuned()
+    }
+
     #[inline(always)]
     fn step<R: Real<Scalar = F>>(
         &self,

@@ -5,6 +5,7 @@
 
 mod acceptance;
 mod block;
+mod border;
 mod compose;
 mod gibbs;
 mod hamiltonian;
@@ -13,12 +14,15 @@ mod leapfrog;
 mod local;
 mod metropolis;
 mod part;
+mod resolution;
 mod teleport;
 mod walker;
 
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
 pub use block::Block;
+#[cfg(feature = "alloc")]
+pub(crate) use border::{EXAMINATION_CALLS, usable};
 pub use compose::{Compose, Mix, Repeat, Then};
 pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};
@@ -92,6 +96,13 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
         noise: &mut impl Noise<R>,
         active: R::Mask,
     );
+
+    /// Whether some part of this kernel was tuned. Its moves may then go where the target's code
+    /// overflows, so a NaN far from the mass counts as zero density. A kernel that wraps another
+    /// should pass this on.
+    fn is_tuned(&self) -> bool {
+        false
+    }
 
     /// For a [`Regenerating`] kernel, a state of the right shape and log c.
     #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! P₁, the guarded teleport.
 
+use super::border::Move;
 use super::{Compose, Kernel, Regenerating, Reversible, Walker, sealed};
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
@@ -23,13 +24,14 @@ use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
 pub struct Teleport<L, F = f64> {
     reference: L,
     log_c: F,
+    pub(crate) tuned: bool,
 }
 
 impl<L, F: Scalar> Teleport<L, F> {
     /// With the constant c, on the scale of the unnormalised target.
     pub fn new(reference: L, log_c: F) -> Result<Self, Error> {
         Error::require(log_c.is_finite(), "log c", None, "finite, and best near log Z")?;
-        Ok(Self { reference, log_c })
+        Ok(Self { reference, log_c, tuned: false })
     }
 
     /// For a normalised target, where c = ε.
@@ -37,6 +39,13 @@ impl<L, F: Scalar> Teleport<L, F> {
         let valid = epsilon > F::lit(0.0) && epsilon <= F::lit(1.0);
         Error::require(valid, "ε", None, "in (0, 1]; give log c for any other constant")?;
         Self::new(reference, epsilon.ln())
+    }
+
+    /// Marks this teleport as [tuned](Kernel::is_tuned), as the tuner does: in a chain that uses it,
+    /// a NaN far from the mass counts as zero density.
+    #[must_use]
+    pub fn tuned(self) -> Self {
+        Self { tuned: true, ..self }
     }
 
     /// The reference φ.
@@ -91,7 +100,7 @@ impl<L, F: Scalar> Teleport<L, F> {
             #[inline(always)]
             || {
                 self.reference.draw(draw, noise);
-                let candidate = walker.evaluate(draw, attempted);
+                let candidate = walker.evaluate_move(draw, attempted, Move::Jump);
                 let inside = candidate.inside;
                 let (excess, covered) =
                     self.log_excess(walker, Some(draw), candidate.log_density, inside);
@@ -155,6 +164,10 @@ where
                 }
             },
         );
+    }
+
+    fn is_tuned(&self) -> bool {
+        self.tuned
     }
 
     fn regeneration(&self) -> Option<(X, F)> {

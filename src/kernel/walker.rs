@@ -3,8 +3,10 @@
 use core::ops::AddAssign;
 
 use super::Acceptance;
+use super::border::{Move, Watch};
+use crate::density::bounded::is_cut_off;
 use crate::real::Mask;
-use crate::{ChainError, Defect, Density, Error, Noise, Real, Scalar, State};
+use crate::{ChainError, Defect, Density, Error, Noise, Real, State};
 
 /// What a chain or a run has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +28,10 @@ pub struct Counts {
     pub landings: u64,
     /// Whether a teleport met a point with π̃ < cφ. Its guard keeps the law exact even so.
     pub a1_violated: bool,
+    /// Points far from the mass at which the log-density was NaN, and counted as −∞.
+    pub far_nans: u64,
+    /// What it has cost to tell far borders from near ones, in density calls of all lanes.
+    pub(crate) effort: u64,
 }
 
 impl AddAssign for Counts {
@@ -38,6 +44,8 @@ impl AddAssign for Counts {
         self.attempts += other.attempts;
         self.landings += other.landings;
         self.a1_violated |= other.a1_violated;
+        self.far_nans += other.far_nans;
+        self.effort += other.effort;
     }
 }
 
@@ -70,6 +78,7 @@ pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) carry: (R::Scalar, R::Scalar),
     pub(crate) counts: Counts,
     pub(crate) visit: Visit<R>,
+    pub(crate) watch: Watch,
     /// Where one lane is gathered for a closure.
     pub(crate) buffer: X,
     /// The first defect, with its point and lane.
@@ -102,6 +111,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
                 beta: zero,
                 landing_probability: zero,
             },
+            watch: Watch::strict(),
             buffer: x,
             defect: None,
         }
@@ -115,6 +125,13 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         let x = &self.position;
         Error::require(!X::has_nan(x).any(), "the start", None, "free of NaN")?;
         self.log_density = target.evaluate(x, Mask::ALL, &mut self.buffer);
+        let cut = is_cut_off(self.log_density);
+        if cut.any() {
+            return Err(ChainError::Defect {
+                defect: Defect::CutOff,
+                point: self.first_point(cut),
+            });
+        }
         self.counts.density_calls += R::WIDTH as u64;
         let outside = !X::all_finite(x) | self.log_density.is_eq(R::lit(f64::NEG_INFINITY));
         let unusable = outside | !self.log_density.is_finite();
@@ -123,15 +140,6 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             Some((true, point)) => Err(ChainError::OutsideSupport(point)),
             Some((false, point)) => Err(ChainError::Defect { defect: Defect::Density, point }),
         }
-    }
-
-    /// Checks that floats are close enough together at the log-density of the `active` lanes. Its
-    /// rounding changes the target, which no error bar shows.
-    #[inline]
-    pub(crate) fn require_resolution(&self, active: R::Mask) -> Result<(), Error> {
-        let coarse = (self.log_density.abs() * R::Scalar::epsilon()).is_gt(R::lit(0.25));
-        let cure = "nearer to 0 for this float: leave large constants out of it, or use f64";
-        Error::require(!(active & coarse).any(), "the log-density", None, cure)
     }
 
     /// The state in the first lane of `mask`.
@@ -167,7 +175,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
 
     /// The lanes of `active` in which `log_density`, taken at `point`, is finite. Flags NaN and +∞.
     #[inline(always)]
-    pub(crate) fn inside(
+    pub(super) fn inside(
         &mut self,
         log_density: R,
         active: R::Mask,
@@ -242,9 +250,24 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
     }
 
     /// Evaluates the target at `point` in the `active` lanes. A NaN or +∞ counts as outside the
-    /// support, and makes the step return an error. A point that overflowed is just outside.
+    /// support, and makes the step return an error, unless the kernel is
+    /// [tuned](super::Kernel::is_tuned) and it is a NaN far from the mass. A point that overflowed is
+    /// just outside.
     #[inline(always)]
     pub fn evaluate<'p>(&mut self, point: &'p X::In<R>, active: R::Mask) -> Candidate<'p, X, R>
+    where
+        T: Density<X, R::Scalar>,
+    {
+        self.evaluate_move(point, active, Move::Step)
+    }
+
+    #[inline(always)]
+    pub(super) fn evaluate_move<'p>(
+        &mut self,
+        point: &'p X::In<R>,
+        active: R::Mask,
+        how: Move,
+    ) -> Candidate<'p, X, R>
     where
         T: Density<X, R::Scalar>,
     {
@@ -258,7 +281,7 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
             true => self.target.evaluate(point, active, &mut self.site.buffer),
             false => R::lit(0.0),
         };
-        let inside = self.site.inside(log_density, active, Defect::Density, Some(point));
+        let inside = self.site.admit(self.target, point, log_density, active, how);
         Candidate { point, log_density, inside }
     }
 

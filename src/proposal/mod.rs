@@ -44,4 +44,9 @@ pub trait Proposal<X: State<F>, F: Scalar = f64> {
         let _ = x;
         Ok(())
     }
+
+    /// Whether its scale was [tuned](crate::Kernel::is_tuned).
+    fn is_tuned(&self) -> bool {
+        false
+    }
 }

@@ -108,6 +108,10 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
     fn validate(&self, x: &X) -> Result<(), Error> {
         self.0.validate(x.coordinates().len())
     }
+
+    fn is_tuned(&self) -> bool {
+        S::TUNED
+    }
 }
 
 /// One coordinate of the default step. In more dimensions than one, a gap would forbid moves along

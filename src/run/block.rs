@@ -10,6 +10,7 @@ use super::plan::{Work, share};
 use super::record::Recorder;
 use super::{Quantities, Run};
 use crate::chain::engine::Engine;
+use crate::chain::pole;
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
 use crate::estimate::tally::{Moments, Tally, Totals};
@@ -26,6 +27,8 @@ pub(crate) struct Part<F> {
     /// With batch means, unless all blocks come from version 1 of the stored form.
     pub(crate) mixing: Option<Mixing<F>>,
     pub(crate) counts: Counts,
+    /// The first point whose NaN counted as zero density.
+    pub(crate) far_nan: Option<Vec<f64>>,
 }
 
 impl<F: Scalar> Part<F> {
@@ -40,6 +43,7 @@ impl<F: Scalar> Part<F> {
             (Some(_), None) => {}
         }
         self.counts += other.counts;
+        self.far_nan = self.far_nan.take().or_else(|| other.far_nan.clone());
     }
 }
 
@@ -54,6 +58,8 @@ pub(super) struct Block<'a, T, K, X, F, Q> {
     pub(super) quantities: &'a Q,
     pub(super) count: usize,
     pub(super) work: Work,
+    /// Whether this is the block that checks, for the whole run, what no sum can show.
+    pub(super) surveys: bool,
 }
 
 impl<T, K, X, F, Q> Job<F> for (Block<'_, T, K, X, F, Q>, Option<Recorder<'_, F>>)
@@ -86,7 +92,11 @@ where
         .unzip();
         let site = &lanes.engine.site;
         let ends = (0..R::WIDTH).fold(F::lit(0.0), |sum, lane| sum + site.log_density.lane(lane));
-        Ok((Part { totals: lanes.tally.reduce(), early, mixing, counts: site.counts }, ends))
+        let (mut counts, far_nan) = (site.counts, site.watch.nans.0.first().cloned());
+        if block.surveys {
+            counts.density_calls = lanes.survey()?;
+        }
+        Ok((Part { totals: lanes.tally.reduce(), early, mixing, counts, far_nan }, ends))
     }
 }
 
@@ -176,6 +186,19 @@ where
         let (_, whole) = half()?;
         self.engine.site.require_resolution(Mask::ALL)?;
         Ok((totals, Mixing { whole, early, settled: self.block.run.settled }))
+    }
+
+    /// Looks for coarse floats and for poles, once the work is done. Returns all density calls made.
+    fn survey(&mut self) -> Result<u64, ChainError<X>> {
+        let (target, site) = (&self.block.run.target, &mut self.engine.site);
+        site.require_fine_floats(target, site.log_density.is_finite())?;
+        pole::require_none(
+            target,
+            self,
+            |own| &mut own.engine.site,
+            |own| own.stretch(pole::STEPS, None),
+        )?;
+        Ok(self.engine.site.counts.density_calls)
     }
 
     /// Takes `steps` steps, as one batch if there is a `monitor`.

@@ -207,7 +207,14 @@ where
         Q: Quantities<X, F> + Sync + 'a,
     {
         Box::new(move |stream, work, recorder| {
-            let block = Block { run: self, point: &*point, quantities: &quantities, count, work };
+            let block = Block {
+                run: self,
+                point: &*point,
+                quantities: &quantities,
+                count,
+                work,
+                surveys: stream == 0,
+            };
             let rng = noise::stream(self.seed, stream);
             let job = |recorder: Option<Recorder<'_, F>>| {
                 parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))

@@ -26,6 +26,7 @@ pub(super) const OWN_ROWS: &[&str] = &[
     "density_calls",
     "acceptance_rate",
     "divergences",
+    "far_nans",
     "landing_rate",
     "a1_violated",
 ];
@@ -54,6 +55,8 @@ pub struct Report<F = f64> {
     pub longest_tour: u64,
     /// What the kernels did, first landings and any warm-up included.
     pub counts: Counts,
+    /// One of the points in [`Counts::far_nans`].
+    pub far_nan: Option<Vec<f64>>,
     /// Whether the run used up its budget before it reached the precision asked for.
     pub precision_missed: bool,
     /// Whether the run was cancelled, so that this holds only its first blocks.
@@ -72,7 +75,7 @@ impl<F: Scalar> Report<F> {
         precision_missed: bool,
         cancelled: bool,
     ) -> Self {
-        let Part { totals, early, counts, .. } = part;
+        let Part { totals, early, counts, far_nan, .. } = part;
         let mean = |index: usize| {
             let mean = totals.mean(&totals.quantities[index], early.is_some());
             // The first half's mean differs from the whole's by about the latter's error.
@@ -98,6 +101,7 @@ impl<F: Scalar> Report<F> {
             steps: totals.steps,
             longest_tour: totals.longest.truncate().into(),
             counts: *counts,
+            far_nan: far_nan.clone(),
             precision_missed,
             cancelled,
         }
@@ -143,6 +147,9 @@ impl<F: Scalar> Report<F> {
         facts.extend(self.acceptance_rate().map(|rate| ("acceptance_rate", format!("{rate:.3}"))));
         if self.counts.divergences > 0 {
             facts.push(("divergences", self.counts.divergences.to_string()));
+        }
+        if self.counts.far_nans > 0 {
+            facts.push(("far_nans", self.counts.far_nans.to_string()));
         }
         if let Some(rate) = self.landing_rate() {
             facts.push(("landing_rate", format!("{rate:.3}")));
@@ -281,6 +288,9 @@ impl<F: Scalar> Display for Report<F> {
                 "\n# divergent trajectories can hide part of the target: lower the step size, or \
                  map bounded and funnel-shaped parameters"
             )?;
+        }
+        if let Some(point) = &self.far_nan {
+            write!(f, "\n# NaN far from the mass counted as zero density, as at {point:?}")?;
         }
         if self.precision_missed {
             write!(f, "\n# the precision was not reached: allow a larger multiple of the budget")?;

@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 pub use super::adapt_metric::Metric;
 use super::adapt_metric::{Columns, Shape, centre_and_spread};
 use super::adapt_step::{Chains, HMC_ACCEPTANCE, IMPROPER, MALA_ACCEPTANCE, WALK_ACCEPTANCE};
+use super::hazards::judge_adaptation;
 use crate::density::require_finite;
 use crate::kernel::Counts;
 use crate::run::{boxed, stack};
@@ -87,6 +88,8 @@ pub struct Frozen<T, K, X> {
     pub start: X,
     /// What the tuning did.
     pub counts: Counts,
+    /// One of the points in [`Counts::far_nans`].
+    pub far_nan: Option<Vec<f64>>,
     /// Whether the metric and the chains' log-densities had stopped changing. If not, the kernel is
     /// still valid, but may mix slowly.
     pub settled: bool,
@@ -172,18 +175,18 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         K: Kernel<T, X, F> + Sync,
     {
         match self.adapted() {
-            Ok((kernel, start, counts, settled)) => {
+            Ok((kernel, start, counts, far_nan, settled)) => {
                 let Self { target, seed, .. } = self;
-                Ok(Frozen { target, kernel, start: *start, counts, settled, seed })
+                Ok(Frozen { target, kernel, start: *start, counts, far_nan, settled, seed })
             }
             Err(error) => Err(*error),
         }
     }
 
-    /// The kernel, a typical point, the counts and whether it settled. States are boxed, since only
-    /// the threads that adapt have room for many.
+    /// The kernel, a typical point, the counts, a far NaN and whether it settled. States are boxed,
+    /// since only the threads that adapt have room for many.
     #[allow(clippy::type_complexity, reason = "these are the fields of `Frozen`")]
-    fn adapted(&self) -> Result<(K, Box<X>, Counts, bool), Box<ChainError<X>>>
+    fn adapted(&self) -> Result<(K, Box<X>, Counts, Option<Vec<f64>>, bool), Box<ChainError<X>>>
     where
         T: Density<X, F> + Sync,
         K: Kernel<T, X, F> + Sync,
@@ -194,7 +197,13 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
             stack::with_room::<T, K, X, F, _>(adapt).map_err(boxed)??;
         let Progress { shape, dense, step_size, trajectory, chains, .. } = progress;
         let kernel = (self.build)(&shape, dense, step_size, trajectory.steps(step_size));
-        Ok((kernel.map_err(boxed)?, start, chains.counts, settled))
+        Ok((
+            kernel.map_err(boxed)?,
+            start,
+            chains.counts,
+            chains.nans.0.into_iter().next(),
+            settled,
+        ))
     }
 
     fn validate(&self) -> Result<(), Error> {
@@ -247,7 +256,7 @@ impl<'a, T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Sc
             trajectory: Trajectory { length: TRAJECTORY, most_steps: 4 },
             level: f64::NAN,
         };
-        let settled = progress.windows()?;
+        let settled = judge_adaptation(progress.windows(), &tuning.start, &mut progress.chains)?;
         let Chains { points, log_densities, .. } = &progress.chains;
         let mut ranked: Vec<_> = log_densities.iter().map(|x| x.as_f64()).zip(points).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -274,6 +283,7 @@ impl<'a, T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Sc
         let Tuning { build, acceptance, .. } = *self.tuning;
         let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
         let steps = self.thinning();
+        self.chains.typical = true;
         self.step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
         Ok(settled)
     }

@@ -28,6 +28,8 @@ macro_rules! either {
 }
 
 impl<F: Scalar> Scale<F> for Metric<F> {
+    const TUNED: bool = true;
+
     #[inline(always)]
     fn diagonal(&self, i: usize) -> F {
         either!(self, scale => scale.diagonal(i))

@@ -31,11 +31,15 @@ pub(super) const IMPROPER: Error = Error::Parameter {
 
 /// Independent chains on one target.
 pub(crate) struct Chains<'a, T, X, F> {
-    target: &'a T,
+    pub(super) target: &'a T,
     pub(crate) points: Vec<X>,
     /// At the points, once they have stepped.
     pub(crate) log_densities: Vec<F>,
     pub(crate) counts: Counts,
+    /// Whether the points are typical of the target, so that a NaN near them is an error.
+    pub(super) typical: bool,
+    /// The first points whose NaN counted as zero density, and how many to keep.
+    pub(super) nans: (Vec<Vec<f64>>, usize),
     seed: u64,
     stream: u64,
 }
@@ -44,7 +48,16 @@ impl<'a, T: Density<X, F> + Sync, X: State<F>, F: Scalar> Chains<'a, T, X, F> {
     /// Chains at `points` inside the support, best a multiple of 32 of them.
     pub(crate) fn new(target: &'a T, points: Vec<X>, seed: u64) -> Self {
         let (log_densities, counts) = (Vec::new(), Counts::default());
-        Self { target, points, log_densities, counts, seed, stream: FIRST_STREAM }
+        Self {
+            target,
+            points,
+            log_densities,
+            counts,
+            typical: false,
+            nans: (Vec::new(), 1),
+            seed,
+            stream: FIRST_STREAM,
+        }
     }
 
     /// Moves every chain by that many steps, and returns what they did in them.
@@ -55,14 +68,24 @@ impl<'a, T: Density<X, F> + Sync, X: State<F>, F: Scalar> Chains<'a, T, X, F> {
     ) -> Result<Counts, ChainError<X>> {
         let blocks: Vec<&[X]> = self.points.chunks(parallel::width::<X, F>()).collect();
         let results = parallel::in_threads(0..blocks.len(), |index| {
-            let job = Advance { target: self.target, kernel, points: blocks[index], steps };
+            let (typical, room) = (self.typical, self.nans.1 - self.nans.0.len());
+            let job = Advance {
+                target: self.target,
+                kernel,
+                points: blocks[index],
+                steps,
+                typical,
+                room,
+            };
             let rng = noise::stream(self.seed, self.stream + index as u64);
             parallel::in_lanes::<X, F, _>(InstructionSet::detect(), rng, job)
         });
         self.stream += blocks.len() as u64;
         let (mut ends, mut counts) = (Vec::new(), Counts::default());
         for result in results {
-            let (own_ends, own_counts) = result?;
+            let (own_ends, own_counts, nans) = result?;
+            self.nans.0.extend(nans);
+            self.nans.0.truncate(self.nans.1);
             ends.extend(own_ends);
             counts += own_counts;
         }
@@ -132,18 +155,22 @@ struct Advance<'a, T, K, X> {
     kernel: &'a K,
     points: &'a [X],
     steps: u32,
+    typical: bool,
+    /// For points with a NaN.
+    room: usize,
 }
 
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, F: Scalar> Job<F> for Advance<'_, T, K, X> {
-    type Output = Result<(Vec<(X, F)>, Counts), ChainError<X>>;
+    type Output = Result<(Vec<(X, F)>, Counts, Vec<Vec<f64>>), ChainError<X>>;
 
     fn run<R: Real<Scalar = F>>(self, noise: impl Noise<R>) -> Self::Output {
-        let Self { target, kernel, points, steps } = self;
+        let Self { target, kernel, points, steps, typical, room } = self;
         let mut engine = Engine::<X, R, _, _>::new(target, kernel, points[0].clone(), noise)?;
         for (lane, point) in points.iter().enumerate() {
             X::set_lane(&mut engine.site.position, lane, point);
         }
         engine.site.start(target)?;
+        (engine.site.watch.settled, engine.site.watch.nans.1) = (typical, room);
         let lanes = R::from_fn(|lane| F::from_count(lane as u64));
         let active = lanes.is_lt(R::lit(points.len() as f64));
         vectorized::<R, _, _>(
@@ -159,6 +186,6 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, F: Scalar> Job<F> for Ad
         )?;
         let site = &engine.site;
         let end = |lane| (X::to_lane(&site.position, lane), site.log_density.lane(lane));
-        Ok(((0..points.len()).map(end).collect(), site.counts))
+        Ok(((0..points.len()).map(end).collect(), site.counts, site.watch.nans.0.clone()))
     }
 }

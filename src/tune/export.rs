@@ -55,7 +55,7 @@ const LOG_C: {float} = {log_c:?};
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {{
-    let teleport = Teleport::new(Mixture::from_components(&COMPONENTS[..]), LOG_C)?;
+    let teleport = Teleport::new(Mixture::from_components(&COMPONENTS[..]), LOG_C)?.tuned();
     Ok(MetropolisHastings::new(RandomWalk::from_scale(WALK)).then(teleport))
 }}
 "

@@ -22,6 +22,28 @@ pub struct Mode {
     pub location: Vec<f64>,
 }
 
+/// The points far from the mass at which the log-density was NaN, and counted as −∞.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FarNans {
+    /// How many there were.
+    pub count: u64,
+    /// How many of them lay inside the box, if the search had one.
+    pub in_box: Option<u64>,
+    /// One of them, inside the box if any was.
+    pub point: Vec<f64>,
+}
+
+impl Display for FarNans {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "NaN counted as zero density at {} points far from the mass", self.count)?;
+        if let Some(count) = self.in_box {
+            write!(f, ", {count} of them inside the box")?;
+        }
+        write!(f, ", such as {:?}", self.point)
+    }
+}
+
 /// What tuning found and what it cost. It prints as lines that start with `#`, to stand above a
 /// [`Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +59,8 @@ pub struct Findings {
     pub refits: u32,
     /// Whether the last pilot run still found long tours, so that error bars may be withheld.
     pub long_tours: bool,
+    /// Where the log-density was NaN, if anywhere.
+    pub far_nans: Option<FarNans>,
 }
 
 /// Groups the clusters that overlap.
@@ -86,7 +110,7 @@ pub(super) fn modes(fit: &Fit, rough: bool, streams: &mut Streams) -> Vec<Mode> 
 impl Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 8;
-        let Self { modes, mean_tour, density_calls, refits, long_tours } = self;
+        let Self { modes, mean_tour, density_calls, refits, long_tours, far_nans } = self;
         write!(
             f,
             "# tuning: {density_calls} density calls, mean tour {mean_tour:.2}, refits {refits}, modes {}",
@@ -105,6 +129,9 @@ impl Display for Findings {
         }
         if modes.len() > SHOWN {
             write!(f, "\n# and {} lighter modes", modes.len() - SHOWN)?;
+        }
+        if let Some(far_nans) = far_nans {
+            write!(f, "\n# {far_nans}")?;
         }
         if *long_tours {
             f.write_str("\n# the pilot run still found long tours: a larger budget may help")?;

@@ -12,6 +12,7 @@ mod error;
 mod export;
 mod findings;
 mod growth;
+mod hazards;
 mod pilot;
 mod population;
 mod probe;
@@ -19,6 +20,6 @@ mod search;
 mod tuner;
 
 pub use error::TuneError;
-pub use findings::{Findings, Mode};
+pub use findings::{FarNans, Findings, Mode};
 pub use pilot::teleport;
 pub use tuner::{FittedKernel, FittedMixture, Frozen, Tuner};

@@ -35,6 +35,9 @@ pub(super) struct Constant {
     pub(super) calls: u64,
 }
 
+/// log w at some draws, and the draws at which the target is NaN.
+type Weighed<X> = (Vec<f64>, Vec<X>);
+
 /// Draws in one job of [`constant`].
 pub(super) const DRAWS: usize = 128;
 
@@ -42,11 +45,12 @@ pub(super) const DRAWS: usize = 128;
 struct Weights<'a, T, L, X>(&'a T, &'a L, &'a X);
 
 impl<T: Density<X, F>, L: Reference<X, F>, X: State<F>, F: Scalar> Job<F> for Weights<'_, T, L, X> {
-    type Output = Result<Vec<f64>, ChainError<X>>;
+    type Output = Result<Weighed<X>, ChainError<X>>;
 
     fn run<R: Real<Scalar = F>>(self, mut noise: impl Noise<R>) -> Self::Output {
         let Self(target, reference, shape) = self;
         let (mut x, mut buffer, mut log_weights) = (shape.splat::<R>(), shape.clone(), Vec::new());
+        let mut nans = Vec::new();
         for _ in 0..DRAWS / R::WIDTH {
             reference.draw(&mut x, &mut noise);
             let log_target: R = target.evaluate(&x, Mask::ALL, &mut buffer);
@@ -55,22 +59,26 @@ impl<T: Density<X, F>, L: Reference<X, F>, X: State<F>, F: Scalar> Job<F> for We
                 let (p, q) = (log_target.lane(lane).as_f64(), log_reference.lane(lane).as_f64());
                 if p.is_finite() && q.is_finite() {
                     log_weights.push(p - q);
+                } else if p.is_nan() {
+                    nans.push(X::to_lane(&x, lane));
                 } else if p != f64::NEG_INFINITY {
                     let defect = if p.is_finite() { Defect::Reference } else { Defect::Density };
                     return Err(ChainError::Defect { defect, point: X::to_lane(&x, lane) });
                 }
             }
         }
-        Ok(log_weights)
+        Ok((log_weights, nans))
     }
 }
 
 /// The c that maximises φ(min(w, c))²/c, from at most `draws` draws, or [`DRAWS`] if that is more.
+/// Those at which the target is NaN weigh nothing, if `on_nan` lets them pass.
 pub(super) fn constant<X: State<F>, F: Scalar>(
     target: &(impl Density<X, F> + Sync),
     reference: &(impl Reference<X, F> + Sync),
     draws: usize,
     streams: &mut Streams,
+    mut on_nan: impl FnMut(X) -> Result<(), ChainError<X>>,
 ) -> Result<Constant, TuneError<X>> {
     let empty = Error::Parameter { name: "the reference", index: None, requirement: "not empty" };
     let shape = reference.point().ok_or(empty)?;
@@ -78,7 +86,12 @@ pub(super) fn constant<X: State<F>, F: Scalar>(
     reference.validate(&shape)?;
     let count = (draws / DRAWS).max(1);
     let parts = jobs::<X, F, _>(count, streams, || Weights(target, reference, &shape));
-    let log_weights = parts.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    let mut log_weights = Vec::new();
+    for part in parts {
+        let (own, nans) = part?;
+        log_weights.extend(own);
+        nans.into_iter().try_for_each(&mut on_nan)?;
+    }
     let calls = (count * DRAWS) as u64;
     best_constant(log_weights, calls).ok_or(TuneError::NoSupport { tried: calls })
 }
@@ -126,7 +139,8 @@ pub fn teleport<L: Reference<X, F> + Sync, X: State<F>, F: Scalar>(
         None,
         "from 128 to 2^27",
     )?;
-    let constant = constant(target, &reference, draws, &mut Streams::new(seed))?;
+    let refuse = |point| Err(ChainError::Defect { defect: Defect::Density, point });
+    let constant = constant(target, &reference, draws, &mut Streams::new(seed), refuse)?;
     Ok(Teleport::new(reference, F::lit(constant.log_c))?)
 }
 
@@ -134,6 +148,8 @@ pub fn teleport<L: Reference<X, F> + Sync, X: State<F>, F: Scalar>(
 pub(super) struct Pilot<X> {
     /// Where the chain stood each time that a tour became long.
     pub(super) stuck: Vec<X>,
+    /// Where the target was NaN, which is for the caller to judge.
+    pub(super) nans: Vec<Vec<f64>>,
     pub(super) calls: u64,
 }
 
@@ -152,6 +168,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, F: Scalar> Job<F> for St
         let mut engine =
             Engine::<X, R, _, _>::new(self.target, self.kernel, self.start.clone(), noise)?;
         engine.site.start(self.target)?;
+        (engine.site.watch.settled, engine.site.watch.nans.1) = (false, usize::MAX);
         let (mut age, mut stuck) = (R::lit(0.0), Vec::new());
         for _ in 0..self.steps {
             engine.step(self.target, self.kernel, Mask::ALL);
@@ -162,7 +179,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, F: Scalar> Job<F> for St
                 stuck.push(engine.site.first_point(long));
             }
         }
-        Ok(Pilot { stuck, calls: engine.site.counts.density_calls })
+        Ok(Pilot { stuck, nans: engine.site.watch.nans.0, calls: engine.site.counts.density_calls })
     }
 }
 
@@ -178,10 +195,11 @@ pub(super) fn run<T: Density<X, F> + Sync, X: State<F>, F: Scalar>(
     let (long, in_all) = ((40.0 * mean_tour) as usize, calls / 2 / width::<X, F>());
     let count = (in_all / (4 * long)).clamp(1, 16);
     let steps = (in_all / count).saturating_sub(1);
-    let mut pilot = Pilot { stuck: Vec::new(), calls: 0 };
+    let mut pilot = Pilot { stuck: Vec::new(), nans: Vec::new(), calls: 0 };
     for part in jobs::<X, F, _>(count, streams, || Steps { target, kernel, start, steps, long }) {
         let part = part?;
         pilot.stuck.extend(part.stuck);
+        pilot.nans.extend(part.nans);
         pilot.calls += part.calls;
     }
     Ok(pilot)

@@ -3,10 +3,12 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::convert::Infallible;
 use core::marker::PhantomData;
 use core::ops::Range;
 
+use super::hazards::Hazards;
 use super::{FittedMixture, TuneError};
 use crate::real::InstructionSet;
 use crate::run::parallel::{Job, in_lanes, in_threads};
@@ -154,6 +156,7 @@ pub(super) type Failure = TuneError<Vec<f64>>;
 /// A problem with its budget of density calls.
 pub(super) struct Probe<'a> {
     pub(super) problem: &'a dyn Problem,
+    pub(super) hazards: &'a RefCell<Hazards>,
     pub(super) dimension: usize,
     pub(super) streams: Streams,
     pub(super) calls: u64,
@@ -192,8 +195,12 @@ impl Probe<'_> {
             return Err(TuneError::Improper);
         }
         self.calls += count;
-        let values = self.problem.log_target(points);
-        match values.iter().position(|&value| value.is_nan() || value == f64::INFINITY) {
+        let (mut values, mut hazards) =
+            (self.problem.log_target(points), self.hazards.borrow_mut());
+        for (value, row) in values.iter_mut().zip(points.chunks(self.dimension)) {
+            *value = hazards.screen(row, *value);
+        }
+        match values.iter().position(|&value| value == f64::INFINITY) {
             None => Ok(values),
             Some(index) => {
                 let point = points[index * self.dimension..][..self.dimension].to_vec();

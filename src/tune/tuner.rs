@@ -1,10 +1,12 @@
 //! The tuner, and the frozen kernel that it gives.
 
 use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::marker::PhantomData;
 
 use super::adapt_step::{Chains, HMC_ACCEPTANCE};
 use super::findings::{self, Findings};
+use super::hazards::Hazards;
 use super::probe::{self, Failure, Probe, Problem, Streams};
 use super::search::{PILOT, Search};
 use super::{TuneError, pilot};
@@ -37,6 +39,9 @@ type HamiltonianKernel<X, F> = FittedKernel<X, F, Hmc<Full<Vec<X>, X>, F>>;
 
 /// A kernel, its mean tour, and where a pilot run found long tours.
 type Trial<X, F> = (FittedKernel<X, F>, f64, Vec<X>);
+
+/// A finished search, with its kernel.
+type Fitted<'a, X, F> = (Search<'a>, FittedKernel<X, F>, Findings);
 
 /// Finds a target's modes, and fits a reference, a constant c and a random walk to them.
 ///
@@ -170,33 +175,28 @@ where
         let usual = 50_000 + 17_000 * dimension.min(20).pow(2) as u64;
         let (planned, budget) =
             self.budget.map_or((usual, 10 * usual), |budget| (budget - budget / 8, budget));
+        let hazards = RefCell::new(Hazards::new(self.corners.clone()));
         let probe = Probe {
             problem: &self,
+            hazards: &hazards,
             dimension,
             streams: Streams::new(self.seed),
             calls: 0,
             budget,
             tilt: None,
         };
-        let mut search = Search::run(probe, planned as f64).map_err(typed)?;
-
-        let calls = (PILOT * planned as f64).min(1e7) as usize;
-        let mut refits = 0;
-        let (kernel, mean_tour, long_tours) = loop {
-            let (kernel, mean_tour, stuck) = self.freeze(&mut search, calls)?;
-            if stuck.is_empty() || refits == MAX_REFITS || !search.affords_round() {
-                break (kernel, mean_tour, !stuck.is_empty());
-            }
-            match search.mend(stuck.iter().take(8).flat_map(probe::to_row).collect()) {
-                Err(TuneError::Budget { .. }) => break (kernel, mean_tour, true),
-                Ok(()) if search.probe.left() < calls as u64 => break (kernel, mean_tour, true),
-                mended => mended.map_err(typed)?,
-            }
-            refits += 1;
-        };
-        let modes = findings::modes(&search.fit, search.is_rough(), &mut search.probe.streams);
-        let findings =
-            Findings { modes, mean_tour, density_calls: search.probe.calls, refits, long_tours };
+        let (search, kernel, mut findings) =
+            self.search(probe, planned as f64).map_err(|error| {
+                let (hazards, ran_away) = (hazards.borrow(), matches!(error, TuneError::Improper));
+                let left = budget.saturating_sub(hazards.calls);
+                let cause = match error {
+                    TuneError::Chain(_) => None,
+                    _ => hazards.explain(&self.target, ran_away, left),
+                };
+                cause.map_or(error, TuneError::Chain)
+            })?;
+        findings.density_calls +=
+            hazards.borrow().judge(&self.target, search.members(), search.probe.left())?;
         let (tours, members) =
             (DEFAULT_TOURS * if search.is_rough() { 4 } else { 1 }, search.members());
         Ok(Frozen {
@@ -221,6 +221,7 @@ where
     {
         const RESERVE: u64 = 40_000;
         let (dimension, budget) = (self.dimension(), self.budget);
+        let mut hazards = Hazards::new(self.corners.clone());
         let tuner = Self { budget: budget.map(|budget| budget.saturating_sub(RESERVE)), ..self };
         let Frozen { target, kernel, mut findings, seed, tours, members, float } =
             tuner.tune().map_err(|error| match (error, budget) {
@@ -231,8 +232,12 @@ where
             Ok(Hmc::new(size, steps)?.with_metric(kernel.first.proposal().scale().clone()))
         };
         let mut chains = Chains::new(&target, members.clone(), seed);
+        chains.nans.1 = usize::MAX;
         let size = chains.tune_step_size(&|size| hmc(size, 4), F::lit(1.0), HMC_ACCEPTANCE, 2)?;
         findings.density_calls += chains.counts.density_calls;
+        hazards.far_nans = findings.far_nans;
+        chains.nans.0.iter().for_each(|row| hazards.note_nan(row));
+        findings.far_nans = hazards.far_nans;
         // The metric is a walk's step, 2.3/√d of a mode's width, and a trajectory crosses one width.
         let steps = (libm::sqrt(dimension as f64) / 2.3 / size.as_f64()) as u32;
         let kernel = hmc(size, steps.clamp(1, 15) + 1)?.then(kernel.second);
@@ -241,6 +246,30 @@ where
 
     fn dimension(&self) -> usize {
         self.shape.coordinates().len()
+    }
+
+    /// Searches with about `planned` calls, and fits again where a pilot run finds long tours.
+    fn search<'a>(&self, probe: Probe<'a>, planned: f64) -> Result<Fitted<'a, X, F>, TuneError<X>> {
+        let mut search = Search::run(probe, planned).map_err(typed)?;
+        let calls = (PILOT * planned).min(1e7) as usize;
+        let mut refits = 0;
+        let (kernel, mean_tour, long_tours) = loop {
+            let (kernel, mean_tour, stuck) = self.freeze(&mut search, calls)?;
+            if stuck.is_empty() || refits == MAX_REFITS || !search.affords_round() {
+                break (kernel, mean_tour, !stuck.is_empty());
+            }
+            match search.mend(stuck.iter().take(8).flat_map(probe::to_row).collect()) {
+                Err(TuneError::Budget { .. }) => break (kernel, mean_tour, true),
+                Ok(()) if search.probe.left() < calls as u64 => break (kernel, mean_tour, true),
+                mended => mended.map_err(typed)?,
+            }
+            refits += 1;
+        };
+        let modes = findings::modes(&search.fit, search.is_rough(), &mut search.probe.streams);
+        let (density_calls, far_nans) =
+            (search.probe.calls, search.probe.hazards.borrow().far_nans.clone());
+        let findings = Findings { modes, mean_tour, density_calls, refits, long_tours, far_nans };
+        Ok((search, kernel, findings))
     }
 
     /// Tries the kernel of the search so far, with at most `calls` density calls.
@@ -254,17 +283,23 @@ where
         let reference = search.reference::<X, F>().map_err(|_| TuneError::NoReference)?;
         let (start, probe) = (search.members().swap_remove(0), &mut search.probe);
 
+        let mut hazards = probe.hazards.borrow_mut();
         let constant = pilot::constant(
             &self.target,
             &reference,
             (calls / 4).min(1 << 16),
             &mut probe.streams,
+            |point| {
+                hazards.note_nan(&probe::to_row(&point));
+                Ok(())
+            },
         )?;
         probe.calls += constant.calls;
+        hazards.calls += constant.calls;
         if constant.mean_tour > MAX_MEAN_TOUR {
             return Err(TuneError::NoReference);
         }
-        let teleport = Teleport::new(reference, F::lit(constant.log_c))?;
+        let teleport = Teleport::new(reference, F::lit(constant.log_c))?.tuned();
         let kernel = MetropolisHastings::new(RandomWalk::from_scale(walk)).then(teleport);
         let left = end.saturating_sub(probe.calls) as usize;
         let pilot = pilot::run(
@@ -276,6 +311,8 @@ where
             &mut probe.streams,
         )?;
         probe.calls += pilot.calls;
+        hazards.calls += pilot.calls;
+        pilot.nans.iter().for_each(|row| hazards.note_nan(row));
         Ok((kernel, constant.mean_tour, pilot.stuck))
     }
 }

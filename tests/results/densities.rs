@@ -105,8 +105,10 @@ fn nan_and_invalid_parameters_give_nan() {
         assert!((counts(name)..x.len()).all(|i| with(i, f64::NAN).is_nan()), "{name}{x:?}");
         if name != "bernoulli_logit" {
             let last = x.len() - 1;
-            assert!(with(last, -1.0).is_nan() && with(last, f64::INFINITY).is_nan(), "{name}{x:?}");
-            assert!(counts(name) > 0 || with(last, 0.0).is_nan(), "{name}{x:?}");
+            assert!(
+                with(last, -1.0).is_nan() && with(last, -f64::INFINITY).is_nan(),
+                "{name}{x:?}"
+            );
         }
     }
 }

@@ -58,12 +58,12 @@ fn what_looks_improper_is_given_its_cure() {
 }
 
 #[test]
-fn a_nan_comes_with_its_point() {
-    let error = failure(&|x| if x[0] > 9.0 { f64::NAN } else { -x[0] * x[0] }, 1, None);
+fn a_nan_beside_the_mass_comes_with_its_point() {
+    let error = failure(&|x| if x[0] > 2.0 { f64::NAN } else { -x[0] * x[0] }, 1, None);
     let TuneError::Chain(ChainError::Defect { defect: Defect::Density, point }) = error else {
         panic!("{error}")
     };
-    assert!(point[0] > 9.0);
+    assert!(point[0] > 2.0);
 }
 
 #[test]
