@@ -6,86 +6,78 @@
 mod posteriors;
 
 use std::hint::black_box;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use posteriors::{MODELS, Posterior};
 use regenmc::batch::Evaluation;
 use regenmc::kernel::Walker;
 use regenmc::rand_core::SeedableRng;
+use regenmc::real::vectorized;
 use regenmc::run::Coordinates;
-use regenmc::{Batched, Density, Error, Generator, Gradient, Kernel, Noise, Real, Run};
+use regenmc::{Batched, Density, Error, Generator, Gradient, Kernel, Noise, Real, Run, State};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Evaluates the target where the chain stands, and stays there.
-struct Value;
+/// Seconds for 32 points.
+static TIMES: Mutex<Vec<f64>> = Mutex::new(Vec::new());
 
-impl<T: Density<Vec<f64>>> Kernel<T, Vec<f64>> for Value {
-    type Workspace<R: Real<Scalar = f64>> = Vec<R>;
+/// A kernel that only times its target where the chains stand, with or without the gradient.
+struct Clock<const GRADIENT: bool>;
 
-    fn workspace<R: Real<Scalar = f64>>(
-        &self,
-        _: &T,
-        x: &Vec<f64>,
-    ) -> std::result::Result<Vec<R>, Error> {
-        Ok(x.iter().map(|&x| R::splat(x)).collect())
-    }
+macro_rules! clock {
+    ($gradient:literal, $bound:ident, |$walker:ident, $x:ident, $slope:pat_param, $active:ident| $call:expr) => {
+        impl<T: $bound<Vec<f64>>> Kernel<T, Vec<f64>> for Clock<$gradient> {
+            type Workspace<R: Real<Scalar = f64>> = [Vec<R>; 2];
 
-    fn step<R: Real<Scalar = f64>>(
-        &self,
-        walker: &mut Walker<T, Vec<f64>, R>,
-        x: &mut Vec<R>,
-        _: &mut impl Noise<R>,
-        active: R::Mask,
-    ) {
-        black_box(walker.evaluate(x, active).log_density());
-    }
+            fn workspace<R: Real<Scalar = f64>>(
+                &self,
+                _: &T,
+                x: &Vec<f64>,
+            ) -> std::result::Result<[Vec<R>; 2], Error> {
+                Ok([x.splat::<R>(), x.splat::<R>()])
+            }
+
+            fn step<R: Real<Scalar = f64>>(
+                &self,
+                $walker: &mut Walker<T, Vec<f64>, R>,
+                [$x, $slope]: &mut [Vec<R>; 2],
+                _: &mut impl Noise<R>,
+                $active: R::Mask,
+            ) {
+                let clock = Instant::now();
+                black_box(vectorized::<R, _, _>(
+                    self,
+                    #[inline(always)]
+                    || $call.log_density(),
+                ));
+                let seconds = clock.elapsed().as_secs_f64();
+                TIMES.lock().unwrap().push(seconds);
+            }
+        }
+    };
 }
+clock!(false, Density, |walker, x, _, active| walker.evaluate(x, active));
+clock!(true, Gradient, |walker, x, slope, active| walker.evaluate_gradient(x, slope, active));
 
-/// The same with the gradient.
-struct Slope(Batched<'static, Vec<f64>>);
-
-impl<T: Gradient<Vec<f64>>> Kernel<T, Vec<f64>> for Slope {
-    type Workspace<R: Real<Scalar = f64>> = [Vec<R>; 2];
-
-    fn workspace<R: Real<Scalar = f64>>(
-        &self,
-        target: &T,
-        x: &Vec<f64>,
-    ) -> std::result::Result<[Vec<R>; 2], Error> {
-        Value.workspace(target, x).map(|x| [x.clone(), x])
-    }
-
-    fn step<R: Real<Scalar = f64>>(
-        &self,
-        _walker: &mut Walker<T, Vec<f64>, R>,
-        [x, gradient]: &mut [Vec<R>; 2],
-        _: &mut impl Noise<R>,
-        _active: R::Mask,
-    ) {
-        black_box(Gradient::<Vec<f64>>::gradient::<R>(&self.0, x, gradient));
-    }
-}
-
-/// The least µs for one point in five runs of a tenth of a second, on this thread.
+/// The median µs for one point, over a third of a second.
 fn time<T, K>(target: T, kernel: K, start: &[f64]) -> Result<f64>
 where
     T: Density<Vec<f64>> + Sync,
     K: Kernel<T, Vec<f64>> + Sync,
 {
     let mut run = Run::batch_means(target, kernel, start.to_vec()).warm_up(0);
-    let (mut steps, mut times) = (1 << 9, Vec::new());
-    while times.len() < 5 {
+    let mut steps = 1 << 9;
+    loop {
         run = run.steps(steps);
-        let clock = Instant::now();
-        // Each of the 256 chains evaluates its start too.
-        let points = run.estimate(["x"], Coordinates)?.steps + 256;
-        match clock.elapsed().as_secs_f64() {
-            ..0.1 if times.is_empty() => steps *= 2,
-            seconds => times.push(seconds * 1e6 / points as f64),
+        run.estimate(["x"], Coordinates)?;
+        let mut times = std::mem::take(&mut *TIMES.lock().unwrap());
+        if times.iter().sum::<f64>() > 0.3 {
+            times.sort_by(f64::total_cmp);
+            return Ok(times[times.len() / 2] * 1e6 / 32.0);
         }
+        steps *= 4;
     }
-    Ok(times.into_iter().fold(f64::INFINITY, f64::min))
 }
 
 fn posterior(name: &str) -> Result {
@@ -96,9 +88,9 @@ fn posterior(name: &str) -> Result {
     let Evaluation::Traced { operations } = traced.evaluation() else {
         return Err(traced.evaluation().to_string().into());
     };
-    let inlined = time(model, Value, &start)?;
-    let value = time(traced.clone(), Value, &start)?;
-    let gradient = time(traced.clone(), Slope(traced), &start)?;
+    let inlined = time(model, Clock::<false>, &start)?;
+    let value = time(traced.clone(), Clock::<false>, &start)?;
+    let gradient = time(traced, Clock::<true>, &start)?;
     println!(
         "{name:<11}{operations:>11}{ms:>10.1}{inlined:>10.3}{value:>10.3}{gradient:>10.3}{:>15.2}{:>16.2}",
         value / inlined,
@@ -143,7 +135,7 @@ fn rows() -> Result {
         let traced = Batched::traced(Logistic { x, y }, &start)?;
         let seconds = clock.elapsed().as_secs_f64();
         let peak = peak_memory().unwrap_or(f64::NAN) - before;
-        let gradient = time(traced.clone(), Slope(traced), &start)?;
+        let gradient = time(traced, Clock::<true>, &start)?;
         println!("{rows:<7}{seconds:>9.3}{data:>9.1}{peak:>9.1}{gradient:>13.1}");
     }
     Ok(())

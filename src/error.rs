@@ -103,6 +103,8 @@ pub enum Defect {
     Change,
     /// A block's kernel does not suit the shape that its part has taken.
     Block,
+    /// A batch target returned an error.
+    Batch,
     /// The target has mass beyond the end of a map of [`bounded`](crate::density::bounded).
     CutOff,
     /// The density is infinite at a bound, with mass so close to it that the chain cannot follow.
@@ -188,6 +190,11 @@ impl<X: Debug> Display for ChainError<X> {
                     f,
                     "a block's kernel does not suit its part of {x:?}: keep that part's length, or \
                      use a kernel that takes any"
+                ),
+                Defect::Batch => write!(
+                    f,
+                    "the batch target failed on a batch with the point {x:?}: `Batched::failure` \
+                     on a clone of it gives the cause"
                 ),
                 Defect::CutOff => write!(
                     f,

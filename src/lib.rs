@@ -8,6 +8,7 @@
 //! | write a target | [`Density`], over [`Real`] or as a closure |
 //! | go from a target and a box to an answer | `Tuner`, with the feature `alloc` |
 //! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
+//! | get a gradient, or send points to a cluster | `Batched`, with the feature `std` |
 //! | step one chain, with no allocator | [`Chain`] |
 //! | choose or write a kernel | [`kernel`], [`Proposal`], [`Reference`] |
 //! | test a kernel | [`check`] |
@@ -48,6 +49,7 @@ pub mod kernel;
 mod noise;
 #[cfg(any(feature = "csv", feature = "json", feature = "plot"))]
 pub mod output;
+mod private;
 pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
@@ -94,6 +96,7 @@ mod manual {
         discrete "../docs/discrete.md"
         embedded "../docs/embedded.md"
         fuzzing "../docs/fuzzing.md"
+        gradients "../docs/gradients.md"
         kernels "../docs/kernels.md"
         models "../docs/models.md"
         tuner "../docs/tuner.md"

@@ -27,7 +27,6 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     type In<R: Real<Scalar = F>>: Clone + Debug + Send + Sync + 'static;
 
     /// Whether `In<R>` holds one state for each lane. If not, it meets only `R = F`.
-    #[doc(hidden)]
     const IN_LANES: bool;
 
     /// This state in every lane.
@@ -63,22 +62,18 @@ pub trait State<F: Scalar = f64>: Clone + Debug + Send + Sync + 'static {
     }
 
     /// The lanes in which a coordinate is NaN.
-    #[doc(hidden)]
     fn has_nan<R: Real<Scalar = F>>(x: &Self::In<R>) -> R::Mask;
 
     /// The lanes in which no coordinate is NaN or infinite.
-    #[doc(hidden)]
     #[inline(always)]
     fn all_finite<R: Real<Scalar = F>>(_: &Self::In<R>) -> R::Mask {
         Mask::ALL
     }
 
-    /// A state of one lane is the state itself.
-    #[doc(hidden)]
+    /// The state in the one lane of a plain float, which is that state itself.
     fn from_plain(x: &Self::In<F>) -> &Self;
 
-    /// The converse of `from_plain`.
-    #[doc(hidden)]
+    /// The converse of [`from_plain`](Self::from_plain).
     fn as_plain(&self) -> &Self::In<F>;
 }
 

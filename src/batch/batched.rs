@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use super::points::Batch;
 use super::{BatchError, BatchTarget, Evaluation, NO_GRADIENT, Untraced};
 use crate::density::require_finite;
+use crate::private::Private;
 use crate::real::Mask;
 use crate::trace::{Program, trace};
 use crate::{Density, Error, Gradient, Real, Scalar, Vector};
@@ -60,9 +61,10 @@ pub struct Batched<'a, X, F = f64> {
 enum Source<'a, F> {
     Program(Arc<Program>),
     Code(Arc<Code<'a, F>>),
+    Users(Arc<dyn BatchTarget<F> + 'a>),
 }
 
-type Code<'a, F> = dyn Fn(Batch<F>) -> Result<(), BatchError> + Send + Sync + 'a;
+type Code<'a, F> = dyn Fn(Batch<F>) + Send + Sync + 'a;
 
 impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     /// Traces `density`: calls it once with symbols for numbers, and turns what it did into a
@@ -86,10 +88,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
                 Self::of(Source::Program(Arc::new(program)), dimension, evaluation, true)
             }
             Err(reason) => {
-                let code = Source::Code(Arc::new(move |batch| {
-                    batch.one_by_one(&density, &shape);
-                    Ok(())
-                }));
+                let code = Source::Code(Arc::new(move |batch| batch.one_by_one(&density, &shape)));
                 Self::of(
                     code,
                     dimension,
@@ -106,10 +105,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         point: &X,
     ) -> Result<Self, Error> {
         let (dimension, shape) = (require_point(&target, point)?, point.clone());
-        let code = Source::Code(Arc::new(move |batch| {
-            batch.in_lanes(&target, &shape);
-            Ok(())
-        }));
+        let code = Source::Code(Arc::new(move |batch| batch.in_lanes(&target, &shape)));
         Ok(Self::of(code, dimension, Evaluation::Direct, true))
     }
 
@@ -117,8 +113,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     pub fn new(target: impl BatchTarget<F> + 'a) -> Self {
         let (dimension, evaluation, has_gradient) =
             (target.dimension(), target.evaluation(), target.has_gradient());
-        let code = Source::Code(Arc::new(move |batch| batch.send(&target)));
-        Self::of(code, dimension, evaluation, has_gradient)
+        Self::of(Source::Users(Arc::new(target)), dimension, evaluation, has_gradient)
     }
 
     fn of(
@@ -152,7 +147,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     ) -> R {
         if let Source::Program(program) = &self.source
             && x.len() == self.dimension
-            && let Some(value) = program.evaluate(x, gradient.as_deref_mut())
+            && let Some(value) = program.evaluate(&mut (x, gradient.as_deref_mut()))
         {
             return value;
         }
@@ -209,15 +204,12 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     ) -> Result<(), BatchError> {
         let batch = Batch::new(self.dimension, points, values, gradients)?;
         match &self.source {
-            _ if batch.wants_gradients() && !self.has_gradient => Err(NO_GRADIENT.into()),
+            _ if batch.has_gradients() && !self.has_gradient => return Err(NO_GRADIENT.into()),
+            Source::Users(target) => batch.send(&**target)?,
             Source::Code(code) => code(batch),
-            Source::Program(_) => {
-                // Whatever `X` is, this is compiled once and keeps its lanes off the stack.
-                let own = Batched::of(self.source.clone(), self.dimension, self.evaluation, true);
-                batch.in_lanes(&own, &vec![F::lit(0.0); self.dimension]);
-                Ok(())
-            }
+            Source::Program(program) => batch.run(program),
         }
+        Ok(())
     }
 }
 
@@ -257,6 +249,31 @@ impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
     }
 }
 
+/// A [`Batched`] on any vectors, as the rest of the crate finds it behind a [`Density`].
+pub trait Erased<F: Scalar>: BatchTarget<F> {
+    /// The log-densities at the `points`, or +∞ after a failure.
+    fn values(&self, points: &[F]) -> Vec<F>;
+
+    fn has_failed(&self) -> bool;
+
+    /// Whether it is a user's own, which may have its own threads.
+    fn is_users(&self) -> bool;
+}
+
+impl<X: Vector<F>, F: Scalar> Erased<F> for Batched<'_, X, F> {
+    fn values(&self, points: &[F]) -> Vec<F> {
+        self.or_infinite(points.len() / self.dimension, |values| self.log_densities(points, values))
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failure().is_some()
+    }
+
+    fn is_users(&self) -> bool {
+        matches!(self.source, Source::Users(_))
+    }
+}
+
 impl<X: Vector<F>, F: Scalar> Density<X, F> for Batched<'_, X, F> {
     fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
         self.at(X::slice(x), None, Mask::ALL)
@@ -269,6 +286,10 @@ impl<X: Vector<F>, F: Scalar> Density<X, F> for Batched<'_, X, F> {
     #[inline]
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, active: R::Mask, _: &mut X) -> R {
         self.at(X::slice(x), None, active)
+    }
+
+    fn batched(&self, _: Private) -> Option<&dyn Erased<F>> {
+        Some(self)
     }
 }
 
@@ -283,7 +304,7 @@ impl<X: Vector<F>, F: Scalar> Gradient<X, F> for Batched<'_, X, F> {
         x: &X::In<R>,
         gradient: &mut X::In<R>,
         active: R::Mask,
-        _: &mut [X; 2],
+        _: [&mut X; 2],
     ) -> R {
         self.at(X::slice(x), Some(X::slice_mut(gradient)), active)
     }

@@ -11,9 +11,10 @@ use alloc::boxed::Box;
 use core::fmt::{self, Display};
 
 pub use batched::Batched;
+pub(crate) use batched::Erased;
 
-use crate::Scalar;
 pub use crate::trace::Untraced;
+use crate::{Error, Scalar};
 
 /// Why a [`BatchTarget`] could not give its values, such as a lost connection.
 pub type BatchError = Box<dyn core::error::Error + Send + Sync>;
@@ -75,8 +76,11 @@ pub trait BatchTarget<F: Scalar = f64>: Send + Sync {
     }
 }
 
-const NO_GRADIENT: &str = "the target has no gradient: write it as a type over `Real` with no `lane` \
-                           or `from_fn`, give its gradient by hand, or use a random walk";
+pub(crate) const WITH_GRADIENT: &str = "one with a gradient: write it as a type over `Real` with no \
+                                        `lane` or `from_fn`, give its gradient by hand, or use a \
+                                        random walk";
+const NO_GRADIENT: Error =
+    Error::Parameter { name: "the target", index: None, requirement: WITH_GRADIENT };
 
 /// How a [`BatchTarget`] computes its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

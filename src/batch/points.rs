@@ -2,15 +2,32 @@
 
 use super::{BatchError, BatchTarget};
 use crate::density::by_duals;
-use crate::real::InstructionSet;
-use crate::run::parallel::{Job, in_lanes};
-use crate::{Density, Error, Gradient, Noise, Real, Scalar, Vector, noise};
+use crate::real::instructions::dispatch;
+use crate::real::{InstructionSet, Lanes};
+use crate::trace::{Points, Program};
+use crate::{Density, Error, Gradient, Real, Scalar, Vector};
 
 /// Points, and the places for what is found at them.
 pub(super) struct Batch<'a, F> {
+    dimension: usize,
     points: &'a [F],
     values: &'a mut [F],
     gradients: Option<&'a mut [F]>,
+}
+
+/// Evaluates `$work` with `$R` as lanes if they are `$worthwhile`, and else as the plain float.
+macro_rules! with_number {
+    ($worthwhile:expr, |$R:ident| $work:expr) => {
+        if $worthwhile {
+            dispatch!(InstructionSet::detect(), |I| {
+                type $R<F> = Lanes<F, I>;
+                $work
+            })
+        } else {
+            type $R<F> = F;
+            $work
+        }
+    };
 }
 
 impl<'a, F: Scalar> Batch<'a, F> {
@@ -20,38 +37,16 @@ impl<'a, F: Scalar> Batch<'a, F> {
         values: &'a mut [F],
         gradients: Option<&'a mut [F]>,
     ) -> Result<Self, Error> {
+        Error::require(dimension > 0, "the batch target", None, "of dimension 1 or more")?;
         let length = dimension * values.len();
         Error::require_length("the slice of points", length, points.len())?;
         let found = gradients.as_ref().map_or(length, |gradients| gradients.len());
         Error::require_length("the slice of gradients", length, found)?;
-        Ok(Self { points, values, gradients })
+        Ok(Self { dimension, points, values, gradients })
     }
 
-    /// Takes as many points at a time as `R` has lanes, as states like `shape`. `evaluate` gets
-    /// them with their mask, and the place for their gradient if that is wanted.
-    fn fill<X: Vector<F>, R: Real<Scalar = F>>(
-        mut self,
-        shape: &X,
-        mut evaluate: impl FnMut(&X::In<R>, R::Mask, Option<&mut X::In<R>>) -> R,
-    ) {
-        let dimension = shape.coordinates().len();
-        let mut x = shape.splat::<R>();
-        let mut gradient = self.gradients.as_ref().map(|_| x.clone());
-        let lanes = R::from_fn(|lane| F::from_count(lane as u64));
-        for (first, values) in (0..).step_by(R::WIDTH).zip(self.values.chunks_mut(R::WIDTH)) {
-            let span = first * dimension..(first + values.len()) * dimension;
-            for (lane, point) in self.points[span.clone()].chunks(dimension).enumerate() {
-                X::slice_mut(&mut x).iter_mut().zip(point).for_each(|(x, &p)| x.set_lane(lane, p));
-            }
-            let found = evaluate(&x, lanes.is_lt(R::lit(values.len() as f64)), gradient.as_mut());
-            values.iter_mut().enumerate().for_each(|(lane, value)| *value = found.lane(lane));
-            let Some((all, gradient)) = self.gradients.as_mut().zip(gradient.as_ref()) else {
-                continue;
-            };
-            for (lane, own) in all[span].chunks_mut(dimension).enumerate() {
-                own.iter_mut().zip(X::slice(gradient)).for_each(|(out, g)| *out = g.lane(lane));
-            }
-        }
+    pub(super) fn has_gradients(&self) -> bool {
+        self.gradients.is_some()
     }
 
     pub(super) fn send(self, target: &dyn BatchTarget<F>) -> Result<(), BatchError> {
@@ -61,42 +56,87 @@ impl<'a, F: Scalar> Batch<'a, F> {
         }
     }
 
+    pub(super) fn run(self, program: &Program) {
+        with_number!(self.values.len() > 1, |R| self
+            .in_parts::<R<F>>(|part| program.evaluate(part)));
+    }
+
+    /// Evaluates a target with a gradient, on states like `shape`. The lanes of a long array might
+    /// not fit the stack.
+    pub(super) fn in_lanes<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
+        let mut buffers = [shape.clone(), shape.clone()];
+        with_number!(self.values.len() > 1 && size_of::<X>() <= 4096, |R| {
+            self.through_states::<X, R<F>>(shape, |x, active, gradient| match gradient {
+                Some(gradient) => target.evaluate_gradient(x, gradient, active, buffers.each_mut()),
+                None => target.evaluate(x, active, &mut buffers[0]),
+            })
+        });
+    }
+
     /// Evaluates a density one point at a time, and any gradient by dual numbers. Each traced density
     /// is compiled for this too, where lanes would cost most of the time that tracing saves.
     pub(super) fn one_by_one<X: Vector<F>>(self, density: &impl Density<X, F>, shape: &X) {
         let mut buffer = shape.clone();
-        self.fill::<X, F>(shape, |x, active, gradient| match gradient {
+        self.through_states::<X, F>(shape, |x, active, gradient| match gradient {
             Some(gradient) => by_duals(density, x, gradient),
             None => density.evaluate(x, active, &mut buffer),
         });
     }
 
-    pub(super) fn wants_gradients(&self) -> bool {
-        self.gradients.is_some()
+    /// Hands `evaluate` states like `shape`, their mask, and the place for any gradient.
+    #[inline(never)]
+    fn through_states<X: Vector<F>, R: Real<Scalar = F>>(
+        self,
+        shape: &X,
+        mut evaluate: impl FnMut(&X::In<R>, R::Mask, Option<&mut X::In<R>>) -> R,
+    ) {
+        let mut x = shape.splat::<R>();
+        let mut gradient = self.has_gradients().then(|| x.clone());
+        let lanes = R::from_fn(|lane| F::from_count(lane as u64));
+        self.in_parts(|part| {
+            X::slice_mut::<R>(&mut x).iter_mut().enumerate().for_each(|(i, x)| part.load(i, x));
+            let value =
+                evaluate(&x, lanes.is_lt(R::lit(part.values.len() as f64)), gradient.as_mut());
+            let slopes = gradient.iter().flat_map(X::slice::<R>);
+            slopes.enumerate().for_each(|(i, slope)| part.store(i, slope));
+            Some(value)
+        });
     }
 
-    /// Evaluates a target with a gradient, in lanes unless there is one point, or an array so long
-    /// that its lanes might not fit the stack.
-    pub(super) fn in_lanes<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
-        let (alone, rng) = (self.values.len() == 1 || size_of::<X>() > 4096, noise::stream(0, 0));
-        let job = (self, target, shape);
-        if alone {
-            job.run::<F>(rng)
-        } else {
-            in_lanes::<X, F, _>(InstructionSet::detect(), rng, job)
+    /// Takes the values from `evaluate`, for as many points at a time as `R` has lanes.
+    fn in_parts<R: Real<Scalar = F>>(self, mut evaluate: impl FnMut(&mut Batch<F>) -> Option<R>) {
+        let (dimension, length) = (self.dimension, self.dimension * R::WIDTH);
+        let mut gradients = self.gradients.map(|all| all.chunks_mut(length));
+        for (points, values) in self.points.chunks(length).zip(self.values.chunks_mut(R::WIDTH)) {
+            let gradients = gradients.as_mut().and_then(Iterator::next);
+            let found = evaluate(&mut Batch { dimension, points, values, gradients });
+            let found = found.unwrap_or(R::lit(f64::NAN));
+            values.iter_mut().enumerate().for_each(|(lane, value)| *value = found.lane(lane));
         }
     }
 }
 
-impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Job<F> for (Batch<'_, F>, &T, &X) {
-    type Output = ();
+/// A batch that fits the lanes. Those left over repeat its last point.
+impl<R: Real> Points<R> for Batch<'_, R::Scalar> {
+    #[inline(always)]
+    fn want_gradient(&self) -> bool {
+        self.has_gradients()
+    }
 
-    fn run<R: Real<Scalar = F>>(self, _: impl Noise<R>) {
-        let (batch, target, shape) = self;
-        let mut buffers = [shape.clone(), shape.clone()];
-        batch.fill::<X, R>(shape, |x, active, gradient| match gradient {
-            Some(gradient) => target.evaluate_gradient(x, gradient, active, &mut buffers),
-            None => target.evaluate(x, active, &mut buffers[0]),
-        });
+    #[inline(always)]
+    fn load(&self, i: usize, x: &mut R) {
+        let mut at = i;
+        for lane in 0..R::WIDTH {
+            x.set_lane(lane, self.points[at]);
+            at += if lane + 1 < self.values.len() { self.dimension } else { 0 };
+        }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, i: usize, slope: &R) {
+        let Some(gradients) = &mut self.gradients else { return };
+        for lane in 0..self.values.len() {
+            gradients[lane * self.dimension + i] = slope.lane(lane);
+        }
     }
 }

@@ -53,7 +53,17 @@ impl<X: Debug, E: Display> Display for StreamError<X, E> {
     }
 }
 
-crate::error::error!([X: Debug, E: Display] StreamError<X, E>);
+// By hand, since a sink's error need not have a `Display`.
+impl<X: Debug, E: Debug> Debug for StreamError<X, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Chain(error) => Debug::fmt(error, f),
+            Self::Sink(error) => Debug::fmt(error, f),
+        }
+    }
+}
+
+impl<X: Debug, E: Debug + Display> core::error::Error for StreamError<X, E> {}
 
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
     /// Hands `sink` that many states, each after `every` more steps. An error from it stops that.

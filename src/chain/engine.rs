@@ -3,6 +3,7 @@
 use crate::estimate::MAX_TOUR;
 use crate::estimate::tally::{Moments, Tally};
 use crate::kernel::{Site, Visit, Walker};
+use crate::private::Private;
 use crate::real::Mask;
 use crate::{ChainError, Defect, Density, Error, Kernel, Noise, Real, State};
 
@@ -78,7 +79,7 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
             // Before a landing the state is no measure of a border, unless NaN is all there is.
             self.site.watch.settled = tries > limit / 2;
             let mut walker = Walker { target, site: &mut self.site };
-            kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting);
+            kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting, Private);
             self.site.status()?;
             see(&self.site.visit);
             waiting = waiting & !self.site.visit.landed;

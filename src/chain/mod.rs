@@ -17,6 +17,7 @@ pub use tours::{Tour, Tours};
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
 use crate::kernel::{Counts, Regenerating};
+use crate::private::Private;
 use crate::state::require_small;
 use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
 
@@ -200,7 +201,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         self.engine.site.require_fine_floats(&self.target, true)?;
         // Made last, the estimator is built where it is returned, and not copied across the stack.
         let mut estimator = Estimator::new();
-        estimator.log_c = self.kernel.regeneration().map(|(_, log_c)| log_c);
+        estimator.log_c = self.kernel.regeneration(Private).map(|(_, log_c)| log_c);
         estimator.tally.begin(&self.engine.site.visit);
         Ok(Tours { chain: self, quantities, estimator, limit })
     }

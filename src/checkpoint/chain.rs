@@ -11,6 +11,7 @@ use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::chain::engine::Engine;
 use crate::kernel::Walker;
+use crate::private::Private;
 use crate::{Chain, Density, Generator, Kernel, Scalar, State, Tours};
 
 /// The attempts to land by which a teleport is recognised.
@@ -132,7 +133,7 @@ where
                 .map_err(CheckpointError::invalid)?;
         let attempt = |_| {
             let mut walker = Walker { target: &self.target, site: &mut site };
-            self.kernel.try_landing::<F>(&mut walker, &mut workspace, &mut noise, true);
+            self.kernel.try_landing::<F>(&mut walker, &mut workspace, &mut noise, true, Private);
             [site.visit.landing_probability, site.visit.beta].map(Number::of)
         };
         Ok((0..TRIAL_LANDINGS).map(attempt).collect())

@@ -3,6 +3,7 @@
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::density::Scale;
 use crate::kernel::{Barker, Hmc, Mala, Metropolis, Mix, Repeat, Then};
+use crate::private::Private;
 use crate::{Compose, Independent, MetropolisHastings, RandomWalk, Scalar, Teleport};
 
 form!(WalkForm<S> { scale: S });
@@ -85,7 +86,7 @@ impl<L: Stored, F: Scalar + Stored> Stored for Teleport<L, F> {
     fn from_form(form: Self::Form) -> Result<Self, CheckpointError> {
         let mut teleport = Self::new(L::from_form(form.reference)?, form.log_c.get())?;
         teleport.tuned =
-            form.tuned.unwrap_or_else(|| teleport.reference().is_fitted_in_version_1());
+            form.tuned.unwrap_or_else(|| teleport.reference().is_fitted_in_version_1(Private));
         Ok(teleport)
     }
 }

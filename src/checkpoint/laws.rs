@@ -9,6 +9,7 @@ use super::values::{Point, to_array};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::density::scale::Triangle;
 use crate::density::{Component, Diagonal, Either, FiniteSet, Full, Isotropic, Scale};
+use crate::private::Private;
 use crate::tune::adapt::Metric;
 use crate::{Error, Mixture, Normal, Reference, Scalar, State, StudentT, Uniform, UniformSet};
 
@@ -245,7 +246,7 @@ impl<C: Owner<Component<L, F>>, L: Law<F>, F: Scalar + Stored> Stored for Mixtur
     fn from_form(form: Self::Form) -> Result<Self, CheckpointError> {
         let component = |form: ComponentForm<L::Form>| {
             let (law, weight) = (L::from_form(form.law)?, form.weight.get());
-            let coefficient = law.mixture_coefficient(weight);
+            let coefficient = law.mixture_coefficient(weight, Private);
             Ok(Component::from_parts(law, weight, coefficient))
         };
         let components = form.into_iter().map(component).collect::<Result<_, CheckpointError>>()?;
@@ -257,7 +258,7 @@ impl<C: Owner<Component<L, F>>, L: Law<F>, F: Scalar + Stored> Stored for Mixtur
     }
 
     /// That tuner ended each mixture with two wide components of these weights.
-    fn is_fitted_in_version_1(&self) -> bool {
+    fn is_fitted_in_version_1(&self, _: Private) -> bool {
         let [_, .., wide, base] = self.components() else { return false };
         let weighs =
             |part: &Component<L, F>, share: f64| (part.weight().as_f64() - share).abs() < 1e-6;

@@ -121,7 +121,7 @@ pub trait Stored: Sized {
 
     /// Whether this is a reference from the tuner that wrote version 1, which stored no such mark.
     #[doc(hidden)]
-    fn is_fitted_in_version_1(&self) -> bool {
+    fn is_fitted_in_version_1(&self, _: crate::private::Private) -> bool {
         false
     }
 }

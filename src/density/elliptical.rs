@@ -5,6 +5,7 @@ use core::f64::consts::PI;
 use super::mixture::{Component, chosen};
 use super::scale::{colour_around, colour_with, log_determinant, squared_distance};
 use super::{Density, Diagonal, Full, Isotropic, Reference, Scale, require_finite};
+use crate::private::Private;
 use crate::{Error, Noise, Real, Scalar, Vector};
 
 /// The location and scale of an elliptical law, and its log-density at that location.
@@ -130,6 +131,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for Normal<X, S, F> {
         index: R,
         x: &mut X::In<R>,
         noise: &mut impl Noise<R>,
+        _: Private,
     ) {
         draw_normal(X::slice_mut(x), noise);
         for lane in 0..R::WIDTH {
@@ -285,7 +287,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
     }
 
     /// s, where the weighted density is (s·base)⁻ᵐ; NaN if s does not fit the float.
-    fn mixture_coefficient(&self, weight: F) -> F {
+    fn mixture_coefficient(&self, weight: F, _: Private) -> F {
         let s = (-(weight.ln() + self.ellipse.log_peak) / self.exponent()).exp();
         let fits = weight == F::lit(0.0) || (s >= F::min_positive() && s.is_finite());
         if fits { s } else { F::lit(f64::NAN) }
@@ -297,6 +299,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
     fn mixture_log_density<R: Real<Scalar = F>>(
         components: &[Component<Self, F>],
         x: &X::In<R>,
+        _: Private,
     ) -> R {
         let absent = R::lit(f64::NEG_INFINITY);
         let (mut rest, mut terms) = (components, None);
@@ -336,6 +339,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
         index: R,
         x: &mut X::In<R>,
         noise: &mut impl Noise<R>,
+        _: Private,
     ) {
         let dof = |lane| chosen(components, &index, lane).map_or(F::lit(1.0), |law| law.dof);
         draw_student(X::slice_mut(x), R::from_fn(dof), noise);

@@ -57,15 +57,16 @@ pub trait Gradient<X: Vector<F>, F: Scalar = f64>: Density<X, F> {
         by_duals(self, x, gradient)
     }
 
-    /// The same in the `active` lanes, and anything in the others. `buffers` are any states.
-    #[doc(hidden)]
+    /// The same in the `active` lanes, and anything in the others, as with
+    /// [`evaluate`](Density::evaluate). A kernel calls it through its
+    /// [`Walker`](crate::kernel::Walker::evaluate_gradient).
     #[inline(always)]
     fn evaluate_gradient<R: Real<Scalar = F>>(
         &self,
         x: &X::In<R>,
         gradient: &mut X::In<R>,
         active: R::Mask,
-        buffers: &mut [X; 2],
+        buffers: [&mut X; 2],
     ) -> R {
         let _ = (active, buffers);
         vectorized::<R, _, _>(
@@ -134,7 +135,7 @@ impl<T, G> WithGradient<T, G> {
         x: &X::In<R>,
         gradient: &mut X::In<R>,
         active: R::Mask,
-        [point, own]: &mut [X; 2],
+        [point, own]: [&mut X; 2],
         clear: impl Fn(&mut X),
     ) -> R
     where
@@ -173,7 +174,7 @@ impl<T: Density<X, F>, G: Fn(&X, &mut X), X: Vector<F>, F: Scalar> Gradient<X, F
 {
     fn gradient<R: Real<Scalar = F>>(&self, x: &X::In<R>, gradient: &mut X::In<R>) -> R {
         let mut buffers = [X::to_lane(x, 0), X::to_lane(x, 0)];
-        self.evaluate_gradient(x, gradient, Mask::ALL, &mut buffers)
+        self.evaluate_gradient(x, gradient, Mask::ALL, buffers.each_mut())
     }
 
     #[inline(always)]
@@ -182,7 +183,7 @@ impl<T: Density<X, F>, G: Fn(&X, &mut X), X: Vector<F>, F: Scalar> Gradient<X, F
         x: &X::In<R>,
         gradient: &mut X::In<R>,
         active: R::Mask,
-        buffers: &mut [X; 2],
+        buffers: [&mut X; 2],
     ) -> R {
         let clear = |own: &mut X| own.coordinates_mut().fill(F::lit(0.0));
         self.lane_by_lane(x, gradient, active, buffers, clear)

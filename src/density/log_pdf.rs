@@ -33,8 +33,12 @@ const LN_PI: f64 = 2.0 * LN_SQRT_TAU - LN_2;
 #[inline(always)]
 pub fn normal<R: Real>(x: R, mean: R, sd: R) -> R {
     wide!({
-        let value = ((x - mean) / sd).square() * R::lit(-0.5) - (sd.ln() + R::lit(LN_SQRT_TAU));
-        located(x, mean, sd, value)
+        // Every choice is on the scale alone, so that a trace sees a square in the data. A scale
+        // of 0 or ∞ makes one term −∞, and is kept out of the other.
+        let (zero, one) = (R::lit(0.0), R::lit(1.0));
+        let z = (x - mean) / R::select(sd.is_eq(R::lit(f64::INFINITY)), one, sd);
+        let ln_sd = R::select(sd.is_eq(zero), zero, sd.ln());
+        z.square() * R::lit(-0.5) - (ln_sd + R::lit(LN_SQRT_TAU))
     })
 }
 

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use super::{Density, Reference, agrees};
+use crate::private::Private;
 use crate::real::Mask;
 use crate::{Error, Noise, Real, Scalar, State};
 
@@ -114,7 +115,7 @@ impl<C: AsRef<[Component<L, F>]>, L, F: Scalar> Mixture<C, L, F> {
         let total = mixture.total_weight()?;
         for component in mixture.components.as_mut() {
             component.weight /= total;
-            component.coefficient = component.law.mixture_coefficient(component.weight);
+            component.coefficient = component.law.mixture_coefficient(component.weight, Private);
         }
         mixture.point().map_or(Ok(()), |x| mixture.validate(&x))?;
         Ok(mixture)
@@ -130,7 +131,7 @@ where
 {
     #[inline(always)]
     fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
-        L::mixture_log_density(self.components(), x)
+        L::mixture_log_density(self.components(), x, Private)
     }
 
     fn validate(&self, x: &X) -> Result<(), Error> {
@@ -142,7 +143,7 @@ where
         )?;
         for (i, Component { law, weight, coefficient }) in self.components().iter().enumerate() {
             law.validate(x)?;
-            let fresh = law.mixture_coefficient(*weight);
+            let fresh = law.mixture_coefficient(*weight, Private);
             Error::require(!fresh.is_nan(), "the law", Some(i), "of a scale and weight nearer 1")?;
             let valid = *coefficient == fresh || agrees(*coefficient / fresh, F::lit(1.0));
             Error::require(
@@ -175,7 +176,7 @@ where
             below += component.weight;
             position += F::lit(1.0);
         }
-        L::mixture_draw(self.components(), index, x, noise);
+        L::mixture_draw(self.components(), index, x, noise, Private);
     }
 
     fn point(&self) -> Option<X> {

@@ -17,6 +17,7 @@ pub use mixture::{Component, Either, Mixture};
 pub use scale::{Diagonal, Full, Isotropic, Scale};
 pub use uniform::{FiniteSet, Uniform, UniformSet};
 
+use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{Error, Noise, Real, Scalar, State};
 
@@ -68,8 +69,9 @@ pub trait Density<X: State<F>, F: Scalar = f64> {
         Ok(())
     }
 
-    /// The log-density in the `active` lanes, and anything in the others. `buffer` is any state.
-    #[doc(hidden)]
+    /// The log-density in the `active` lanes, and anything in the others: what a chain calls. A
+    /// target that wraps another passes it on, so that a closure is not called for idle lanes.
+    /// `buffer` is any state of the right shape, for gathering one lane.
     #[inline(always)]
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, active: R::Mask, buffer: &mut X) -> R {
         let _ = (active, buffer);
@@ -78,6 +80,13 @@ pub trait Density<X: State<F>, F: Scalar = f64> {
             #[inline(always)]
             || self.log_density(x),
         )
+    }
+
+    /// This target, if it is a [`Batched`](crate::Batched).
+    #[cfg(feature = "std")]
+    #[doc(hidden)]
+    fn batched(&self, _: Private) -> Option<&dyn crate::batch::Erased<F>> {
+        None
     }
 }
 
@@ -142,7 +151,7 @@ pub trait Reference<X: State<F>, F: Scalar = f64>: Density<X, F> {
     /// What a mixture stores of this law's `weight`, for `mixture_log_density`.
     #[doc(hidden)]
     #[inline(always)]
-    fn mixture_coefficient(&self, weight: F) -> F {
+    fn mixture_coefficient(&self, weight: F, _: Private) -> F {
         weight.ln()
     }
 
@@ -152,6 +161,7 @@ pub trait Reference<X: State<F>, F: Scalar = f64>: Density<X, F> {
     fn mixture_log_density<R: Real<Scalar = F>>(
         components: &[Component<Self, F>],
         x: &X::In<R>,
+        _: Private,
     ) -> R
     where
         Self: Sized,
@@ -167,6 +177,7 @@ pub trait Reference<X: State<F>, F: Scalar = f64>: Density<X, F> {
         chosen: R,
         x: &mut X::In<R>,
         noise: &mut impl Noise<R>,
+        _: Private,
     ) where
         Self: Sized,
     {

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use crate::private::Private;
 use crate::{Error, Real, Scalar, Vector};
 
 /// A lower-triangular scale L: [`Isotropic`], [`Diagonal`] or [`Full`].
@@ -233,7 +234,7 @@ pub(crate) fn whitened<R: Real>(
     let (left, diagonal) = scale.inverse_row(i);
     let mut z = (xi - ci) * diagonal;
     for ((&w, &xj), &cj) in left.iter().zip(x).zip(centre) {
-        z = xj.gap_times_plus(cj, w, z);
+        z = xj.gap_times_plus(cj, w, z, Private);
     }
     z
 }

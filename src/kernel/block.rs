@@ -136,7 +136,7 @@ impl<I: Indices, T: Gradient<X, F>, X: Vector<F>, F: Scalar> PartGradient<T, X, 
 {
     #[inline(always)]
     fn gradient<R: Real<Scalar = F>>(&self, target: &T, whole: &mut Whole<X, R>, on: R::Mask) -> R {
-        target.evaluate_gradient(&whole.point, &mut whole.gradient, on, &mut whole.buffers)
+        target.evaluate_gradient(&whole.point, &mut whole.gradient, on, whole.buffers.each_mut())
     }
 }
 
@@ -156,7 +156,7 @@ impl<T: Density<X, F>, G: Fn(&X, &mut X), X: State<F>, Y: Vector<F>, F: Scalar>
             buffers[1].clone_from(plain);
         }
         let clear = |own: &mut X| self.0(own).coordinates_mut().fill(F::lit(0.0));
-        target.lane_by_lane(point, gradient, on, buffers, clear)
+        target.lane_by_lane(point, gradient, on, buffers.each_mut(), clear)
     }
 }
 
@@ -169,7 +169,12 @@ where
     F: Scalar,
 {
     fn gradient<R: Real<Scalar = F>>(&self, y: &Y::In<R>, gradient: &mut Y::In<R>) -> R {
-        self.evaluate_gradient(y, gradient, Mask::ALL, &mut [Y::to_lane(y, 0), Y::to_lane(y, 0)])
+        self.evaluate_gradient(
+            y,
+            gradient,
+            Mask::ALL,
+            [&mut Y::to_lane(y, 0), &mut Y::to_lane(y, 0)],
+        )
     }
 
     #[inline(always)]
@@ -178,7 +183,7 @@ where
         y: &Y::In<R>,
         gradient: &mut Y::In<R>,
         active: R::Mask,
-        _: &mut [Y; 2],
+        _: [&mut Y; 2],
     ) -> R {
         self.at::<R>(y, |whole| {
             let log_density = self.part.gradient(self.target, whole, active);

@@ -3,7 +3,7 @@
 //! Both count as zero density, which is harmless only if the target has died away before them. So
 //! this bisects from the state to the point that failed, and looks at the log-density on the border.
 
-use super::Site;
+use super::{Site, blame};
 use crate::density::bounded::is_cut_off;
 use crate::real::Mask;
 use crate::{Defect, Density, Real, Scalar, State};
@@ -114,7 +114,10 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             _ if self.watch.tolerant && has_lines => broken & log_density.is_nan(),
             _ => Mask::NONE,
         };
-        self.flag(broken & !excused, Defect::Density, Some(point));
+        let defect = blame(target);
+        let excused =
+            if defect == Defect::Density { excused } else { excused & log_density.is_nan() };
+        self.flag(broken & !excused, defect, Some(point));
         self.counts.far_nans += u64::from(excused.count());
         #[cfg(feature = "alloc")]
         for lane in (0..R::WIDTH).filter(|&lane| excused.lane(lane)) {

@@ -4,6 +4,7 @@
 //! ordinary move.
 
 use super::{Kernel, Regenerating, Reversible, Walker, sealed::Sealed};
+use crate::private::Private;
 use crate::real::Mask;
 use crate::{Error, Noise, Real, Scalar, State};
 
@@ -65,8 +66,8 @@ pub struct Repeat<K> {
 /// Hands regeneration to the kernel in a field, whose workspace is the given part of the whole.
 macro_rules! regenerate_through {
     ($($field:ident).+ $(, $part:tt)?) => {
-        fn regeneration(&self) -> Option<(X, F)> {
-            self.$($field).+.regeneration()
+        fn regeneration(&self, _: Private) -> Option<(X, F)> {
+            self.$($field).+.regeneration(Private)
         }
 
         fn try_landing<R: Real<Scalar = F>>(
@@ -75,8 +76,9 @@ macro_rules! regenerate_through {
             workspace: &mut Self::Workspace<R>,
             noise: &mut impl Noise<R>,
             active: R::Mask,
+_: Private,
         ) {
-            self.$($field).+.try_landing(walker, &mut (*workspace)$(.$part)?, noise, active);
+            self.$($field).+.try_landing(walker, &mut (*workspace)$(.$part)?, noise, active, Private);
         }
     };
 }

@@ -23,7 +23,6 @@ pub trait ConditionalDraw<X: State<F>, F: Scalar = f64> {
     fn draw<R: Real<Scalar = F>>(&self, x: &mut X::In<R>, noise: &mut impl Noise<R>);
 
     /// The same, where only the `active` lanes matter. `buffer` is any state.
-    #[doc(hidden)]
     #[inline(always)]
     fn draw_where<R: Real<Scalar = F>>(
         &self,

@@ -75,6 +75,16 @@ impl<S, F: Scalar> Hmc<S, F> {
     }
 }
 
+/// Whether a batch target has a gradient shows only at run time.
+#[inline(always)]
+fn require_gradient<X: Vector<F>, F: Scalar>(_target: &impl Gradient<X, F>) -> Result<(), Error> {
+    #[cfg(feature = "std")]
+    if let Some(target) = _target.batched(crate::private::Private) {
+        Error::require(target.has_gradient(), "the target", None, crate::batch::WITH_GRADIENT)?;
+    }
+    Ok(())
+}
+
 /// What the two kernels share; `$part` leads from either to its `Hmc`.
 macro_rules! gradient_kernel {
     ($kernel:ident, $wrap:expr $(, $part:tt)?) => {
@@ -125,9 +135,10 @@ macro_rules! gradient_kernel {
 
             fn workspace<R: Real<Scalar = F>>(
                 &self,
-                _: &T,
+                target: &T,
                 x: &X,
             ) -> Result<Trajectory<X, R>, Error> {
+                require_gradient(target)?;
                 self$(.$part)?.validate()?;
                 self.metric().validate(x.coordinates().len())?;
                 Ok(Trajectory::new(x))

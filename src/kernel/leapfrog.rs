@@ -1,6 +1,5 @@
 //! The leapfrog integrator, in coordinates where the momentum is standard normal.
 
-use super::border::Move;
 use super::{Candidate, Metropolis, Walker, agree};
 use crate::density::Scale;
 use crate::density::scale::colour;
@@ -24,31 +23,29 @@ pub struct Trajectory<X: Vector<R::Scalar>, R: Real> {
     start: Point<X::In<R>>,
     end: Point<X::In<R>>,
     momentum: X::In<R>,
-    buffers: [X; 2],
 }
 
 impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
     pub(super) fn new(x: &X) -> Self {
         let unknown = || X::build(x.coordinates().len(), |_| R::lit(f64::NAN));
         let point = || Point { position: unknown(), force: unknown() };
-        let buffers = [x.clone(), x.clone()];
-        Self { start: point(), end: point(), momentum: unknown(), buffers }
+        Self { start: point(), end: point(), momentum: unknown() }
     }
 
-    /// Computes the force at the end in the `active` lanes, and returns the log-density there.
+    /// Computes the force at the end in the `active` lanes, and returns the log-density there and
+    /// the lanes that are inside the support.
     #[inline(always)]
     fn evaluate<T: Gradient<X, R::Scalar>>(
         &mut self,
         walker: &mut Walker<T, X, R>,
         metric: &impl Scale<R::Scalar>,
         active: R::Mask,
-    ) -> R {
+    ) -> (R, R::Mask) {
         let Point { position, force } = &mut self.end;
-        walker.site.counts.density_calls += u64::from(active.count());
-        let log_density =
-            walker.target.evaluate_gradient(position, force, active, &mut self.buffers);
+        let Candidate { log_density, inside, .. } =
+            walker.evaluate_gradient(position, force, active);
         colour_transposed(metric, X::slice_mut(force));
-        log_density
+        (log_density, inside)
     }
 
     /// Brings the start up to date in the `active` lanes that another kernel has moved, and returns
@@ -69,7 +66,7 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
             return active;
         }
         self.end.position.clone_from(walker.position());
-        let log_density = self.evaluate(walker, metric, moved);
+        let (log_density, _) = self.evaluate(walker, metric, moved);
         let same = agree(log_density, walker.log_density(), walker.log_density().abs());
         let broken = moved & (X::has_nan(&self.end.force) | !same);
         walker.site.flag(broken, Defect::Gradient, None);
@@ -110,13 +107,11 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
 
         let (mut alive, mut log_density) = (active, walker.log_density());
         for left in (0..steps).rev() {
-            alive = alive & self.drift(metric, step_size);
+            self.drift(metric, step_size);
+            (log_density, alive) = self.evaluate(walker, metric, alive);
             if !alive.any() {
                 break;
             }
-            log_density = self.evaluate(walker, metric, alive);
-            let end = &self.end.position;
-            alive = walker.site.admit(walker.target, end, log_density, alive, Move::Leapfrog);
             let kick = if left == 0 { half_step } else { step_size };
             for (p, &force) in
                 X::slice_mut(&mut self.momentum).iter_mut().zip(X::slice(&self.end.force))
@@ -130,16 +125,15 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
         }
         let log_ratio = (log_density - walker.log_density()) + squares * R::lit(0.5);
         let inside = alive & log_ratio.is_gt(R::lit(-DIVERGENCE));
-        walker.site.counts.divergences += u64::from((active & !inside).count());
-        walker.site.counts.blew_up |= (alive & !inside).any();
+        walker.count_divergences(active & !alive, alive & !inside);
         let accepted = walker.accept(&Metropolis, log_ratio, inside, noise, active);
         walker.move_to(&Candidate { point: &self.end.position, log_density, inside }, accepted);
         self.keep_end(accepted);
     }
 
-    /// Moves the end along the momentum, and returns the lanes in which it is still finite.
+    /// Moves the end along the momentum.
     #[inline(always)]
-    fn drift(&mut self, metric: &impl Scale<R::Scalar>, step_size: R) -> R::Mask {
+    fn drift(&mut self, metric: &impl Scale<R::Scalar>, step_size: R) {
         // The force is spent, so its buffer holds the velocity.
         let velocity = X::slice_mut(&mut self.end.force);
         for (v, &p) in velocity.iter_mut().zip(X::slice(&self.momentum)) {
@@ -149,7 +143,6 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
         for (x, &v) in X::slice_mut(&mut self.end.position).iter_mut().zip(&*velocity) {
             *x += v;
         }
-        X::all_finite(&self.end.position)
     }
 }
 

@@ -31,8 +31,9 @@ pub use metropolis::MetropolisHastings;
 pub use part::{Field, Indices, Subvector};
 pub use teleport::Teleport;
 pub use walker::{Candidate, Counts, Walker};
-pub(crate) use walker::{Site, Visit, agree};
+pub(crate) use walker::{Site, Visit, agree, blame};
 
+use crate::private::Private;
 use crate::{Error, Noise, Real, Scalar, State};
 
 /// One transition, written once for a plain float and for lanes, on states `X` with the target `T`.
@@ -106,7 +107,7 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
 
     /// For a [`Regenerating`] kernel, a state of the right shape and log c.
     #[doc(hidden)]
-    fn regeneration(&self) -> Option<(X, F)> {
+    fn regeneration(&self, _: Private) -> Option<(X, F)> {
         None
     }
 
@@ -118,6 +119,7 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
         _: &mut Self::Workspace<R>,
         _: &mut impl Noise<R>,
         _: R::Mask,
+        _: Private,
     ) {
     }
 }

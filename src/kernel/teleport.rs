@@ -2,6 +2,7 @@
 
 use super::border::Move;
 use super::{Compose, Kernel, Regenerating, Reversible, Walker, sealed};
+use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
 
@@ -170,7 +171,7 @@ where
         self.tuned
     }
 
-    fn regeneration(&self) -> Option<(X, F)> {
+    fn regeneration(&self, _: Private) -> Option<(X, F)> {
         Some((self.reference.point()?, self.log_c))
     }
 
@@ -180,6 +181,7 @@ where
         draw: &mut X::In<R>,
         noise: &mut impl Noise<R>,
         active: R::Mask,
+        _: Private,
     ) {
         let excess = self.attempt(walker, draw, noise, active);
         // β at the landing tells the estimate of log Z where to centre its sums.

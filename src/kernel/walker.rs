@@ -6,7 +6,7 @@ use super::Acceptance;
 use super::border::{Move, Watch};
 use crate::density::bounded::is_cut_off;
 use crate::real::Mask;
-use crate::{ChainError, Defect, Density, Error, Noise, Real, State};
+use crate::{ChainError, Defect, Density, Error, Gradient, Noise, Real, State, Vector};
 
 /// What a chain or a run has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,6 +81,8 @@ pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) watch: Watch,
     /// Where one lane is gathered for a closure.
     pub(crate) buffer: X,
+    /// Where a closure writes its gradient, once one has been asked for.
+    slope: Option<X>,
     /// The first defect, with its point and lane.
     pub(super) defect: Option<(Defect, X, usize)>,
 }
@@ -113,6 +115,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             },
             watch: Watch::strict(),
             buffer: x,
+            slope: None,
             defect: None,
         }
     }
@@ -138,7 +141,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         match first(unusable, R::WIDTH).map(|lane| (outside.lane(lane), X::to_lane(x, lane))) {
             None => Ok(()),
             Some((true, point)) => Err(ChainError::OutsideSupport(point)),
-            Some((false, point)) => Err(ChainError::Defect { defect: Defect::Density, point }),
+            Some((false, point)) => Err(ChainError::Defect { defect: blame(target), point }),
         }
     }
 
@@ -201,11 +204,21 @@ pub(crate) fn agree<R: Real>(a: R, b: R, size: R) -> R::Mask {
     (a - b).abs().is_le((size + R::lit(64.0)) * <R::Scalar as crate::Scalar>::epsilon().sqrt())
 }
 
+/// What a log-density of +∞ is due to: a batch target gives that when it fails.
+#[inline(always)]
+pub(crate) fn blame<X: State<F>, F: crate::Scalar>(_target: &impl Density<X, F>) -> Defect {
+    #[cfg(feature = "std")]
+    if _target.batched(crate::private::Private).is_some_and(|target| target.has_failed()) {
+        return Defect::Batch;
+    }
+    Defect::Density
+}
+
 fn first(mask: impl Mask, width: usize) -> Option<usize> {
     (0..width).find(|&lane| mask.lane(lane))
 }
 
-/// A point with its log-density, which only [`Walker::evaluate`] can make.
+/// A point with its log-density, which only a [`Walker`] can make.
 #[derive(Debug)]
 pub struct Candidate<'a, X: State<R::Scalar>, R: Real> {
     pub(crate) point: &'a X::In<R>,
@@ -283,6 +296,42 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
         };
         let inside = self.site.admit(self.target, point, log_density, active, how);
         Candidate { point, log_density, inside }
+    }
+
+    /// Evaluates the target at `point` in the `active` lanes, and overwrites `gradient` with its
+    /// gradient there, which means something only in the lanes [inside](Candidate::inside).
+    ///
+    /// An unstable trajectory overflows on any target. So here a point that is not finite is just
+    /// outside the support, and so is a NaN or +∞, unless it borders on the mass.
+    #[inline(always)]
+    pub fn evaluate_gradient<'p>(
+        &mut self,
+        point: &'p X::In<R>,
+        gradient: &mut X::In<R>,
+        active: R::Mask,
+    ) -> Candidate<'p, X, R>
+    where
+        T: Gradient<X, R::Scalar>,
+        X: Vector<R::Scalar>,
+    {
+        let (active, site) = (active & X::all_finite(point), &mut *self.site);
+        if !active.any() {
+            return Candidate { point, log_density: site.log_density, inside: active };
+        }
+        site.counts.density_calls += u64::from(active.count());
+        let slope = site.slope.get_or_insert_with(|| site.buffer.clone());
+        let log_density =
+            self.target.evaluate_gradient(point, gradient, active, [&mut site.buffer, slope]);
+        let inside = site.admit(self.target, point, log_density, active, Move::Leapfrog);
+        Candidate { point, log_density, inside }
+    }
+
+    /// Counts the trajectories that were given up: in some lanes they `left` the support, and in
+    /// others their energy `blew_up`. The second kind can withhold the error bars of batch means.
+    #[inline(always)]
+    pub fn count_divergences(&mut self, left: R::Mask, blew_up: R::Mask) {
+        self.site.counts.divergences += u64::from((left | blew_up).count());
+        self.site.counts.blew_up |= blew_up.any();
     }
 
     /// Decides a move that was proposed in the `active` lanes and is `possible` in some of them:

@@ -6,6 +6,7 @@ use core::ops::{
 
 use super::instructions::{Instructions, op};
 use super::{Mask, Real, Scalar, downcast, elementary};
+use crate::private::Private;
 
 /// The number of logical lanes. Seeded results depend on it, and so not on the processor.
 pub(crate) const LANES: usize = 32;
@@ -235,7 +236,7 @@ impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
     }
 
     #[inline(always)]
-    fn gap_times_plus(self, centre: F, b: F, c: Self) -> Self {
+    fn gap_times_plus(self, centre: F, b: F, c: Self, _: Private) -> Self {
         if Self::is_native() {
             let (centre, b) = (self.constant(centre), self.constant(b));
             Self(self.1.sub_mul_add([&self.0, &centre.0, &b.0, &c.0]), self.1)

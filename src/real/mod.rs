@@ -22,8 +22,9 @@ use core::ops::{
 pub(crate) use lanes::{LANES, Lanes, in_parts};
 pub use scalar::Scalar;
 pub(crate) use scalar::downcast;
-pub use simd::InstructionSet;
-pub(crate) use simd::vectorized;
+pub use simd::{InstructionSet, vectorized};
+
+use crate::private::Private;
 
 /// One truth value for each lane: a `bool` for a plain float.
 pub trait Mask:
@@ -241,8 +242,7 @@ pub trait Real:
         Self::select(low.is_finite() | low.is_nan(), sum, high)
     }
 
-    /// self·b + c, which lanes round once.
-    #[doc(hidden)]
+    /// self·b + c. Lanes round it once, and a plain float twice.
     #[inline(always)]
     fn times_plus(self, b: Self, c: Self) -> Self {
         self * b + c
@@ -251,26 +251,25 @@ pub trait Real:
     /// (self − centre)·b + c, as `times_plus` gives it.
     #[doc(hidden)]
     #[inline(always)]
-    fn gap_times_plus(self, centre: Self::Scalar, b: Self::Scalar, c: Self) -> Self {
+    fn gap_times_plus(self, centre: Self::Scalar, b: Self::Scalar, c: Self, _: Private) -> Self {
         (self - centre) * b + c
     }
 
-    /// `value` in every lane, at less cost than `splat`.
-    #[doc(hidden)]
+    /// `value` in every lane. In a long loop this costs less than [`splat`](Self::splat), which
+    /// has to look up the instruction set.
     #[inline(always)]
     fn constant(&self, value: Self::Scalar) -> Self {
         Self::splat(value)
     }
 
     /// Overwrites one lane.
-    #[doc(hidden)]
     #[inline(always)]
     fn set_lane(&mut self, lane: usize, value: Self::Scalar) {
         *self = Self::from_fn(|i| if i == lane { value } else { self.lane(i) });
     }
 
-    /// Runs `work` compiled for the instruction set of these lanes.
-    #[doc(hidden)]
+    /// Runs `work` compiled for the instruction set of these lanes. A type that wraps another
+    /// `Real` passes this on, and a kernel calls [`vectorized`].
     #[inline(always)]
     fn with_instructions<T>(work: impl FnOnce() -> T) -> T {
         work()

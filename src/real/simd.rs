@@ -28,13 +28,13 @@ impl InstructionSet {
     }
 }
 
-/// Runs `work` in the instruction set of `R`, compiled beside the methods of `Owner`.
-///
-/// A user's generic method gets wide instructions only if it is inlined here. LLVM inlines a
-/// function with one caller, but only within a codegen unit, and rustc puts a provided trait method
-/// in the unit of its `Self`. So users need no `#[inline]`.
+/// Runs `work` in the instruction set of the lanes `R`. A kernel wraps its step in this, with itself
+/// as the `owner` and `#[inline(always)]` on the closure. It changes the speed and nothing else.
 #[inline(always)]
-pub(crate) fn vectorized<R: Real, Owner: ?Sized, T>(owner: &Owner, work: impl FnOnce() -> T) -> T {
+pub fn vectorized<R: Real, Owner: ?Sized, T>(owner: &Owner, work: impl FnOnce() -> T) -> T {
+    // A user's generic method gets wide instructions only if it is inlined here. LLVM inlines a
+    // function with one caller, but only within a codegen unit, and rustc puts a provided trait
+    // method in the unit of its `Self`. So users need no `#[inline]`.
     trait Beside {
         #[inline(never)]
         fn beside<R: Real, T>(&self, work: impl FnOnce() -> T) -> T {

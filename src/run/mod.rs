@@ -35,6 +35,7 @@ pub use report::Report;
 
 use crate::chain::engine::{TOUR_LIMIT, require_tour_limit};
 use crate::kernel::Regenerating;
+use crate::private::Private;
 use crate::real::InstructionSet;
 use crate::state::require_small;
 use crate::{ChainError, Density, Error, Kernel, Scalar, State, Vector, noise};
@@ -250,9 +251,11 @@ where
             Error::Parameter { name: "the reference", index: None, requirement: "not empty" };
         match &self.start {
             Some(start) => Ok((Box::new(start.clone()), None)),
-            None => {
-                self.kernel.regeneration().map(|(x, log_c)| (Box::new(x), Some(log_c))).ok_or(empty)
-            }
+            None => self
+                .kernel
+                .regeneration(Private)
+                .map(|(x, log_c)| (Box::new(x), Some(log_c)))
+                .ok_or(empty),
         }
     }
 }

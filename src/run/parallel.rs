@@ -5,7 +5,7 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::noise::LaneNoise;
-use crate::real::instructions::Instructions;
+use crate::real::instructions::{Instructions, dispatch};
 use crate::real::{InstructionSet, LANES, Lanes};
 use crate::{Generator, Noise, Real, Scalar, State};
 
@@ -33,13 +33,7 @@ pub(crate) fn in_lanes<X: State<F>, F: Scalar, J: Job<F>>(
     if const { !X::IN_LANES } {
         return job.run::<F>(rng);
     }
-    match set.min(InstructionSet::detect()) {
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        InstructionSet::Avx512 => with::<F, J, fearless_simd::Avx512>(rng, job),
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        InstructionSet::Avx2 => with::<F, J, fearless_simd::Avx2>(rng, job),
-        _ => with::<F, J, crate::real::instructions::Baseline>(rng, job),
-    }
+    dispatch!(set, |I| with::<F, J, I>(rng, job))
 }
 
 /// The results of `work` for each index, in order, up to and including the first error.

@@ -35,7 +35,6 @@ pub trait Quantities<X: State<F>, F: Scalar = f64> {
     }
 
     /// The same as `evaluate`, where only the `active` lanes matter. `buffer` is any state.
-    #[doc(hidden)]
     #[inline(always)]
     fn evaluate_where<R: Real<Scalar = F>>(
         &self,

@@ -168,6 +168,15 @@ impl<'a> Sweep<'a> {
                 self.add_times(a, term, b);
                 self.add_times(b, negated(term), a);
             }
+            Op::LogAddExp => {
+                let lesser = self.graph.push(Op::LesserShare, &[a, b]);
+                let greater = self.graph.push(Op::Sub, &[self.one, lesser]);
+                let less = self.graph.push(Op::Lt, &[a, b]);
+                for (id, [yes, no]) in [(a, [lesser, greater]), (b, [greater, lesser])] {
+                    let share = self.graph.push(Op::Select, &[less, yes, no]);
+                    self.add_times(id, adjoint, share);
+                }
+            }
             Op::Select => self.choose(adjoint, a, b, c),
             Op::Min | Op::Max => {
                 let second = self.graph.push(Op::Lt, &if op == Op::Min { [b, a] } else { [a, b] });

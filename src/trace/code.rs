@@ -239,7 +239,8 @@ impl<'a> Pass<'a> {
             }
             Op::Sub if self.is_number(a) => (Op::Reflect, [b, 0, 0], Some(a)),
             Op::Sub => match factors(a) {
-                Some((Op::Mul, x, y)) if !self.is_number(y) => (Op::MulSub, [x, y, b], None),
+                Some((Op::Mul, x, k)) if self.is_number(k) => (Op::ScaleSub, [x, b, 0], Some(k)),
+                Some((Op::Mul, x, y)) => (Op::MulSub, [x, y, b], None),
                 _ if self.is_number(b) => (Op::Unshift, [a, 0, 0], Some(b)),
                 _ => (op, args, None),
             },

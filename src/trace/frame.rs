@@ -66,12 +66,22 @@ impl<R: Real> Frame<'_, R> {
             Op::Mul => each!(|x, y| x * y),
             Op::Chain => each!(|x, y| chain_add(x, y, zero)),
             Op::ScaleAdd => each!(|x, y; k| x.times_plus(zero.constant(k), y)),
+            Op::ScaleSub => each!(|x, y; k| x.times_plus(zero.constant(k), -y)),
             Op::SubScale => each!(|x, y; k| x.times_plus(zero.constant(-k), y)),
             Op::MulAdd => each!(|x, y, z| x.times_plus(y, z)),
             Op::MulSub => each!(|x, y, z| x.times_plus(y, -z)),
             Op::SubMul => each!(|x, y, z| (-x).times_plus(y, z)),
             Op::ChainAdd => each!(|x, y, z| chain_add(x, y, z)),
             Op::SubChain => each!(|x, y, z| chain_add(-x, y, z)),
+            Op::Abs => each!(|x| x.abs()),
+            Op::Div => each!(|x, y| x / y),
+            Op::Min => each!(|x, y| x.min(y)),
+            Op::Max => each!(|x, y| x.max(y)),
+            Op::IsFinite => each!(masks <- x: slots => x.is_finite()),
+            Op::Lt => each!(masks <- x: slots, y: slots => x.is_lt(y)),
+            Op::Le => each!(masks <- x: slots, y: slots => x.is_le(y)),
+            Op::Eq => each!(masks <- x: slots, y: slots => x.is_eq(y)),
+            Op::Select => each!(slots <- m: masks, x: slots, y: slots => R::select(m, x, y)),
             Op::Not => each!(masks <- m: masks => !m),
             Op::And => each!(masks <- m: masks, n: masks => m & n),
             Op::Or => each!(masks <- m: masks, n: masks => m | n),
@@ -79,14 +89,13 @@ impl<R: Real> Frame<'_, R> {
         }
     }
 
-    /// The longer and the rarer instructions, compiled once for loops and for straight code.
+    /// The long and the rare instructions, compiled once for loops and for straight code.
     #[inline(never)]
     fn compute_apart(self, instruction: &Instruction, rows: Rows) {
         for_rows!($ each, self, instruction, rows);
         R::with_instructions(
             #[inline(always)]
             || match instruction.op {
-                Op::Abs => each!(|x| x.abs()),
                 Op::Sqrt => each!(|x| x.sqrt()),
                 Op::Exp => each!(|x| x.exp()),
                 Op::ExpM1 => each!(|x| x.exp_m1()),
@@ -96,16 +105,13 @@ impl<R: Real> Frame<'_, R> {
                 Op::Cos => each!(|x| x.cos()),
                 Op::Softplus => each!(|x| x.softplus()),
                 Op::SoftplusSlope => each!(|y| -(-y).exp_m1()),
-                Op::Div => each!(|x, y| x / y),
-                Op::Min => each!(|x, y| x.min(y)),
-                Op::Max => each!(|x, y| x.max(y)),
                 Op::Atan2 => each!(|x, y| x.atan2(y)),
+                Op::LogAddExp => each!(|x, y| x.log_add_exp(y)),
+                Op::LesserShare => each!(|x, y| {
+                    let odds = (-(x - y).abs()).exp();
+                    odds / (odds + R::Scalar::lit(1.0))
+                }),
                 Op::IsNan => each!(masks <- x: slots => x.is_nan()),
-                Op::IsFinite => each!(masks <- x: slots => x.is_finite()),
-                Op::Lt => each!(masks <- x: slots, y: slots => x.is_lt(y)),
-                Op::Le => each!(masks <- x: slots, y: slots => x.is_le(y)),
-                Op::Eq => each!(masks <- x: slots, y: slots => x.is_eq(y)),
-                Op::Select => each!(slots <- m: masks, x: slots, y: slots => R::select(m, x, y)),
                 op => unreachable!("{op:?} is no instruction of a frame"),
             },
         );

@@ -64,6 +64,9 @@ pub(super) enum Op {
     Min,
     Max,
     Atan2,
+    LogAddExp,
+    /// The share of the smaller term in `LogAddExp`.
+    LesserShare,
     /// A product in the chain rule, which is 0 if either factor is, whatever the other. So an
     /// infinity or a NaN in a branch that was not taken stays there.
     Chain,
@@ -75,6 +78,8 @@ pub(super) enum Op {
     // These are only instructions.
     /// a·k + b
     ScaleAdd,
+    /// a·k − b
+    ScaleSub,
     /// b − a·k
     SubScale,
     SumChain,
@@ -130,6 +135,10 @@ impl Node {
         &self.args[..self.op.arity()]
     }
 
+    fn latest_operand(&self) -> Option<Id> {
+        self.operands().iter().copied().max()
+    }
+
     /// The same operation on other operands.
     pub(super) fn map(mut self, mut new: impl FnMut(Id) -> Id) -> Self {
         self.args[..self.op.arity()].iter_mut().for_each(|id| *id = new(*id));
@@ -150,6 +159,10 @@ pub(super) fn mix(hash: u64, word: u64) -> u64 {
 #[derive(Default)]
 pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
+    /// For each node, the first that has it as its latest operand, or 0. Most nodes are found there,
+    /// with none of the cache misses that a table of millions would cost.
+    first_users: Vec<Id>,
+    /// All other nodes that can be found.
     known: HashTable<Id>,
     pub(super) loops: Vec<Loop>,
 }
@@ -164,14 +177,25 @@ impl Index<Id> for Graph {
 
 impl Graph {
     pub(super) fn find(&self, node: Node) -> Option<Id> {
-        self.known.find(node.hash(), |&id| self[id] == node).copied()
+        match node.latest_operand().map(|id| self.first_users[id as usize]) {
+            Some(0) => None,
+            Some(user) if self[user] == node => Some(user),
+            _ => self.known.find(node.hash(), |&id| self[id] == node).copied(),
+        }
     }
 
     /// The node, which is added unless it is there.
     pub(super) fn node(&mut self, node: Node) -> Id {
         self.find(node).unwrap_or_else(|| {
             let id = self.append(node);
-            self.known.insert_unique(node.hash(), id, |&id| self.nodes[id as usize].hash());
+            match node.latest_operand().map(|id| &mut self.first_users[id as usize]) {
+                Some(user @ 0) => *user = id,
+                _ => {
+                    _ = self
+                        .known
+                        .insert_unique(node.hash(), id, |&id| self.nodes[id as usize].hash())
+                }
+            }
             id
         })
     }
@@ -179,6 +203,7 @@ impl Graph {
     /// Adds a node that no other will equal.
     pub(super) fn append(&mut self, node: Node) -> Id {
         self.nodes.push(node);
+        self.first_users.push(0);
         self.nodes.len() as Id - 1
     }
 

@@ -31,7 +31,7 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
 use data::Numbers;
-pub(crate) use program::Program;
+pub(crate) use program::{Points, Program};
 use record::Recorder;
 use session::Outcome;
 use symbol::Symbol;
@@ -129,7 +129,7 @@ fn matches<X: Vector<F>, F: Scalar>(
             *x += F::lit(distance * libm::cos(i as f64));
         }
         let direct: F = density.log_density(near.as_plain());
-        program.evaluate(near.coordinates(), None).is_some_and(|traced| {
+        program.evaluate(&mut (near.coordinates(), None)).is_some_and(|traced| {
             let close = agree(traced, direct, direct.abs() * (steps + F::lit(1.0)));
             if direct.is_finite() { close } else { !traced.is_finite() }
         })

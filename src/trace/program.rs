@@ -17,6 +17,32 @@ use crate::Real;
 /// The most operations outside any loop. Each may hold 256 bytes on each thread.
 const MAX_UNROLLED: usize = 1 << 23;
 
+/// Where a program's coordinates come from and its derivatives go, with one point in each lane.
+pub(crate) trait Points<R> {
+    fn want_gradient(&self) -> bool;
+    fn load(&self, i: usize, x: &mut R);
+    fn store(&mut self, i: usize, slope: &R);
+}
+
+impl<R: Real> Points<R> for (&[R], Option<&mut [R]>) {
+    #[inline(always)]
+    fn want_gradient(&self) -> bool {
+        self.1.is_some()
+    }
+
+    #[inline(always)]
+    fn load(&self, i: usize, x: &mut R) {
+        *x = self.0[i];
+    }
+
+    #[inline(always)]
+    fn store(&mut self, i: usize, slope: &R) {
+        if let Some(out) = self.1.as_mut().and_then(|gradient| gradient.get_mut(i)) {
+            *out = *slope;
+        }
+    }
+}
+
 /// A log-density and its gradient, as instructions.
 #[derive(Debug)]
 pub(crate) struct Program {
@@ -44,12 +70,12 @@ impl Program {
         self.gradient.operations()
     }
 
-    /// The log-density at `x`, and its gradient if there is a place for it. `R` must have the
-    /// program's float. There is none if `R` is neither that float nor lanes of it.
+    /// The log-density at the `points`, which get their gradient too if they want it. `R` must have
+    /// the program's float. There is none if `R` is neither that float nor lanes of it.
     #[inline]
-    pub(crate) fn evaluate<R: Real>(&self, x: &[R], gradient: Option<&mut [R]>) -> Option<R> {
+    pub(crate) fn evaluate<R: Real>(&self, points: &mut impl Points<R>) -> Option<R> {
         let machine = machine(TypeId::of::<R>())?;
-        let code = if gradient.is_some() { &self.gradient } else { &self.value };
+        let code = if points.want_gradient() { &self.gradient } else { &self.value };
         let mut all = self.scratch.get_or_default().borrow_mut();
         if !all.iter().any(|scratch| scratch.is::<Scratch<R>>()) {
             let slots = [&self.value, &self.gradient].map(|code| code.slots + code.loop_slots);
@@ -59,12 +85,12 @@ impl Program {
         R::with_instructions(
             #[inline(always)]
             || {
-                for (&slot, x) in code.inputs.iter().zip(x) {
-                    scratch.slots[slot as usize] = *x;
+                for (i, &slot) in code.inputs.iter().enumerate() {
+                    points.load(i, &mut scratch.slots[slot as usize]);
                 }
                 machine(code, &self.data, scratch);
-                for (out, &slot) in gradient.into_iter().flatten().zip(&code.outputs[1..]) {
-                    *out = scratch.slots[slot as usize];
+                for (i, &slot) in code.outputs[1..].iter().enumerate() {
+                    points.store(i, &scratch.slots[slot as usize]);
                 }
                 Some(scratch.slots[code.outputs[0] as usize])
             },

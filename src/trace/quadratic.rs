@@ -1,10 +1,12 @@
 //! Sufficient statistics, found from the shape of a row.
 //!
 //! If a row's value is a polynomial of degree two in its m numbers, as in a normal regression, the
-//! sum over all rows depends only on their mean and covariance. Then 2m rows with those moments
-//! give the same sum: the sigma points of Julier and Uhlmann (1997). They come from a QR
-//! factorisation, since the normal equations would square the condition number.
+//! sum over all rows depends only on their mean and covariance. Then m + 1 rows with those moments
+//! give the same sum: sigma points at the corners of a simplex. They come from a QR
+//! factorisation, since the normal equations would square the condition number. In a hierarchy
+//! each group of rows gets its own.
 
+use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -13,48 +15,74 @@ use super::graph::{Id, Node, Op};
 use super::record::Vector;
 use super::rows::Group;
 
-/// Replaces the rows by their sigma points, if those give the same sum and are at most half as many.
-pub(super) fn compress(group: &mut Group, numbers: &mut Numbers, vectors: &[Vector]) {
-    let varying = |leaf: &&Node| match leaf.op {
-        Op::Column | Op::Gather => !group.is_fixed(**leaf),
-        op => op == Op::Dot,
+/// Takes out of the `group` each set of rows that have the same operands and are more than their
+/// sigma points, and returns those points, each with its weight.
+pub(super) fn compress(
+    group: &mut Group,
+    numbers: &mut Numbers,
+    vectors: &[Vector],
+) -> Option<Group> {
+    let varying = |ops: &[Op]| -> Vec<Node> {
+        let leaves = group.shape.iter().copied().filter(|node| ops.contains(&node.op));
+        leaves.filter(|&leaf| !group.is_fixed(leaf)).collect()
     };
-    let leaves: Vec<Node> = group.shape.iter().filter(varying).copied().collect();
+    let leaves = varying(&[Op::Column, Op::Dot]);
     let len = |leaf: &Node| if leaf.op == Op::Dot { vectors[leaf.args[1] as usize].len } else { 1 };
     let m = leaves.iter().map(len).sum::<u32>() as usize;
-    if m == 0 || 4 * m > group.rows || degree(&group.shape, &leaves) > 2 {
-        return;
+    if m == 0 || degree(&group.shape, &leaves) > 2 {
+        return None;
     }
-
-    let read = |cells: &[u64], row: &mut Vec<f64>| {
-        row.clear();
-        for leaf in &leaves {
-            let cell = cells[leaf.args[0] as usize];
-            match leaf.op {
-                Op::Dot => row.extend(
-                    (cell as u32..).take(len(leaf) as usize).flat_map(|at| numbers.get(at)),
-                ),
-                _ => row.push(f64::from_bits(cell)),
-            }
-        }
+    let gathered = varying(&[Op::Gather]);
+    let operands = |row: &[u64]| -> Vec<u64> {
+        gathered.iter().map(|leaf| row[leaf.args[0] as usize]).collect()
     };
-    let width = group.cells.len() / group.rows;
-    let Some(points) = sigma_points(group.cells.chunks(width), m, read) else { return };
+    let mut sets = BTreeMap::<_, Vec<_>>::new();
+    for row in group.cells.chunks(group.cells.len() / group.rows) {
+        sets.entry(operands(row)).or_default().push(row);
+    }
 
-    let mut cells = group.cells[..width].repeat(2 * m);
-    for (cells, mut point) in cells.chunks_mut(width).zip(points.chunks(m)) {
-        for leaf in &leaves {
-            let own;
-            (own, point) = point.split_at(len(leaf) as usize);
-            cells[leaf.args[0] as usize] = match leaf.op {
-                Op::Dot => numbers.extend(own.iter().copied()).into(),
-                _ => own[0].to_bits(),
-            };
+    let (mut kept, mut cells, mut count) = (Vec::<&[u64]>::new(), Vec::new(), 0);
+    for rows in sets.values() {
+        let read = |row: &[u64], values: &mut Vec<f64>| {
+            for leaf in &leaves {
+                let cell = row[leaf.args[0] as usize];
+                match leaf.op {
+                    Op::Dot => values.extend(
+                        (cell as u32..).take(len(leaf) as usize).flat_map(|at| numbers.get(at)),
+                    ),
+                    _ => values.push(f64::from_bits(cell)),
+                }
+            }
+        };
+        // Some of a few numbers are often fixed within a set. A weight costs an operation or two, so
+        // a few more rows than points are no gain.
+        let points = (rows.len() > m || m <= 8).then(|| sigma_points(rows, m, read)).flatten();
+        let Some(points) = points.filter(|points| 3 * points.len() <= 2 * m * rows.len()) else {
+            kept.extend(rows);
+            continue;
+        };
+        let weight = rows.len() as f64 / (points.len() / m) as f64;
+        for mut point in points.chunks(m) {
+            let start = cells.len();
+            cells.extend(rows[0].iter().copied().chain([weight.to_bits()]));
+            for leaf in &leaves {
+                let own;
+                (own, point) = point.split_at(len(leaf) as usize);
+                cells[start + leaf.args[0] as usize] = match leaf.op {
+                    Op::Dot => numbers.extend(own.iter().copied()).into(),
+                    _ => own[0].to_bits(),
+                };
+            }
+            count += 1;
         }
     }
-    let (value, weight) = (group.shape.len() as Id - 1, group.rows as f64 / (2 * m) as f64);
-    group.shape.extend([Node::constant(weight), Node::new(Op::Mul, &[value, value + 1])]);
-    (group.rows, group.cells) = (2 * m, cells);
+    if count == 0 {
+        return None;
+    }
+    let (value, weight) = (group.shape.len() as Id - 1, (cells.len() / count - 1) as u32);
+    let weighted = [Node::new(Op::Column, &[weight]), Node::new(Op::Mul, &[value, value + 1])];
+    (group.rows, group.cells) = (kept.len(), kept.concat());
+    Some(Group { shape: [&group.shape[..], &weighted].concat(), rows: count, cells })
 }
 
 /// The degree of the shape's last node in the `varying` leaves: above 2 if it is no polynomial.
@@ -66,7 +94,6 @@ fn degree(shape: &[Node], varying: &[Node]) -> u8 {
             |operand: usize| node.operands().get(operand).map_or(0, |&id| degrees[id as usize]);
         degrees.push(match (node.op, [of(0), of(1), of(2)]) {
             (Op::Column | Op::Dot, _) if varying.next_if_eq(&node).is_some() => 1,
-            (Op::Gather, _) if varying.next_if_eq(&node).is_some() => NONE,
             (_, [0, 0, 0]) => 0,
             (Op::Add | Op::Sub | Op::Neg, [a, b, _]) | (Op::Select, [0, a, b]) => a.max(b),
             (Op::Mul, [a, b, _]) => a.saturating_add(b),
@@ -77,16 +104,18 @@ fn degree(shape: &[Node], varying: &[Node]) -> u8 {
     degrees.last().copied().unwrap_or(NONE)
 }
 
-/// 2m points with the mean and the covariance of the rows, unless one would not be finite.
-fn sigma_points<'a>(
-    rows: impl ExactSizeIterator<Item = &'a [u64]>,
+/// Points with the mean and the covariance of the rows, one more than there are directions in which
+/// those vary, unless one would not be finite.
+fn sigma_points(
+    rows: &[&[u64]],
     m: usize,
     read: impl Fn(&[u64], &mut Vec<f64>),
 ) -> Option<Vec<f64>> {
     let count = rows.len() as f64;
     let (mut mean, mut factor, mut row) = (vec![0.0; m], vec![0.0; m * m], Vec::new());
     let mut origin = Vec::new();
-    for (seen, cells) in rows.enumerate() {
+    for (seen, cells) in rows.iter().enumerate() {
+        row.clear();
         read(cells, &mut row);
         if seen == 0 {
             origin.clone_from(&row);
@@ -101,11 +130,19 @@ fn sigma_points<'a>(
         }
         absorb(&mut factor, &mut row);
     }
-    let reach = libm::sqrt(m as f64 / count);
-    let mut points = Vec::new();
-    for (direction, sign) in factor.chunks(m).flat_map(|row| [(row, reach), (row, -reach)]) {
-        points.extend((0..m).map(|j| origin[j] + (mean[j] + sign * direction[j])));
+    // Helmert's contrasts: direction k puts the first k points against the next one.
+    let directions: Vec<_> = factor.chunks(m).filter(|row| row.iter().any(|&r| r != 0.0)).collect();
+    let size = directions.len() + 1;
+    let (mut points, mut shared) = (vec![0.0; m * size], mean);
+    for (k, direction) in (1..size).zip(directions).rev() {
+        let step = libm::sqrt(size as f64 / count / (k * (k + 1)) as f64);
+        for ((point, shared), r) in points[k * m..].iter_mut().zip(&mut shared).zip(direction) {
+            *point = *shared - k as f64 * step * r;
+            *shared += step * r;
+        }
     }
+    points[..m].copy_from_slice(&shared);
+    points.iter_mut().zip(origin.iter().cycle()).for_each(|(x, origin)| *x += origin);
     points.iter().all(|x| x.is_finite()).then_some(points)
 }
 

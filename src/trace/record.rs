@@ -102,7 +102,7 @@ impl Recorder {
         self.graph.nodes.len()
     }
 
-    pub(super) fn finish(mut self, output: Form) -> Recording {
+    pub(super) fn finish(mut self, output: &Form) -> Recording {
         let output = self.node(output);
         let mut nodes = self.graph.nodes;
         nodes.shrink_to_fit();
@@ -110,17 +110,18 @@ impl Recorder {
     }
 
     /// Records `op` on as many of the `operands` as it takes, which are not all constants.
-    pub(super) fn apply(&mut self, op: Op, operands: [Form; 3]) -> Form {
+    #[inline(always)]
+    pub(super) fn apply(&mut self, op: Op, operands: [&Form; 3]) -> Form {
         let [a, b, _] = operands;
-        let product = |form| match form {
+        let product = |form: &Form| match *form {
             Form::Combination(Combination { base: None, vector, leading, .. }) => {
                 (vector.len == 1).then_some((vector.first, leading))
             }
             _ => None,
         };
         match (op, a, b) {
-            (Op::Mul, x, Form::Constant(k)) | (Op::Mul, Form::Constant(k), x) => self.scale(x, k),
-            (Op::Div, _, Form::Constant(k)) => match self.numbers.reciprocal(k) {
+            (Op::Mul, x, &Form::Constant(k)) | (Op::Mul, &Form::Constant(k), x) => self.scale(x, k),
+            (Op::Div, _, &Form::Constant(k)) => match self.numbers.reciprocal(k) {
                 Some(reciprocal) => self.scale(a, reciprocal),
                 None => self.plain(op, operands),
             },
@@ -134,7 +135,7 @@ impl Recorder {
         }
     }
 
-    fn plain(&mut self, op: Op, operands: [Form; 3]) -> Form {
+    fn plain(&mut self, op: Op, operands: [&Form; 3]) -> Form {
         let mut ids = [0; 3];
         for (id, &form) in ids[..op.arity()].iter_mut().zip(&operands) {
             *id = self.node(form);
@@ -142,6 +143,8 @@ impl Recorder {
         let negated = |id: Id| (self.graph[id].op == Op::Neg).then(|| self.graph[id].args[0]);
         Form::Node(match (op, negated(ids[0]), negated(ids[1])) {
             (Op::Neg, Some(x), _) => x,
+            // As for a scale written exp(x). Where that overflows, this is the better value.
+            (Op::Ln, ..) if self.graph[ids[0]].op == Op::Exp => self.graph[ids[0]].args[0],
             (Op::Add, _, Some(x)) => self.graph.push(Op::Sub, &[ids[0], x]),
             (Op::Sub, _, Some(x)) => self.graph.push(Op::Add, &[ids[0], x]),
             _ => self.graph.push(op, &ids),
@@ -149,7 +152,7 @@ impl Recorder {
     }
 
     /// Division is slow, so from its second use on a divisor gives way to its reciprocal.
-    fn divide(&mut self, a: Form, b: Form) -> Form {
+    fn divide(&mut self, a: &Form, b: &Form) -> Form {
         let ids = [self.node(a), self.node(b)];
         if self.divisors.insert(ids[1]) || self.graph.find(Node::new(Op::Div, &ids)).is_some() {
             return Form::Node(self.graph.push(Op::Div, &ids));
@@ -159,25 +162,29 @@ impl Recorder {
         Form::Node(self.graph.push(Op::Mul, &[ids[0], reciprocal]))
     }
 
-    fn scale(&mut self, x: Form, k: f64) -> Form {
+    #[inline(always)]
+    fn scale(&mut self, x: &Form, k: f64) -> Form {
         let id = self.node(x);
         self.begin(None, id, k)
     }
 
+    #[inline(always)]
     fn begin(&mut self, base: Option<Id>, first: Id, leading: f64) -> Form {
         let vector = Vector { first, stride: 0, len: 1 };
         self.issue(Combination { serial: 0, base, vector, leading, row: 0, borrowed: false })
     }
 
+    #[inline(always)]
     fn issue(&mut self, combination: Combination) -> Form {
         self.serial += 1;
         Form::Combination(Combination { serial: self.serial, ..combination })
     }
 
     /// `sum` + `k`·`id`.
-    fn extend(&mut self, sum: Form, id: Id, k: f64) -> Form {
+    #[inline(always)]
+    fn extend(&mut self, sum: &Form, id: Id, k: f64) -> Form {
         if let Form::Combination(sum) = sum
-            && let Some(longer) = self.lengthen(sum, id, k)
+            && let Some(longer) = self.lengthen(*sum, id, k)
         {
             return self.issue(longer);
         }
@@ -187,6 +194,7 @@ impl Recorder {
 
     /// The combination with one more term, if its nodes stay evenly spaced and its coefficients
     /// side by side.
+    #[inline(always)]
     fn lengthen(&mut self, mut sum: Combination, id: Id, k: f64) -> Option<Combination> {
         let len = sum.vector.len;
         if len == 1 {
@@ -217,8 +225,8 @@ impl Recorder {
         Some(sum)
     }
 
-    fn node(&mut self, form: Form) -> Id {
-        match form {
+    fn node(&mut self, form: &Form) -> Id {
+        match *form {
             Form::Constant(value) => self.constant(value),
             Form::Node(id) => id,
             Form::Combination(sum) => {
@@ -248,7 +256,7 @@ impl Recorder {
             *sum.insert(sum.map_or(term, |sum| graph.push(Op::Add, &[sum, term])))
         };
         if let Some(index) = self.matrix_vector(vector) {
-            let dot = self.graph.push(Op::Dot, &[index, row]);
+            let dot = self.graph.append(Node::new(Op::Dot, &[index, row]));
             return add(&mut self.graph, dot);
         }
         let mut last = 0;

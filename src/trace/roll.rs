@@ -108,10 +108,12 @@ impl Builder {
     fn sum(&mut self, Sum { groups, rest }: Sum) -> Id {
         let mut sum = None;
         for mut group in groups {
-            quadratic::compress(&mut group, &mut self.data.numbers, &self.vectors);
-            let rows = self.sum_of_rows(&group);
-            let output = self.graph.call(rows);
-            sum = Some(self.graph.add_multiple(sum, 1.0, output));
+            let points = quadratic::compress(&mut group, &mut self.data.numbers, &self.vectors);
+            for group in points.iter().chain([&group]).filter(|group| group.rows > 0) {
+                let rows = self.sum_of_rows(group);
+                let output = self.graph.call(rows);
+                sum = Some(self.graph.add_multiple(sum, 1.0, output));
+            }
         }
         for Addend { node, weight } in rest {
             sum = Some(self.graph.add_multiple(sum, weight.into(), self.new[&node]));

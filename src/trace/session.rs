@@ -12,10 +12,21 @@ use super::record::{Form, Recorder, Recording};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy)]
-pub(super) enum Term {
-    Constant(f64),
-    /// Something in the trace with this number.
-    Traced(u32, Form),
+pub(super) struct Term {
+    /// The number of its trace, which a constant needs none of.
+    trace: u32,
+    form: Form,
+}
+
+impl Term {
+    pub(super) const fn constant(value: f64) -> Self {
+        Self { trace: 0, form: Form::Constant(value) }
+    }
+
+    #[inline]
+    pub(super) fn is_constant(&self) -> bool {
+        matches!(self.form, Form::Constant(_))
+    }
 }
 
 struct Session {
@@ -44,37 +55,37 @@ fn spoil(trace: u32, reason: Untraced) {
 }
 
 /// Spoils this thread's trace, and that of `term`.
-pub(super) fn interfere(term: Option<Term>, reason: Untraced) {
+pub(super) fn interfere(term: Option<&Term>, reason: Untraced) {
     CURRENT.with_borrow_mut(|session| {
         if let Some(session) = session {
             session.spoilt = true;
             spoil(session.trace, reason);
         }
     });
-    if let Some(Term::Traced(trace, _)) = term {
-        spoil(trace, reason);
+    if let Some(term) = term.filter(|term| !term.is_constant()) {
+        spoil(term.trace, reason);
     }
 }
 
-/// Records an operation, unless all of its operands are constants.
-pub(super) fn apply(op: Op, operands: &[Term]) -> Option<Term> {
-    let traced = *operands.iter().find(|term| matches!(term, Term::Traced(..)))?;
-    let result = CURRENT.with_borrow_mut(|session| {
-        let session = session.as_mut()?;
+/// Records an operation on as many of the `operands` as it takes, which are not all constants.
+pub(super) fn apply(op: Op, operands: [&Term; 3]) -> Term {
+    let unusable = |trace| Term { trace, form: Form::Node(0) };
+    let mut result = None;
+    CURRENT.with_borrow_mut(|session| {
+        let Some(session) = session else { return };
         session.count();
-        let mut forms = [Form::Constant(0.0); 3];
-        for (form, &term) in forms.iter_mut().zip(operands) {
-            *form = session.own(term)?;
+        if operands.iter().all(|term| session.owns(term)) {
+            let (trace, forms) = (session.trace, operands.map(|term| &term.form));
+            result = Some(match session.spoilt {
+                true => unusable(trace),
+                false => Term { trace, form: session.recorder.apply(op, forms) },
+            });
         }
-        Some(match session.spoilt {
-            true => traced,
-            false => Term::Traced(session.trace, session.recorder.apply(op, forms)),
-        })
     });
-    Some(result.unwrap_or_else(|| {
-        operands.iter().for_each(|&term| interfere(Some(term), Untraced::Escaped));
-        traced
-    }))
+    result.unwrap_or_else(|| {
+        operands.iter().for_each(|term| interfere(Some(term), Untraced::Escaped));
+        unusable(operands.iter().find(|term| !term.is_constant()).map_or(0, |term| term.trace))
+    })
 }
 
 /// The most operations that a density may do on symbols, and the most nodes that they may make.
@@ -85,11 +96,8 @@ const MAX_NODES: usize = 1 << 26;
 struct TooLong;
 
 impl Session {
-    fn own(&self, term: Term) -> Option<Form> {
-        match term {
-            Term::Constant(value) => Some(Form::Constant(value)),
-            Term::Traced(trace, form) => (trace == self.trace).then_some(form),
-        }
+    fn owns(&self, term: &Term) -> bool {
+        term.trace == self.trace || term.is_constant()
     }
 
     fn is_too_long(&self) -> bool {
@@ -144,7 +152,7 @@ pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Term) -> O
     let dimension = recorder.len() as u32;
     let scope = Scope::begin(recorder);
     let inputs: Vec<_> =
-        (0..dimension).map(|id| Term::Traced(scope.trace, Form::Node(id))).collect();
+        (0..dimension).map(|id| Term { trace: scope.trace, form: Form::Node(id) }).collect();
     let result = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| density(&inputs)));
     let output = match result {
         Err(panic) if !panic.is::<TooLong>() => std::panic::resume_unwind(panic),
@@ -153,8 +161,8 @@ pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Term) -> O
     let session = CURRENT.take().filter(|session| !session.is_too_long());
     let Some((session, output)) = session.zip(output) else { return Outcome::TooLong };
     let reason = open().iter().find(|entry| entry.0 == scope.trace).and_then(|entry| entry.1);
-    match (reason, session.own(output)) {
-        (None, Some(output)) => Outcome::Recorded(session.recorder.finish(output)),
+    match (reason, session.owns(&output)) {
+        (None, true) => Outcome::Recorded(session.recorder.finish(&output.form)),
         (reason, _) => Outcome::Spoilt(reason.unwrap_or(Untraced::Escaped)),
     }
 }

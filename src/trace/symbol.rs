@@ -27,10 +27,20 @@ impl<V> Debug for Symbol<V> {
     }
 }
 
+impl<V> Symbol<V> {
+    /// The result of an operation, unless all of its operands are constants.
+    #[inline(always)]
+    fn recorded(value: V, op: Op, operands: &[&Term]) -> Option<Self> {
+        let padded = [0, 1, 2].map(|i| operands[i % operands.len()]);
+        (!operands.iter().all(|term| term.is_constant()))
+            .then(|| Self { value, term: apply(op, padded) })
+    }
+}
+
 impl<F: Scalar> Symbol<F> {
     #[inline]
-    fn new(value: F, op: Op, operands: &[Term]) -> Self {
-        apply(op, operands).map_or_else(|| Self::splat(value), |term| Self { value, term })
+    fn new(value: F, op: Op, operands: &[&Term]) -> Self {
+        Self::recorded(value, op, operands).unwrap_or_else(|| Self::splat(value))
     }
 }
 
@@ -38,19 +48,19 @@ impl<F: Scalar> Symbol<F> {
 type Condition = Symbol<bool>;
 
 impl Condition {
-    fn of(value: bool, op: Op, operands: &[Term]) -> Self {
+    fn of(value: bool, op: Op, operands: &[&Term]) -> Self {
         let constant = if value { Self::ALL } else { Self::NONE };
-        apply(op, operands).map_or(constant, |term| Self { value, term })
+        Self::recorded(value, op, operands).unwrap_or(constant)
     }
 
     fn known(self) -> Option<bool> {
-        matches!(self.term, Term::Constant(_)).then_some(self.value)
+        self.term.is_constant().then_some(self.value)
     }
 }
 
 impl Mask for Condition {
-    const ALL: Self = Self { value: true, term: Term::Constant(1.0) };
-    const NONE: Self = Self { value: false, term: Term::Constant(0.0) };
+    const ALL: Self = Self { value: true, term: Term::constant(1.0) };
+    const NONE: Self = Self { value: false, term: Term::constant(0.0) };
 
     fn lane(self, _: usize) -> bool {
         self.any()
@@ -62,7 +72,7 @@ impl Mask for Condition {
 
     fn any(self) -> bool {
         if self.known().is_none() {
-            interfere(Some(self.term), Untraced::Branch);
+            interfere(Some(&self.term), Untraced::Branch);
         }
         self.value
     }
@@ -92,7 +102,7 @@ impl Condition {
             }
             _ => {
                 let value = if self.value == decisive { decisive } else { other.value };
-                Self::of(value, op, &[self.term, other.term])
+                Self::of(value, op, &[&self.term, &other.term])
             }
         }
     }
@@ -115,14 +125,14 @@ impl BitOr for Condition {
 impl Not for Condition {
     type Output = Self;
     fn not(self) -> Self {
-        Self::of(!self.value, Op::Not, &[self.term])
+        Self::of(!self.value, Op::Not, &[&self.term])
     }
 }
 
 impl<F: Scalar> Neg for Symbol<F> {
     type Output = Self;
     fn neg(self) -> Self {
-        Self::new(-self.value, Op::Neg, &[self.term])
+        Self::new(-self.value, Op::Neg, &[&self.term])
     }
 }
 
@@ -131,7 +141,7 @@ macro_rules! operators {
         impl<F: Scalar> $op for Symbol<F> {
             type Output = Self;
             fn $method(self, other: Self) -> Self {
-                Self::new(self.value.$method(other.value), Op::$op, &[self.term, other.term])
+                Self::new(self.value.$method(other.value), Op::$op, &[&self.term, &other.term])
             }
         }
 
@@ -163,7 +173,7 @@ operators! {
 macro_rules! recorded {
     ($new:path => $output:ty: $($name:ident($($other:ident)?) $op:ident),*) => {$(
         fn $name(self $(, $other: Self)?) -> $output {
-            $new(self.value.$name($($other.value)?), Op::$op, &[self.term $(, $other.term)?])
+            $new(self.value.$name($($other.value)?), Op::$op, &[&self.term $(, &$other.term)?])
         }
     )*};
 }
@@ -178,7 +188,7 @@ impl<F: Scalar> Real for Symbol<F> {
     }
 
     fn splat(value: F) -> Self {
-        Self { value, term: Term::Constant(value.as_f64()) }
+        Self { value, term: Term::constant(value.as_f64()) }
     }
 
     fn from_fn(mut f: impl FnMut(usize) -> F) -> Self {
@@ -187,8 +197,8 @@ impl<F: Scalar> Real for Symbol<F> {
     }
 
     fn lane(&self, _: usize) -> F {
-        if !matches!(self.term, Term::Constant(_)) {
-            interfere(Some(self.term), Untraced::PlainFloats);
+        if !self.term.is_constant() {
+            interfere(Some(&self.term), Untraced::PlainFloats);
         }
         self.value
     }
@@ -197,7 +207,7 @@ impl<F: Scalar> Real for Symbol<F> {
         let chosen = if mask.value { yes } else { no };
         match mask.known() {
             Some(_) => chosen,
-            None => Self::new(chosen.value, Op::Select, &[mask.term, yes.term, no.term]),
+            None => Self::new(chosen.value, Op::Select, &[&mask.term, &yes.term, &no.term]),
         }
     }
 
@@ -205,5 +215,6 @@ impl<F: Scalar> Real for Symbol<F> {
         is_lt(other) Lt, is_le(other) Le, is_eq(other) Eq, is_nan() IsNan, is_finite() IsFinite);
     recorded!(Self::new => Self:
         abs() Abs, sqrt() Sqrt, exp() Exp, exp_m1() ExpM1, ln() Ln, ln_1p() Ln1p, sin() Sin,
-        cos() Cos, softplus() Softplus, atan2(x) Atan2, min(other) Min, max(other) Max);
+        cos() Cos, softplus() Softplus, atan2(x) Atan2, min(other) Min, max(other) Max,
+        log_add_exp(other) LogAddExp);
 }

@@ -61,6 +61,9 @@ pub struct Findings {
     pub long_tours: bool,
     /// Where the log-density was NaN, if anywhere.
     pub far_nans: Option<FarNans>,
+    /// Whether the target was traced, and if it was to be, why not.
+    #[cfg(feature = "std")]
+    pub evaluation: crate::batch::Evaluation,
 }
 
 /// Groups the clusters that overlap.
@@ -110,7 +113,7 @@ pub(super) fn modes(fit: &Fit, rough: bool, streams: &mut Streams) -> Vec<Mode> 
 impl Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 8;
-        let Self { modes, mean_tour, density_calls, refits, long_tours, far_nans } = self;
+        let Self { modes, mean_tour, density_calls, refits, long_tours, far_nans, .. } = self;
         write!(
             f,
             "# tuning: {density_calls} density calls, mean tour {mean_tour:.2}, refits {refits}, modes {}",
@@ -129,6 +132,10 @@ impl Display for Findings {
         }
         if modes.len() > SHOWN {
             write!(f, "\n# and {} lighter modes", modes.len() - SHOWN)?;
+        }
+        #[cfg(feature = "std")]
+        if self.evaluation != crate::batch::Evaluation::Direct {
+            write!(f, "\n# {}", self.evaluation)?;
         }
         if let Some(far_nans) = far_nans {
             write!(f, "\n# {far_nans}")?;

@@ -123,6 +123,21 @@ pub(super) fn log_densities<X: Vector<F>, F: Scalar>(
     in_shares(points.len() / dimension, SHARE, share).concat()
 }
 
+/// The same for a batch target. One of the user's own gets all points at once, to share out as it can.
+#[cfg(feature = "std")]
+pub(super) fn in_batches<F: Scalar>(
+    target: &dyn crate::batch::Erased<F>,
+    points: &[f64],
+) -> Vec<f64> {
+    let (dimension, count) = (target.dimension(), points.len() / target.dimension());
+    let share = |rows: Range<usize>| {
+        let points = &points[rows.start * dimension..rows.end * dimension];
+        target.values(&points.iter().map(|&x| F::lit(x)).collect::<Vec<_>>())
+    };
+    let size = if target.is_users() { count.max(1) } else { SHARE };
+    in_shares(count, size, share).into_iter().flatten().map(F::as_f64).collect()
+}
+
 /// `count` draws of `law`, as rows.
 pub(super) fn draws<X: Vector<F>, F: Scalar>(
     law: &(impl Reference<X, F> + Sync),

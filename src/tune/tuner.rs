@@ -11,11 +11,13 @@ use super::probe::{self, Failure, Probe, Problem, Streams};
 use super::search::{PILOT, Search};
 use super::{TuneError, pilot};
 use crate::density::{Component, Full};
-use crate::kernel::{Regenerating, Then};
+use crate::kernel::{Regenerating, Then, blame};
+#[cfg(feature = "std")]
+use crate::private::Private;
 use crate::run::DEFAULT_TOURS;
 use crate::{
-    ChainError, Compose, Density, Error, Gradient, Hmc, Kernel, MetropolisHastings, Mixture,
-    RandomWalk, Reference, Run, Scalar, StudentT, Teleport, Uniform, Vector,
+    ChainError, Compose, Defect, Density, Error, Gradient, Hmc, Kernel, MetropolisHastings,
+    Mixture, RandomWalk, Reference, Run, Scalar, StudentT, Teleport, Uniform, Vector,
 };
 
 const MAX_DIMENSION: usize = 128;
@@ -190,6 +192,12 @@ where
                 let (hazards, ran_away) = (hazards.borrow(), matches!(error, TuneError::Improper));
                 let left = budget.saturating_sub(hazards.calls);
                 let cause = match error {
+                    TuneError::Chain(ChainError::Defect { defect: Defect::Density, ref point }) => {
+                        Some(ChainError::Defect {
+                            defect: blame(&self.target),
+                            point: point.clone(),
+                        })
+                    }
                     TuneError::Chain(_) => None,
                     _ => hazards.explain(&self.target, ran_away, left),
                 };
@@ -268,7 +276,19 @@ where
         let modes = findings::modes(&search.fit, search.is_rough(), &mut search.probe.streams);
         let (density_calls, far_nans) =
             (search.probe.calls, search.probe.hazards.borrow().far_nans.clone());
-        let findings = Findings { modes, mean_tour, density_calls, refits, long_tours, far_nans };
+        let findings = Findings {
+            modes,
+            mean_tour,
+            density_calls,
+            refits,
+            long_tours,
+            far_nans,
+            #[cfg(feature = "std")]
+            evaluation: self
+                .target
+                .batched(Private)
+                .map_or(crate::batch::Evaluation::Direct, |target| target.evaluation()),
+        };
         Ok((search, kernel, findings))
     }
 
@@ -325,6 +345,10 @@ where
     F: Scalar,
 {
     fn log_target(&self, points: &[f64]) -> Vec<f64> {
+        #[cfg(feature = "std")]
+        if let Some(target) = self.target.batched(Private) {
+            return probe::in_batches(target, points);
+        }
         probe::log_densities(&self.target, points, self.dimension())
     }
 

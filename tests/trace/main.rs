@@ -1,10 +1,12 @@
 //! Tracing, and the batch target.
 #![cfg(feature = "std")]
 
+mod batches;
 mod edges;
 mod expression;
 mod properties;
 mod rows;
+mod sampling;
 mod untraced;
 
 use regenmc::batch::{BatchTarget, Evaluation};

@@ -19,6 +19,7 @@ enum Style {
     SumOfSquares,
     Softmax,
     Groups,
+    NormalGroups,
     TwoSums,
     Lagged,
 }
@@ -63,6 +64,7 @@ impl<F: Scalar> Density<Vec<F>, F> for Regression<F> {
                 SumOfSquares => other += (y - eta).square(),
                 Softmax => sum += eta - eta.log_add_exp(dot(&p[COLUMNS..], row)),
                 Groups => sum += log_pdf::student_t(y, R::lit(4.0), eta + p[COLUMNS + i % 7], sd),
+                NormalGroups => sum += log_pdf::normal(y, eta + p[COLUMNS + i * i % 5], sd),
                 TwoSums => (sum, other) = (sum + eta.sin(), other + eta.exp()),
                 Lagged => (sum, other) = (sum - (eta - other * p[COLUMNS]).square(), eta),
             }
@@ -77,8 +79,18 @@ fn point<F: Scalar>() -> Vec<F> {
     (0..2 * COLUMNS).map(|i| F::lit(0.2 * (i as f64).sin())).collect()
 }
 
-const IN_ONE_LOOP: [Style; 9] =
-    [Logit, TwoAddends, Bracketed, DataFirst, Weighted, Normal, SumOfSquares, Softmax, Groups];
+const IN_ONE_LOOP: [Style; 10] = [
+    Logit,
+    TwoAddends,
+    Bracketed,
+    DataFirst,
+    Weighted,
+    Normal,
+    SumOfSquares,
+    Softmax,
+    Groups,
+    NormalGroups,
+];
 
 #[test]
 fn every_way_to_write_a_regression_has_its_gradient() {
@@ -130,6 +142,35 @@ fn a_zero_in_the_matrix_stops_an_infinite_slope() {
     }));
     let traced = agrees_with_duals(roots, &[1.0, 2.0, 3.0, 4.0], 64.0);
     assert!(results(&traced, &[1.0, 2.0, 3.0, 4.0]).iter().all(|x| x.is_finite()));
+}
+
+#[test]
+fn a_normal_regression_costs_the_same_for_any_number_of_rows() {
+    for style in [Normal, SumOfSquares, NormalGroups] {
+        let [few, many] = [2_000, 20_000].map(|rows| {
+            crate::operations(&agrees_with_duals(
+                Regression::<f64>::new(style, rows),
+                &point(),
+                1e5,
+            ))
+        });
+        assert!(many < few + few / 4, "{style:?}: {few} and {many} operations");
+    }
+}
+
+#[test]
+fn a_large_offset_costs_a_normal_regression_no_more_digits_than_its_data_lose() {
+    // Years against a quantity near 10⁹, with residuals of ±1 that sum to 0 in each year.
+    let line = density!(|p| (0..4000).fold(R::lit(0.0), |sum, i| {
+        let year = f64::from(1000 + i / 2);
+        let y = R::lit(1e9 + 3.0 * year + f64::from(i % 2 * 2 - 1));
+        sum - (y - (p[0] + p[1] * R::lit(year))).square()
+    }));
+    let traced = Batched::traced(line, &vec![1e9, 3.0]).unwrap();
+    assert!(crate::operations(&traced) < 200, "{traced:?}");
+    // A residual is good to half the spacing of the floats at 10⁹. The normal equations would be
+    // good to 4000·10¹⁸·epsilon, which is more than the sum.
+    assert_close(&results(&traced, &[1e9, 3.0])[..1], &[-4000.0], 4.0 * 1e9 * f64::EPSILON);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn plain_floats_have_a_value_and_no_gradient() {
         target.log_densities(&[1.0, 3.0], &mut values).unwrap();
         assert_eq!(values, [-1.0, -9.0]);
         let error = target.gradients(&[1.0, 3.0], &mut values, &mut [0.0; 2]).unwrap_err();
-        assert!(!target.has_gradient() && error.to_string().contains("no gradient"), "{error}");
+        assert!(!target.has_gradient() && error.to_string().contains("with a gradient"), "{error}");
     }
 }
 

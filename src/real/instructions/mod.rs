@@ -160,6 +160,29 @@ pub(crate) type Baseline = fearless_simd::Sse2;
 #[cfg(not(all(feature = "simd", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub(crate) type Baseline = Plain;
 
+/// Evaluates `$work` with the type `$I` of the processor's widest instructions, up to the `$set`.
+macro_rules! dispatch {
+    ($set:expr, |$I:ident| $work:expr) => {
+        match $set.min($crate::real::InstructionSet::detect()) {
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            $crate::real::InstructionSet::Avx512 => {
+                type $I = fearless_simd::Avx512;
+                $work
+            }
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            $crate::real::InstructionSet::Avx2 => {
+                type $I = fearless_simd::Avx2;
+                $work
+            }
+            _ => {
+                type $I = $crate::real::instructions::Baseline;
+                $work
+            }
+        }
+    };
+}
+pub(crate) use dispatch;
+
 #[cfg(all(feature = "simd", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod vector;
 
