@@ -167,7 +167,7 @@ form!(CountsForm {
     #[serde(default, with = "super::version::since_2")]
     far_nans: u64,
     #[serde(default, with = "super::version::since_2")]
-    effort: u64,
+    effort: u32,
 });
 
 /// Copies each count to the other type, and does not compile if one is left out.

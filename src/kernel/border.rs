@@ -132,13 +132,13 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         let calls = self.counts.density_calls;
         let allowed =
             if how == Move::Jump { calls / 32 } else { calls / 8 + 128 * R::WIDTH as u64 };
-        if self.watch.settled && has_lines && self.counts.effort <= allowed {
+        if self.watch.settled && has_lines && u64::from(self.counts.effort) <= allowed {
             self.examine(target, point, excused, Defect::Density);
             self.examine(target, point, cut, Defect::CutOff);
         } else if !has_lines && how == Move::Step && cut.any() {
             // With no line to bisect, all that shows is how often the end is met.
-            self.counts.effort += 1;
-            if self.counts.effort > 10 + calls / 1024 {
+            self.counts.effort = self.counts.effort.saturating_add(1);
+            if u64::from(self.counts.effort) > 10 + calls / 1024 {
                 self.flag(cut, Defect::CutOff, Some(point));
             }
         }
@@ -213,7 +213,7 @@ impl<T: Density<X, R::Scalar>, X: State<R::Scalar>, R: Real> Line<'_, T, X, R> {
     fn at(&mut self, t: R, lanes: R::Mask) -> R {
         self.place(t);
         // Idle lanes cost as much as the others.
-        self.site.counts.effort += R::WIDTH as u64;
+        self.site.counts.effort = self.site.counts.effort.saturating_add(R::WIDTH as u32);
         self.site.look(self.target, &self.trial, lanes)
     }
 

@@ -49,7 +49,9 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
 
     /// The lanes that find the floats coarse when every coordinate from `first`, at intervals of
     /// `stride`, moves at once.
-    #[inline(never)]
+    // On firmware, a frame of its own would be the deepest.
+    #[cfg_attr(not(target_os = "none"), inline(never))]
+    #[cfg_attr(target_os = "none", inline(always))]
     fn coarse_lanes(
         &mut self,
         target: &impl Density<X, R::Scalar>,

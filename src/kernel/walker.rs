@@ -31,7 +31,7 @@ pub struct Counts {
     /// Points far from the mass at which the log-density was NaN, and counted as −∞.
     pub far_nans: u64,
     /// What it has cost to tell far borders from near ones, in density calls of all lanes.
-    pub(crate) effort: u64,
+    pub(crate) effort: u32,
 }
 
 impl AddAssign for Counts {
@@ -45,7 +45,7 @@ impl AddAssign for Counts {
         self.landings += other.landings;
         self.a1_violated |= other.a1_violated;
         self.far_nans += other.far_nans;
-        self.effort += other.effort;
+        self.effort = self.effort.saturating_add(other.effort);
     }
 }
 
