@@ -53,6 +53,8 @@ impl<X: Send, F: Scalar + Stored> Estimation<'_, X, F> {
         draws: &Path,
         checkpoint: &'p Path,
     ) -> Result<(Self, Files<'p>), CheckpointError> {
+        let special = checkpoint.metadata().is_ok_and(|metadata| !metadata.is_file());
+        CheckpointError::require(!special, "it is a folder, a pipe or a device: give a file")?;
         // The lock comes first, since its holder may save a newer checkpoint.
         let file = Locked::open(draws, !checkpoint.exists()).map_err(CheckpointError::Draws)?;
         let same = checkpoint.canonicalize().is_ok_and(|it| draws.canonicalize().ok() == Some(it));

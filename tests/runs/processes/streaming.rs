@@ -117,4 +117,6 @@ fn files_that_do_not_fit_are_refused_and_kept() {
     let message = |draws: &Path| start(&run).stream_csv(2, draws, &saved).unwrap_err().to_string();
     assert!(message(folder.path()).contains("no regular file"));
     assert!(message(&saved).contains("give each a path"));
+    let error = start(&run).stream_csv(2, &draws, "/dev/null").unwrap_err().to_string();
+    assert!(error.contains("a pipe or a device"), "{error}");
 }
