@@ -54,6 +54,8 @@ pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
+#[cfg(feature = "serde")]
+mod scoped;
 mod state;
 #[cfg(feature = "std")]
 mod trace;

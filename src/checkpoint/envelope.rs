@@ -1,6 +1,7 @@
 //! The version, the kind and the checksum around every stored form.
 
 use alloc::string::String;
+use core::fmt;
 use core::marker::PhantomData;
 
 use serde::de::DeserializeSeed;
@@ -37,13 +38,19 @@ pub fn serialize<T: Stored, S: Serializer>(value: &T, serializer: S) -> Result<S
 
 /// Reads a checkpoint, and checks its version, its kind, its checksum and its value.
 pub fn deserialize<'de, T: Stored, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    // Only a format that names its fields can put the version late, and there the latest version
-    // reads the others too.
-    let data = version::scope(|| {
-        let seed = Unquote(PhantomData::<Envelope<Version, Kind<T>, T::Form>>);
-        let envelope = seed.deserialize(deserializer)?;
-        match checksum::<T>(&envelope.data).map_err(de::Error::custom)? == envelope.checksum {
-            true => Ok(envelope.data),
+    read(deserializer, version::current())
+}
+
+/// As [`deserialize`]. Data that come before the version and the checksum are read as `presumed`.
+pub(super) fn read<'de, T: Stored, D: Deserializer<'de>>(
+    deserializer: D,
+    presumed: u32,
+) -> Result<T, D::Error> {
+    let data = version::scope(presumed, || {
+        let envelope = Envelope::<Version, Kind<T>, Data<T::Form>, Sum>::deserialize(deserializer)?;
+        version::set(envelope.version.0);
+        match checksum::<T>(&envelope.data.0).map_err(de::Error::custom)? == envelope.checksum.0 {
+            true => Ok(envelope.data.0),
             false => Err(de::Error::custom(CheckpointError::Edited)),
         }
     })?;
@@ -56,15 +63,59 @@ fn checksum<T: Stored>(data: &T::Form) -> Result<u64, postcard::Error> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Checkpoint", deny_unknown_fields, expecting = "a checkpoint")]
-struct Envelope<V, K, D> {
+struct Envelope<V, K, D, C> {
     version: V,
     kind: K,
     data: D,
-    checksum: u64,
+    checksum: C,
+}
+
+struct Data<D>(D);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Data<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Unquote(PhantomData).deserialize(deserializer).map(Self)
+    }
+}
+
+/// The checksum. Sorted keys put it first and the version last, and then it tells how to read the
+/// data: only version 1 has it bare.
+struct Sum(u64);
+
+impl<'de> Deserialize<'de> for Sum {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Text;
+
+        impl de::Visitor<'_> for Text {
+            type Value = Sum;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a checksum, which is an integer that nothing has rounded")
+            }
+
+            fn visit_u64<E>(self, sum: u64) -> Result<Sum, E> {
+                version::set(1);
+                Ok(Sum(sum))
+            }
+
+            fn visit_i64<E: de::Error>(self, sum: i64) -> Result<Sum, E> {
+                self.visit_u64(sum.try_into().map_err(E::custom)?)
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Sum, E> {
+                text.parse().map(Sum).map_err(|_| E::custom(CheckpointError::Edited))
+            }
+        }
+
+        match deserializer.is_human_readable() && version::current() > 1 {
+            true => deserializer.deserialize_any(Text),
+            false => u64::deserialize(deserializer).map(Self),
+        }
+    }
 }
 
 // These two fail as they are read, before data of another shape can give a vaguer error.
-struct Version;
+struct Version(u32);
 struct Kind<T>(PhantomData<T>);
 
 /// The version and the kind alone, for a file whose keys were sorted so that the data come first.
@@ -83,7 +134,7 @@ impl<'de> Deserialize<'de> for Version {
         match u32::deserialize(deserializer)? {
             known @ 1..=version::LATEST => {
                 version::set(known);
-                Ok(Self)
+                Ok(Self(known))
             }
             other => Err(de::Error::custom(CheckpointError::Version(other))),
         }

@@ -8,7 +8,7 @@ use std::{format, fs};
 
 use serde_json::error::Category;
 
-use super::envelope::Heading;
+use super::envelope::{Heading, read};
 use super::{Checkpoint, CheckpointError, Stored, version};
 use crate::output;
 
@@ -46,13 +46,18 @@ pub fn load<T: Stored>(path: impl AsRef<Path>) -> Result<T, CheckpointError> {
     let text = fs::read_to_string(path)
         .map_err(|cause| CheckpointError::Read { path: path.into(), cause })?;
     let text = text.trim_start_matches('\u{feff}');
-    let loaded = serde_json::from_str(text);
-    loaded.map(|Checkpoint(value)| value).map_err(|cause| {
+    let parse = |presumed| {
+        let mut json = serde_json::Deserializer::from_str(text);
+        read(&mut json, presumed).and_then(|value| json.end().map(|()| value))
+    };
+    // A tool may have put the data of version 1 first.
+    parse(version::LATEST).or_else(|cause| parse(1).or(Err(cause))).map_err(|cause| {
         let cause = match cause.classify() {
             Category::Eof => format!("it is truncated ({cause}): use a complete copy"),
             Category::Syntax => format!("it is not JSON ({cause}): use an untouched checkpoint"),
             Category::Data | Category::Io => {
-                let heading = version::scope(|| serde_json::from_str::<Heading<T>>(text));
+                let heading =
+                    version::scope(version::LATEST, || serde_json::from_str::<Heading<T>>(text));
                 let cause = heading.err().filter(serde_json::Error::is_data).unwrap_or(cause);
                 // The position would read as a part of the cure.
                 let position = format!(" at line {} column {}", cause.line(), cause.column());

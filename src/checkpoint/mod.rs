@@ -28,6 +28,7 @@
 //! 2, and every release loads all earlier versions. The kind names the type. The checksum is the
 //! 64-bit FNV-1a hash of the first three in the `postcard` encoding, so it is the same in every
 //! format. In text, integers of 64 bits or more are strings, since JavaScript and `jq` round them.
+//! To tell them apart, a string that spells an integer gets an apostrophe in front.
 
 // The names, order and meaning of the fields of each `…Form` never change. A field that version 1
 // lacks goes at the END of its struct, as
@@ -37,6 +38,7 @@
 //
 // and version 1 loads it as `Type::default()`: take an `Option` if that must mean "not known". A new
 // variant goes at the end of its enum. Once a version is released, a new field needs a new version.
+// `tests/runs/version*` hold samples of every version.
 
 mod chain;
 #[cfg(feature = "csv")]
@@ -105,9 +107,6 @@ pub use values::Number;
 )]
 pub trait Stored: Sized {
     /// What is written. It must serialize alike each time, which a `HashMap` does not.
-    ///
-    /// Inside an untagged or internally tagged enum, text formats cannot tell a `String` that spells
-    /// an integer from that integer, so such a value does not load.
     type Form: Serialize + DeserializeOwned;
 
     /// The name of this type, which keeps a value from being loaded as another.

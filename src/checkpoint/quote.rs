@@ -1,10 +1,21 @@
 //! Writes as strings the numbers that JavaScript and `jq` would change: integers of 64 bits or
 //! more, and −0. It wraps the serializer, so that it also reaches the forms that users define.
+//!
+//! A string that could be taken for such a number gets an apostrophe in front.
 
 use serde::ser::{self, Serialize, Serializer};
 
 /// How a bare −0 is written. No [`Number`](super::Number) and no integer is written so.
 pub(super) const NEGATIVE_ZERO: &str = "-0";
+
+pub(super) const ESCAPE: char = '\'';
+
+/// Whether `text`, after any apostrophes, spells an integer.
+pub(super) fn needs_escape(text: &str) -> bool {
+    let text = text.trim_start_matches(ESCAPE);
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
 
 /// A value, a serializer or a part of one, whose numbers are quoted in text formats.
 pub(super) struct Quote<T>(pub T);
@@ -77,8 +88,7 @@ impl<S: Serializer> Serializer for Quote<S> {
     unchanged! {
         serialize_u8(value: u8) serialize_u16(value: u16) serialize_u32(value: u32)
         serialize_i8(value: i8) serialize_i16(value: i16) serialize_i32(value: i32)
-        serialize_bool(value: bool) serialize_char(value: char)
-        serialize_str(value: &str) serialize_bytes(value: &[u8])
+        serialize_bool(value: bool) serialize_bytes(value: &[u8])
         serialize_none() serialize_unit() serialize_unit_struct(name: Name)
         serialize_unit_variant(name: Name, index: u32, variant: Name)
     }
@@ -97,6 +107,17 @@ impl<S: Serializer> Serializer for Quote<S> {
             -> SerializeTupleVariant
         serialize_struct_variant(name: Name, index: u32, variant: Name, len: usize)
             -> SerializeStructVariant
+    }
+
+    fn serialize_str(self, text: &str) -> Result<S::Ok, S::Error> {
+        match needs_escape(text) {
+            true => self.0.collect_str(&format_args!("{ESCAPE}{text}")),
+            false => self.0.serialize_str(text),
+        }
+    }
+
+    fn serialize_char(self, value: char) -> Result<S::Ok, S::Error> {
+        self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 }
 

@@ -6,7 +6,7 @@ use core::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
-use super::quote::NEGATIVE_ZERO;
+use super::quote::{ESCAPE, NEGATIVE_ZERO, needs_escape};
 use super::version;
 
 /// A seed, a deserializer or a part of one, whose numbers may be quoted in text formats.
@@ -62,10 +62,16 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Unquote<D> {
         deserialize_u64 deserialize_i64 deserialize_u128 deserialize_i128
         deserialize_f32 deserialize_f64 deserialize_any
     }
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        match version::current() {
+            1 => self.0.deserialize_char(plain(visitor)),
+            _ => self.0.deserialize_str(plain(visitor)),
+        }
+    }
     others! {
         deserialize_u8() deserialize_u16() deserialize_u32()
         deserialize_i8() deserialize_i16() deserialize_i32()
-        deserialize_bool() deserialize_char() deserialize_str() deserialize_string()
+        deserialize_bool() deserialize_str() deserialize_string()
         deserialize_bytes() deserialize_byte_buf() deserialize_option() deserialize_unit()
         deserialize_seq() deserialize_map() deserialize_identifier() deserialize_ignored_any()
         deserialize_unit_struct(name: Name) deserialize_newtype_struct(name: Name)
@@ -103,13 +109,16 @@ macro_rules! containers {
 }
 
 impl<'de, V: Visitor<'de>> Visit<V> {
-    /// Visits the number that is written as `text`, or gives the visitor back.
+    /// Visits the number or the escaped string that is written as `text`, or gives the visitor back.
     fn quoted<E: de::Error>(self, text: &str) -> Result<Result<V::Value, E>, V> {
         fn exactly<T: core::str::FromStr + ToString>(text: &str) -> Option<T> {
             text.parse().ok().filter(|number: &T| number.to_string() == text)
         }
         let Self { visitor, number } = self;
-        if !number {
+        let escaped = text.strip_prefix(ESCAPE).filter(|rest| needs_escape(rest));
+        if let Some(rest) = escaped.filter(|_| version::current() > 1) {
+            Ok(visitor.visit_str(rest))
+        } else if !number {
             Err(visitor)
         } else if text == NEGATIVE_ZERO {
             Ok(visitor.visit_f64(-0.0))

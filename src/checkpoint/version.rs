@@ -17,18 +17,9 @@ pub(super) fn set(version: u32) {
     CURRENT.set(version);
 }
 
-/// Does `work`, which begins with the latest version, and then goes back to the current one.
-pub(super) fn scope<T>(work: impl FnOnce() -> T) -> T {
-    struct Restore(u32);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            CURRENT.set(self.0);
-        }
-    }
-
-    let _restore = Restore(CURRENT.replace(LATEST));
-    work()
+/// Does `work`, which begins with that `version`, and then goes back to the current one.
+pub(super) fn scope<T>(version: u32, work: impl FnOnce() -> T) -> T {
+    crate::scoped::with(&CURRENT, version, work)
 }
 
 /// For a field that version 1 lacks.

@@ -112,7 +112,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     /// shows whether the density, the kernel or a quantity has changed.
     pub fn resume(mut self, saved: Progress<F>) -> Result<Self, Mismatch> {
         let identity = self.identify().clone();
-        identity.require_same(&saved.identity)?;
+        self.require_own(&saved.identity, &mut None)?;
         self.ledger.progress = Progress { identity, ..saved };
         Ok(self)
     }
@@ -158,8 +158,9 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     ) -> Result<Report<F>, Mismatch> {
         let identity = self.identify().clone();
         let (mut sorted, mut total) = (BTreeMap::new(), None);
+        let mut former = None;
         for shard in shards {
-            identity.require_same(&shard.identity)?;
+            self.require_own(&shard.identity, &mut former)?;
             let same_cut = |&(_, count): &(u64, u64)| *total.get_or_insert(count) == count;
             let (index, _) =
                 shard.shard.filter(same_cut).ok_or(Mismatch::Foreign("number of shards"))?;
@@ -204,18 +205,34 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
 
     /// Takes the fingerprint, which a run that nobody sees the progress of can do without.
     pub(super) fn identify(&mut self) -> &Identity<F> {
-        let identity = &mut self.ledger.progress.identity;
-        if identity.fingerprint == 0 {
-            // A model that fails here will fail in the run too, and is reported there.
-            let trial = (self.worker)(TRIAL_STREAM, identity.plan.trial(), None).ok();
-            identity.fingerprint = 1 | trial.map_or(0, |(Part { totals, .. }, log_density)| {
-                let means = totals.quantities.iter().map(|sums| totals.mean(sums, false).value);
-                let evidence = identity.log_c.map(|log_c| totals.log_evidence(log_c).value);
-                let numbers = means.chain(evidence).chain([log_density]).filter(|x| !x.is_nan());
-                hash(numbers.flat_map(|x| x.as_f64().to_le_bytes()))
-            });
+        if self.ledger.progress.identity.fingerprint == 0 {
+            self.ledger.progress.identity.fingerprint = self.fingerprint();
         }
-        identity
+        &self.ledger.progress.identity
+    }
+
+    fn fingerprint(&self) -> u64 {
+        let identity = &self.ledger.progress.identity;
+        // A model that fails here will fail in the run too, and is reported there.
+        let trial = (self.worker)(TRIAL_STREAM, identity.plan.trial(), None).ok();
+        1 | trial.map_or(0, |(Part { totals, .. }, log_density)| {
+            let means = totals.quantities.iter().map(|sums| totals.mean(sums, false).value);
+            let evidence = identity.log_c.map(|log_c| totals.log_evidence(log_c).value);
+            let numbers = means.chain(evidence).chain([log_density]).filter(|x| !x.is_nan());
+            hash(numbers.flat_map(|x| x.as_f64().to_le_bytes()))
+        })
+    }
+
+    /// Checks, after `identify`, that `saved` comes from this run, in this release or in 0.1.0.
+    /// `former` keeps the fingerprint of 0.1.0 between calls.
+    fn require_own(&self, saved: &Identity<F>, former: &mut Option<u64>) -> Result<(), Mismatch> {
+        let own = &self.ledger.progress.identity;
+        #[cfg(feature = "serde")]
+        if former.is_none() && saved.fingerprint != own.fingerprint {
+            *former = Some(crate::real::former::using(true, || self.fingerprint()));
+        }
+        let fingerprint = former.filter(|&it| it == saved.fingerprint).unwrap_or(own.fingerprint);
+        Identity { fingerprint, ..own.clone() }.require_same(saved)
     }
 }
 

@@ -14,4 +14,4 @@ mod progress;
 mod rewritten;
 mod shards;
 #[cfg(feature = "json")]
-mod version1;
+mod versions;

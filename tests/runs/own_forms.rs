@@ -51,6 +51,20 @@ pub fn tagged() -> Tagged {
     Tagged::Cell { bits: u64::MAX, offset: -7, bare: -0.0, exact: Number(-0.0), name: "007".into() }
 }
 
+/// Only the text tells which variant this is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Label {
+    Integer(i64),
+    Text(String),
+    Marked { mark: char },
+}
+
+pub fn labels() -> Vec<Label> {
+    let texts = ["12", "-7", "-0", "'12", "''12", "'", "'a", ""].map(|it| Label::Text(it.into()));
+    [Label::Integer(12), Label::Marked { mark: '5' }].into_iter().chain(texts).collect()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Own<T>(pub T);
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::checkpoints::{chain, parse, text};
 use crate::model::*;
-use crate::own_forms::{Own, everything, tagged};
+use crate::own_forms::{Own, everything, labels, tagged};
 
 const JAVASCRIPT: &str = "console.log(JSON.stringify(JSON.parse(fs.readFileSync(0, 'utf8'))))";
 
@@ -58,6 +58,7 @@ fn checkpoints_survive_jq_and_javascript() {
     survives((vec![u64::MAX, 0], [i64::MIN + 1, -1], [-0.0, 1.0]));
     survives(Own(everything()));
     survives(Own(tagged()));
+    survives(Own((labels(), '5', "'5".to_owned())));
 }
 
 #[test]

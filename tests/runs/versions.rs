@@ -1,20 +1,33 @@
-//! Version 1 of the stored form, as release 0.1.0 wrote it. The files `version1.*` must always load.
+//! The stored form in each version. The files `version1.*`, which release 0.1.0 wrote, and
+//! `version2.*` must always load. Their first 15 lines hold the same values.
 
 use std::fmt::Debug;
 
-use regenmc::checkpoint::{Checkpoint, SavedChain, SavedTours, Stored};
+use regenmc::checkpoint::{self, Checkpoint, SavedChain, SavedTours, Stored};
 use regenmc::density::Either;
 use regenmc::discrete::{Counts, LabelledCounts, Matrix, Table};
 use regenmc::kernel::{Barker, Hmc, Mala};
-use regenmc::run::Progress;
+use regenmc::run::{Coordinates, Progress};
 use regenmc::tune::adapt::Metric;
 use regenmc::{Compose, Independent, MetropolisHastings, Mixture, Normal, RandomWalk, StudentT};
-use regenmc::{Teleport, UniformSet};
+use regenmc::{Density, Real, Run, Teleport, UniformSet};
 use serde_json::Value;
 
 use crate::checkpoints::{chain, parse, reloaded, text};
 use crate::model::*;
-use crate::own_forms::{Own, everything, tagged};
+use crate::own_forms::{Own, everything, labels, tagged};
+
+/// In JSON, `postcard` and MessagePack. The last lines are in JSON alone.
+const VERSION_1: [&str; 3] = [
+    include_str!("version1.jsonl"),
+    include_str!("version1.postcard.hex"),
+    include_str!("version1.msgpack.hex"),
+];
+const VERSION_2: [&str; 3] = [
+    include_str!("version2.jsonl"),
+    include_str!("version2.postcard.hex"),
+    include_str!("version2.msgpack.hex"),
+];
 
 fn nth(lines: &str, number: usize) -> &str {
     lines.lines().nth(number - 1).unwrap()
@@ -36,29 +49,35 @@ fn keeps(new: &Value, old: &Value) -> bool {
         (Value::String(new), Value::Number(old)) if old.is_f64() => {
             new.parse().ok() == old.as_f64()
         }
-        (Value::String(new), Value::Number(old)) => *new == old.to_string(),
+        (Value::String(new), Value::Number(old)) => new.trim_start_matches('\'') == old.to_string(),
+        (Value::String(new), Value::String(old)) => new == old || *new == format!("'{old}"),
         _ => new == old,
     }
 }
 
 /// The checkpoint on a line, counted from 1. Every format must give it, and lose nothing.
-fn line<T: Stored + Clone>(number: usize) -> T {
-    let line = nth(include_str!("version1.jsonl"), number);
+fn stored<T: Stored + Clone>(files: [&str; 3], number: usize) -> T {
+    let [line, postcard, msgpack] = files.map(|file| nth(file, number));
     let value: T = parse(line).unwrap();
     let now = text(value.clone());
     assert!(keeps(&serde_json::from_str(&now).unwrap(), &serde_json::from_str(line).unwrap()));
 
-    let postcard = bytes(nth(include_str!("version1.postcard.hex"), number));
-    let msgpack = bytes(nth(include_str!("version1.msgpack.hex"), number));
     let others: [Checkpoint<T>; 3] = [
-        postcard::from_bytes(&postcard).unwrap(),
-        rmp_serde::from_slice(&msgpack).unwrap(),
+        postcard::from_bytes(&bytes(postcard)).unwrap(),
+        rmp_serde::from_slice(&bytes(msgpack)).unwrap(),
         Checkpoint(reloaded(value.clone())),
     ];
     for Checkpoint(other) in others {
         assert_eq!(text(other), now);
     }
     value
+}
+
+/// The same, from both versions.
+fn line<T: Stored + Clone>(number: usize) -> T {
+    let [old, new] = [VERSION_1, VERSION_2].map(|files| stored::<T>(files, number));
+    assert_eq!(text(old.clone()), text(new));
+    old
 }
 
 fn holds<T: Stored + Clone + PartialEq + Debug>(number: usize, expected: T) {
@@ -101,14 +120,75 @@ fn values_load() -> Result<(), Box<dyn std::error::Error>> {
 #[test]
 fn own_forms_load() {
     holds(15, Own(everything()));
-    assert_eq!(parse(nth(include_str!("version1.jsonl"), 16)), Ok(Own(tagged())));
+    assert_eq!(parse(nth(VERSION_1[0], 16)), Ok(Own(tagged())));
+    assert_eq!(parse(nth(VERSION_1[0], 17)), Ok(Own(labels())));
+    assert_eq!(parse(nth(VERSION_2[0], 19)), Ok(Own((tagged(), labels()))));
+}
+
+#[test]
+fn what_version_2_added_loads() {
+    assert_eq!(
+        stored::<Teleport<Normal<f64>>>(VERSION_2, 16),
+        Teleport::new(Normal::new(0.0, 1.0).unwrap(), 0.5).unwrap().tuned()
+    );
+
+    // Batch means by a tuned kernel, on a target that is NaN beyond 12.
+    let report = stored::<Progress>(VERSION_2, 17).report().unwrap();
+    assert!(report.counts.far_nans > 0 && report.far_nan.is_some_and(|point| point[0] > 12.0));
+
+    #[cfg(feature = "csv")]
+    {
+        let (progress, every, _) =
+            stored::<(Progress, u64, regenmc::output::CsvPosition)>(VERSION_2, 18);
+        assert_eq!((progress.done(), every), (2, 100));
+    }
 }
 
 /// As `serde_json::Value` sorts them, which puts the version last.
 #[test]
 fn sorted_keys_load() {
-    let sorted: Value = serde_json::from_str(nth(include_str!("version1.jsonl"), 12)).unwrap();
-    assert_eq!(parse(&sorted.to_string()), Ok(line::<Progress>(12)));
+    let sorted = |number| nth(VERSION_1[0], number).parse::<Value>().unwrap().to_string();
+    assert_eq!(parse(&sorted(12)), Ok(line::<Progress>(12)));
+    assert_eq!(parse(&sorted(17)), Ok(Own(labels())));
+}
+
+#[test]
+fn a_file_whose_data_come_first_loads() {
+    let (heading, rest) = nth(VERSION_1[0], 17).split_once(r#","data""#).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let moved = format!(r#"{{"data"{},{}}}"#, rest.trim_end_matches('}'), &heading[1..]);
+    std::fs::write(&file, moved).unwrap();
+    assert_eq!(checkpoint::load::<Own<Vec<_>>>(&file).unwrap(), Own(labels()));
+}
+
+struct Ripples(f64);
+
+impl Density<f64> for Ripples {
+    fn log_density<R: Real<Scalar = f64>>(&self, &x: &R) -> R {
+        ((x * self.0).sin() + x.cos() - x.square()) * 0.5
+    }
+}
+
+/// The last digits of `sin` and `cos` in lanes have changed, and with them this run's fingerprint.
+#[test]
+fn a_run_that_calls_sine_and_cosine_goes_on() {
+    let saved: Progress = parse(nth(VERSION_1[0], 18)).unwrap();
+    let runs =
+        [10.0, 10.0 + 1e-12].map(|k| Run::new(Ripples(k), kernel(2.0)).seed(5).tours(20_000));
+    let start = |run: usize| runs[run].start(["x"], Coordinates).unwrap();
+    assert!(start(1).resume(saved.clone()).is_err());
+
+    let mut shards = Vec::from_iter((0..8).map(|index| start(0).shard(index, 8).unwrap()));
+    let fingerprint = |shard: &Progress| {
+        text(shard.clone()).parse::<Value>().unwrap()["data"]["fingerprint"].take()
+    };
+    assert_ne!(fingerprint(&saved), fingerprint(&shards[7]));
+    let resumed = start(0).resume(saved.clone()).unwrap().shard(7, 8).unwrap();
+    for last in [saved, resumed] {
+        shards[7] = last;
+        let mean = start(0).merge(shards.clone()).unwrap().get("x").unwrap().value;
+        assert!((mean - 0.006007667635760749).abs() < 1e-12, "0.1.0 found another mean");
+    }
 }
 
 #[test]
@@ -142,7 +222,7 @@ fn runs_give_their_reports() {
 
 #[test]
 fn names_that_a_run_now_refuses_load_and_can_be_replaced() {
-    let line = nth(include_str!("version1.jsonl"), 12);
+    let line = nth(VERSION_1[0], 12);
     let renamed = (line.replace(r#"["x","x^2"]"#, r#"["steps","x\u001b2"]"#))
         .replace("204050954058140963", "6997423598565528789");
     let [saved, renamed] = [line, &renamed].map(|line| parse::<Progress>(line).unwrap());
