@@ -81,6 +81,8 @@ crate::error::error!(BoundsError);
 /// The log-Jacobian beyond the end of a map, −1237·2⁹⁰. It swallows the other terms of a density, so
 /// it passes through any sum that a user writes, and its few digits keep its multiples exact.
 const CUT_OFF: f64 = -1237.0 * (1_u128 << 90) as f64;
+/// No log-density of less than this size holds a [`CUT_OFF`] that can be told.
+pub(crate) const ORDINARY: f64 = 1e23;
 
 #[inline(always)]
 fn ended<R: Real>(beyond: R::Mask, log_jacobian: R) -> R {
@@ -95,14 +97,19 @@ pub(crate) fn nudge<R: Real>(x: R) -> R {
     (x.abs() * share).max(R::splat(Scalar::min_positive()))
 }
 
-/// The lanes in which a log-density holds the log-Jacobians of 1 to 1,024 maps that have ended.
+/// The lanes in which a log-density holds the log-Jacobians of maps that have ended.
+///
+/// They may be tempered or subtracted, so their weights add up to any simple fraction up to 1,024, of
+/// either sign. No power of ten is such a multiple, since users write −10³⁰ for −∞.
 pub(crate) fn is_cut_off<R: Real>(log_density: R) -> R::Mask {
-    let maps = log_density / R::lit(CUT_OFF);
-    let whole = R::from_fn(|lane| match maps.lane(lane) + R::Scalar::lit(0.5) {
-        count if count < Real::lit(1025.0) => Scalar::from_count(count.truncate().into()),
+    let epsilon = R::Scalar::epsilon();
+    let parts = if epsilon < Real::lit(1e-12) { 2_520_000.0 } else { 300.0 };
+    let weight = log_density.abs() / R::lit(-CUT_OFF / parts);
+    let whole = R::from_fn(|lane| match weight.lane(lane) + R::Scalar::lit(0.5) {
+        count if count < Real::lit(1025.0 * parts) => Scalar::from_count(count.truncate().into()),
         _ => Real::lit(0.0),
     });
-    (maps - whole).abs().is_lt(whole * R::lit(1e-6))
+    (weight - whole).abs().is_lt(whole * (epsilon * R::Scalar::lit(4.0)).max(Real::lit(1e-13)))
 }
 
 /// The distance of `value` above `low`, if it lies strictly between the bounds.

@@ -3,8 +3,10 @@
 //! Both count as zero density, which is harmless only if the target has died away before them. So
 //! this bisects from the state to the point that failed, and looks at the log-density on the border.
 
+use core::f64::consts::LN_2;
+
 use super::{Site, blame};
-use crate::density::bounded::is_cut_off;
+use crate::density::bounded::{ORDINARY, is_cut_off};
 use crate::real::Mask;
 use crate::{Defect, Density, Real, Scalar, State};
 
@@ -15,9 +17,13 @@ const FAR: f64 = 30.0;
 const VANISHING: f64 = 4.0;
 /// A map cuts off about e⁻⁸ of the mass or less, if its end is this much below the peak.
 const NEGLIGIBLE: f64 = 8.0;
+/// A tail is heavy if it falls by less than this in the second half of the way to the end of a map. An
+/// exponential one that passes the test above falls by 4 or more.
+const HEAVY: f64 = 3.0;
 const BISECTIONS: u32 = 80;
 const DOUBLINGS: u32 = 48;
 const TRISECTIONS: u32 = 10;
+const HALVINGS: u32 = 24;
 
 /// The most density calls in one lane of [`Site::examine`], beside one for each coordinate.
 #[cfg(feature = "alloc")]
@@ -85,7 +91,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         active: R::Mask,
         how: Move,
     ) -> R::Mask {
-        let inside = active & log_density.abs().is_lt(R::lit(1e29));
+        let inside = active & log_density.abs().is_lt(R::lit(ORDINARY));
         if !(active & !inside).any() {
             return inside;
         }
@@ -164,7 +170,11 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         }
         let (inner, outer, level) = line.border(lanes, cut);
         let near = match cut {
-            true => line.lacks_peak(inner, level + R::lit(NEGLIGIBLE), lanes),
+            true => {
+                let goal = level + R::lit(NEGLIGIBLE);
+                let high = lanes & !line.site.log_density.is_lt(goal);
+                line.lacks_peak(inner, goal, lanes) | line.has_heavy_tail(inner, level, high)
+            }
             false => {
                 let high = lanes & !level.is_lt(line.site.log_density - R::lit(FAR));
                 let before = line.at(inner * R::lit(63.0 / 64.0), high);
@@ -256,6 +266,25 @@ impl<T: Density<X, R::Scalar>, X: State<R::Scalar>, R: Real> Line<'_, T, X, R> {
             }
         }
         (inner, outer, level)
+    }
+
+    /// The `lanes` in which a tail that has fallen to `level` at the `border` still holds mass beyond
+    /// it. That of a power law holds about its density times its length, which dwarfs the peak's width.
+    fn has_heavy_tail(&mut self, border: R, level: R, lanes: R::Mask) -> R::Mask {
+        let rise = self.at(border * R::lit(0.5), lanes) - level;
+        let mut open = lanes & rise.is_gt(R::lit(0.0)) & rise.is_lt(R::lit(HEAVY));
+        // Shells about the state add up the mass on the line, in units of the tail's.
+        let (mut mass, mut share) = (R::lit(0.0), R::lit(0.5));
+        for _ in 0..HALVINGS {
+            if !open.any() {
+                break;
+            }
+            for side in [share, -share] {
+                mass += (usable(self.at(border * side, open)) - level).exp() * share * R::lit(LN_2);
+            }
+            (open, share) = (open & mass.is_lt(R::lit(NEGLIGIBLE).exp()), share * R::lit(0.5));
+        }
+        open
     }
 
     /// The `lanes` in which the log-density stays below `goal` on this side of the `border`.

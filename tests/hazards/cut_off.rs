@@ -50,6 +50,51 @@ fn mass_that_is_cut_off_is_an_error_on_every_path() {
 }
 
 #[test]
+fn a_tempered_or_subtracted_jacobian_still_shows_the_cut() {
+    for weight in [0.5, 0.3, 1.0 / 3.0, 0.01, 2.5_f64] {
+        let tempered: Target = &|x| weight * beta(x[0], [0.0, 1.0], 0.1 / weight.max(1.0));
+        stopped_by(adapted_walk(tempered, &[0.0]), Defect::CutOff);
+        let narrow: Target<f32> =
+            &|x| weight as f32 * beta(x[0], [0.0, 1.0], 0.1 / weight.max(1.0));
+        stopped_by(chain_evidence(narrow, &[0.0], 5.0), Defect::CutOff);
+    }
+    // The log-Jacobian serves as ln σ in σ⁻⁴·exp(−2/σ²), whose integral over ln σ is 1/8.
+    let scale: Target = &|x| {
+        let (sigma, ln_sigma) = bounded::positive(x[0]);
+        -4.0 * ln_sigma - 2.0 / (sigma * sigma)
+    };
+    let [log_z, error] = chain_evidence(scale, &[0.0], 1.0).unwrap();
+    assert!((log_z + 8.0_f64.ln()).abs() < 4.0 * error);
+}
+
+#[test]
+fn a_power_of_ten_for_zero_density_is_no_cut() {
+    for floor in (23..=38).map(|power| -(10.0_f64.powi(power))) {
+        let wide: Target = &|x| if x[0] < 0.0 { floor } else { -x[0] };
+        let narrow: Target<f32> = &|x| if x[0] < 0.0 { floor as f32 } else { -x[0] };
+        chain_evidence(wide, &[1.0], 1.0).unwrap();
+        chain_evidence(narrow, &[1.0], 1.0).unwrap();
+    }
+}
+
+#[test]
+fn a_heavy_tail_is_judged_by_its_mass() {
+    let log_cauchy = |x: f64, scale| {
+        let (value, log_jacobian) = bounded::positive(x);
+        regenmc::density::log_pdf::cauchy(value.ln(), 0.0, scale) - value.ln() + log_jacobian
+    };
+    // The map cuts off 0.45% of the first, at 10 below its peak, and 0.0009% of the second.
+    stopped_by(tuned_run(&|x| log_cauchy(x[0], 5.0), &[[-10.0, 10.0]], 1), Defect::CutOff);
+    let narrow: Target = &|x| log_cauchy(x[0], 0.01);
+    let thin: Target = &|x| {
+        let (value, log_jacobian) = bounded::positive(x[0]);
+        regenmc::density::log_pdf::student_t(value.ln(), 3.0, 0.0, 5.0) - value.ln() + log_jacobian
+    };
+    assert_right(tuned_run(thin, &[[-10.0, 10.0]], 1), &[("log_evidence", 0.0)]);
+    assert_right(tuned_run(narrow, &[[-0.1, 0.1]], 1), &[("log_evidence", 0.0)]);
+}
+
+#[test]
 fn a_sparse_simplex_is_refused_and_a_less_sparse_one_is_right() {
     stopped_by(tuned_run(&|x| dirichlet(x, 0.005), &[[-10.0, 10.0]; 4], 1), Defect::CutOff);
     let log_z = [20.5, 10.5, 5.5, 0.5, 0.5].map(ln_gamma).iter().sum::<f64>() - ln_gamma(37.5);
