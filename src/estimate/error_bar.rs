@@ -43,7 +43,8 @@ pub enum Withheld {
     Unmixed,
     /// Trajectories diverge and chains stick, as at the edge of a region too narrow to enter.
     Divergences,
-    /// The tuning ended while the scales or the log-densities were still changing.
+    /// The tuning ended while the scales or the log-densities were still changing, or with its chains
+    /// in separate modes.
     Unsettled,
 }
 
@@ -78,8 +79,9 @@ impl Display for Withheld {
                  non-centre a hierarchy, map bounded parameters, or raise the acceptance rate"
             }
             Self::Unsettled => {
-                "the tuning did not settle, so the chains may still be on their way; tune again \
-                 from the start that it gave, or reparametrise"
+                "the tuning did not settle, so its chains stand in separate modes or are still on \
+                 their way; use `Tuner` for several modes, and else tune again from the start that \
+                 it gave, or reparametrise"
             }
         })
     }

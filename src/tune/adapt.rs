@@ -27,6 +27,8 @@ const LAST_WINDOWS: [usize; 2] = [24, 48];
 const MAX_SHORT_WINDOWS: usize = 32;
 /// A scale that changes by less than this factor in a window has settled.
 const SETTLED: f64 = 1.4;
+/// The fewest chains that count as a group. Fewer may be strays in a heavy tail.
+const MIN_GROUP: usize = 4;
 /// Beyond these dimensions a dense metric is not considered, and is refused.
 const AUTOMATIC_DENSE: usize = 256;
 const MAX_DENSE: usize = 2048;
@@ -90,8 +92,8 @@ pub struct Frozen<T, K, X> {
     pub counts: Counts,
     /// One of the points in [`Counts::far_nans`].
     pub far_nan: Option<Vec<f64>>,
-    /// Whether the metric and the chains' log-densities had stopped changing. If not, the kernel is
-    /// still valid, but may mix slowly.
+    /// Whether the metric and the chains' log-densities had stopped changing, with no group of chains
+    /// apart from the rest. If not, the kernel is still valid, but may mix slowly.
     pub settled: bool,
     seed: u64,
 }
@@ -229,6 +231,22 @@ impl Trajectory {
     }
 }
 
+/// Whether the chains, with that many `draws` each in a `column`, form groups that never met. They
+/// then stand in separate modes, of which a run from one start would see only one.
+fn is_split(column: &[f64], draws: usize) -> bool {
+    let range = |chain: &[f64]| {
+        chain.iter().fold((chain[0], chain[0]), |(low, high), &x| (x.min(low), x.max(high)))
+    };
+    let mut ranges: Vec<_> = column.chunks(draws).map(range).collect();
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut reach = f64::NEG_INFINITY;
+    ranges.iter().enumerate().any(|(below, &(low, high))| {
+        let gap = low > reach;
+        reach = reach.max(high);
+        gap && below.min(CHAINS - below) >= MIN_GROUP
+    })
+}
+
 /// A tuning at work.
 struct Progress<'a, T, K, X, F> {
     tuning: &'a Tuning<T, K, X, F>,
@@ -321,9 +339,11 @@ impl<'a, T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Sc
             }
         }
 
+        // Early on, chains may only be on their way.
+        let apart = draws > SHORT_WINDOW && columns.iter().any(|column| is_split(column, draws));
         let change = self.shape.update(columns)?;
         let (level, spread) = centre_and_spread(levels);
-        let settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0;
+        let settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0 && !apart;
         self.level = level;
         self.choose_metric(dimension);
         if change < 2.0 {

@@ -3,6 +3,7 @@
 mod coarse;
 mod cut_off;
 mod limits;
+mod modes;
 mod nan;
 mod poles;
 
