@@ -97,7 +97,15 @@ pub(super) enum Op {
     SubChain,
 }
 
+/// The second datum of a `Shared` or a `Gather` whose operands are masks.
+pub(super) const MASK: u32 = 1;
+
 impl Op {
+    pub(super) fn gives_mask(self) -> bool {
+        use Op::*;
+        matches!(self, IsNan | IsFinite | Not | Lt | Le | Eq | And | Or)
+    }
+
     /// Whether, as an instruction, it reads a loop's operands or adds to its outputs.
     #[inline(always)]
     pub(super) fn crosses_loop(self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::code::{Call, Instruction};
 use super::frame::{Frame, Rows};
-use super::graph::Op;
+use super::graph::{MASK, Op};
 use super::products::{combine, sum_chains};
 use crate::Real;
 
@@ -49,10 +49,9 @@ impl<R: Real> Port<'_, '_, R> {
             );
         }
         let positions = if op == Op::Shared { &[position] } else { column(position) };
-        for (to, &position) in (out.at()..).zip(positions) {
-            let from = call.operands[position as usize] as usize;
-            frame.slots[to] = outer.slots[from];
-            frame.masks[to] = outer.masks[from];
+        match len {
+            MASK => gather(&mut frame.masks[out.at()..], outer.masks, &call.operands, positions),
+            _ => gather(&mut frame.slots[out.at()..], outer.slots, &call.operands, positions),
         }
     }
 
@@ -88,8 +87,15 @@ impl<R: Real> Port<'_, '_, R> {
                 );
             }
             Op::Scatter => {
-                for (row, &position) in column(position).iter().enumerate() {
-                    add!(position, slots[a.in_row(row)]);
+                // Neighbours often share an operand, and adding to it in memory makes each wait.
+                let mut row = 0;
+                for run in column(position).chunk_by(|a, b| a == b) {
+                    let mut sum = slots[a.in_row(row)];
+                    for row in row + 1..row + run.len() {
+                        sum += slots[a.in_row(row)];
+                    }
+                    add!(run[0], sum);
+                    row += run.len();
                 }
             }
             _ => {
@@ -104,5 +110,12 @@ impl<R: Real> Port<'_, '_, R> {
                 );
             }
         }
+    }
+}
+
+#[inline(always)]
+fn gather<T: Copy>(to: &mut [T], from: &[T], operands: &[u32], positions: &[u32]) {
+    for (to, &position) in to.iter_mut().zip(positions) {
+        *to = from[operands[position as usize] as usize];
     }
 }

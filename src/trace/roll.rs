@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::adjoint::{self, moderate};
 use super::data::Data;
-use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
+use super::graph::{Graph, Id, Loop, MASK, Node, Op, Role, Sink};
 use super::quadratic;
 use super::record::{Recording, Vector};
 use super::rows::{self, Addend, Group, Sum};
@@ -164,18 +164,20 @@ impl Leaves {
         if let Some(&node) = self.known.get(&key) {
             return node;
         }
-        let mut cells = key.2.iter().copied();
+        let cells = key.2.iter().copied();
         let node = match (leaf.op, fixed) {
             (Op::Column, true) => Node::constant(f64::from_bits(key.2[0])),
             (Op::Column, false) => {
                 Node::new(Op::Column, &[builder.data.numbers.extend(cells.map(f64::from_bits))])
             }
-            (Op::Gather, true) => {
-                Node::new(Op::Shared, &[self.position(builder.new[&(key.2[0] as Id)])])
-            }
-            (Op::Gather, false) => {
-                let positions = cells.by_ref().map(|id| self.position(builder.new[&(id as Id)]));
-                Node::new(Op::Gather, &[builder.data.index_column(positions)])
+            (Op::Gather, _) => {
+                let first = builder.new[&(key.2[0] as Id)];
+                let kind = if builder.graph[first].op.gives_mask() { MASK } else { 0 };
+                if fixed {
+                    return Node::new(Op::Shared, &[self.position(first), kind]);
+                }
+                let positions = cells.map(|id| self.position(builder.new[&(id as Id)]));
+                Node::new(Op::Gather, &[builder.data.index_column(positions), kind])
             }
             _ => {
                 let first = self.operands.len() as u32;
