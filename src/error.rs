@@ -193,7 +193,7 @@ impl<X: Debug> Display for ChainError<X> {
                 ),
                 Defect::Batch => write!(
                     f,
-                    "the batch target failed on a batch with the point {x:?}: `Batched::failure` \
+                    "the batch target failed on a batch with the point {x:?}: `Batched::take_failure` \
                      on a clone of it gives the cause"
                 ),
                 Defect::CutOff => write!(

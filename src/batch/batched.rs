@@ -131,10 +131,10 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         self.evaluation
     }
 
-    /// The message of the batch target's last failure in a chain, a run or a tuner, which stopped
+    /// Takes the message of the batch target's last failure in a chain, a run or a tuner, which stopped
     /// there with an error. Keep a clone to ask.
-    pub fn failure(&self) -> Option<String> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub fn take_failure(&self) -> Option<String> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// The log-density in the `active` lanes, and its gradient if there is a place for it.
@@ -165,9 +165,11 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         let points: Vec<_> =
             lanes.iter().flat_map(|&lane| x.iter().map(move |x| x.lane(lane))).collect();
         let mut gradients = vec![F::lit(f64::NAN); gradient.as_ref().map_or(0, |_| points.len())];
-        let values = self.or_infinite(lanes.len(), |values| match gradient {
-            Some(_) => self.gradients(&points, values, &mut gradients),
-            None => self.log_densities(&points, values),
+        let values = self.or_infinite(lanes.len(), |values| {
+            let gradients = gradient.is_some().then_some(&mut gradients[..]);
+            let mut batch = Batch::new(self.dimension, &points, values, gradients)?;
+            batch.plain = R::WIDTH == 1;
+            self.send(batch)
         });
         let mut value = R::lit(0.0);
         lanes.iter().zip(values).for_each(|(&lane, found)| value.set_lane(lane, found));
@@ -196,13 +198,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         values
     }
 
-    fn batch(
-        &self,
-        points: &[F],
-        values: &mut [F],
-        gradients: Option<&mut [F]>,
-    ) -> Result<(), BatchError> {
-        let batch = Batch::new(self.dimension, points, values, gradients)?;
+    fn send(&self, batch: Batch<F>) -> Result<(), BatchError> {
         match &self.source {
             _ if batch.has_gradients() && !self.has_gradient => return Err(NO_GRADIENT.into()),
             Source::Users(target) => batch.send(&**target)?,
@@ -228,7 +224,7 @@ impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
     }
 
     fn log_densities(&self, points: &[F], values: &mut [F]) -> Result<(), BatchError> {
-        self.batch(points, values, None)
+        self.send(Batch::new(self.dimension, points, values, None)?)
     }
 
     fn has_gradient(&self) -> bool {
@@ -241,7 +237,7 @@ impl<X: Vector<F>, F: Scalar> BatchTarget<F> for Batched<'_, X, F> {
         values: &mut [F],
         gradients: &mut [F],
     ) -> Result<(), BatchError> {
-        self.batch(points, values, Some(gradients))
+        self.send(Batch::new(self.dimension, points, values, Some(gradients))?)
     }
 
     fn evaluation(&self) -> Evaluation {
@@ -266,7 +262,7 @@ impl<X: Vector<F>, F: Scalar> Erased<F> for Batched<'_, X, F> {
     }
 
     fn has_failed(&self) -> bool {
-        self.failure().is_some()
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).is_some()
     }
 
     fn is_users(&self) -> bool {

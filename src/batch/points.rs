@@ -13,6 +13,9 @@ pub(super) struct Batch<'a, F> {
     points: &'a [F],
     values: &'a mut [F],
     gradients: Option<&'a mut [F]>,
+    /// Whether it comes from one chain on plain floats. Any other goes in lanes whatever its size, so
+    /// that no value depends on how points are shared out.
+    pub(super) plain: bool,
 }
 
 /// Evaluates `$work` with `$R` as lanes if they are `$worthwhile`, and else as the plain float.
@@ -42,7 +45,7 @@ impl<'a, F: Scalar> Batch<'a, F> {
         Error::require_length("the slice of points", length, points.len())?;
         let found = gradients.as_ref().map_or(length, |gradients| gradients.len());
         Error::require_length("the slice of gradients", length, found)?;
-        Ok(Self { dimension, points, values, gradients })
+        Ok(Self { dimension, points, values, gradients, plain: false })
     }
 
     pub(super) fn has_gradients(&self) -> bool {
@@ -57,15 +60,14 @@ impl<'a, F: Scalar> Batch<'a, F> {
     }
 
     pub(super) fn run(self, program: &Program) {
-        with_number!(self.values.len() > 1, |R| self
-            .in_parts::<R<F>>(|part| program.evaluate(part)));
+        with_number!(!self.plain, |R| self.in_parts::<R<F>>(|part| program.evaluate(part)));
     }
 
     /// Evaluates a target with a gradient, on states like `shape`. The lanes of a long array might
     /// not fit the stack.
     pub(super) fn in_lanes<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
         let mut buffers = [shape.clone(), shape.clone()];
-        with_number!(self.values.len() > 1 && size_of::<X>() <= 4096, |R| {
+        with_number!(!self.plain && size_of::<X>() <= 4096, |R| {
             self.through_states::<X, R<F>>(shape, |x, active, gradient| match gradient {
                 Some(gradient) => target.evaluate_gradient(x, gradient, active, buffers.each_mut()),
                 None => target.evaluate(x, active, &mut buffers[0]),
@@ -109,7 +111,8 @@ impl<'a, F: Scalar> Batch<'a, F> {
         let mut gradients = self.gradients.map(|all| all.chunks_mut(length));
         for (points, values) in self.points.chunks(length).zip(self.values.chunks_mut(R::WIDTH)) {
             let gradients = gradients.as_mut().and_then(Iterator::next);
-            let found = evaluate(&mut Batch { dimension, points, values, gradients });
+            let found =
+                evaluate(&mut Batch { dimension, points, values, gradients, plain: self.plain });
             let found = found.unwrap_or(R::lit(f64::NAN));
             values.iter_mut().enumerate().for_each(|(lane, value)| *value = found.lane(lane));
         }

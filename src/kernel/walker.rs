@@ -81,7 +81,9 @@ pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) watch: Watch,
     /// Where one lane is gathered for a closure.
     pub(crate) buffer: X,
-    /// Where a closure writes its gradient, once one has been asked for.
+    /// Where a closure writes its gradient, once one has been asked for. With no allocator a
+    /// copy costs less than the room to keep it.
+    #[cfg(feature = "alloc")]
     slope: Option<X>,
     /// The first defect, with its point and lane.
     pub(super) defect: Option<(Defect, X, usize)>,
@@ -115,6 +117,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             },
             watch: Watch::strict(),
             buffer: x,
+            #[cfg(feature = "alloc")]
             slope: None,
             defect: None,
         }
@@ -319,7 +322,10 @@ impl<T, X: State<R::Scalar>, R: Real> Walker<'_, T, X, R> {
             return Candidate { point, log_density: site.log_density, inside: active };
         }
         site.counts.density_calls += u64::from(active.count());
+        #[cfg(feature = "alloc")]
         let slope = site.slope.get_or_insert_with(|| site.buffer.clone());
+        #[cfg(not(feature = "alloc"))]
+        let slope = &mut site.buffer.clone();
         let log_density =
             self.target.evaluate_gradient(point, gradient, active, [&mut site.buffer, slope]);
         let inside = site.admit(self.target, point, log_density, active, Move::Leapfrog);

@@ -51,7 +51,8 @@ pub trait Mask:
     }
 
     /// Whether some lane may be true. Use it to skip work whose result [`Real::select`] would
-    /// discard: unlike [`any`](Self::any), it leaves the density traceable.
+    /// discard: unlike [`any`](Self::any), it leaves the density traceable. While tracing it is
+    /// always true, so it cannot end a loop.
     #[inline(always)]
     fn maybe(self) -> bool {
         self.any()

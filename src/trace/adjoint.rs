@@ -63,6 +63,7 @@ struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     fn new(graph: &'a mut Graph, output: Id) -> Self {
         let (zero, one) = (graph.constant(0.0), graph.constant(1.0));
+        graph.sweep = Some(graph.nodes.len());
         let adjoints = vec![None; graph.nodes.len()];
         let mut sweep = Self { graph, adjoints, sinks: Vec::new(), zero, one };
         sweep.add(output, Adjoint { factor: 1.0, node: one });

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 
 use super::data::Numbers;
 use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
+use super::rounding::delicate;
 
 /// The most rows that an instruction takes at a time, which pays for its dispatch.
 const MAX_BLOCK: usize = 16;
@@ -138,6 +139,7 @@ struct Pass<'a> {
     in_loop: bool,
     uses: Vec<u8>,
     varies: Vec<bool>,
+    delicate: Vec<bool>,
     slots: Vec<Option<Place>>,
     counts: [u32; 2],
     free: [Vec<Place>; 2],
@@ -165,10 +167,24 @@ impl<'a> Pass<'a> {
         let mut varies = Vec::with_capacity(uses.len());
         for node in &graph.nodes {
             let inherited = node.operands().iter().any(|&id| varies[id as usize]);
-            varies.push(inherited || matches!(node.op, Op::Column | Op::Gather | Op::Dot));
+            varies.push(inherited || node.op.varies_by_row());
         }
+        let mut delicate = delicate(&graph.nodes[..graph.sweep.unwrap_or(uses.len())]);
+        delicate.resize(uses.len(), false);
         let (slots, (free, code, leaves)) = (vec![None; uses.len()], Default::default());
-        Self { graph, numbers, in_loop, uses, varies, slots, counts: [0; 2], free, code, leaves }
+        Self {
+            graph,
+            numbers,
+            in_loop,
+            uses,
+            varies,
+            delicate,
+            slots,
+            counts: [0; 2],
+            free,
+            code,
+            leaves,
+        }
     }
 
     /// The instructions so far, in the order in which they run.
@@ -217,7 +233,9 @@ impl<'a> Pass<'a> {
     /// The instruction for a node: its operation, its operands, and the node of its plain number.
     fn select(&self, id: Id) -> (Op, [Id; 3], Option<Id>) {
         let Node { op, args: args @ [a, b, _] } = self.graph[id];
-        let factors = |product| self.factors(product, self.varies[id as usize]);
+        let factors = |product| {
+            self.factors(product, self.varies[id as usize]).filter(|_| !self.delicate[id as usize])
+        };
         let fused = match op {
             Op::Add => factors(b).map(|f| (f, a, false)).or(factors(a).map(|f| (f, b, false))),
             Op::Sub => factors(b).map(|f| (f, a, true)),

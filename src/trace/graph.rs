@@ -101,6 +101,11 @@ pub(super) enum Op {
 pub(super) const MASK: u32 = 1;
 
 impl Op {
+    /// Whether it is a leaf that differs between the rows of a loop.
+    pub(super) fn varies_by_row(self) -> bool {
+        matches!(self, Self::Column | Self::Gather | Self::Dot)
+    }
+
     pub(super) fn gives_mask(self) -> bool {
         use Op::*;
         matches!(self, IsNan | IsFinite | Not | Lt | Le | Eq | And | Or)
@@ -173,6 +178,8 @@ pub(super) struct Graph {
     /// All other nodes that can be found.
     known: HashTable<Id>,
     pub(super) loops: Vec<Loop>,
+    /// Where the nodes of the reverse sweep begin, if there is one.
+    pub(super) sweep: Option<usize>,
 }
 
 impl Index<Id> for Graph {

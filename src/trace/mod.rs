@@ -5,7 +5,7 @@
 //!
 //! | Stage | Makes |
 //! |---|---|
-//! | `symbol`, `session`, `record` | a graph, from one call of the density |
+//! | `symbol`, `session`, `record`, `vectors` | a graph, from one call of the density |
 //! | `rows`, `quadratic`, `roll` | the graph with a loop for each sum over rows of data |
 //! | `adjoint` | the reverse sweep, as more of that graph |
 //! | `code` | instructions on slots |
@@ -23,9 +23,11 @@ mod program;
 mod quadratic;
 mod record;
 mod roll;
+mod rounding;
 mod rows;
 mod session;
 mod symbol;
+mod vectors;
 
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
@@ -36,7 +38,6 @@ use record::Recorder;
 use session::Outcome;
 use symbol::Symbol;
 
-use crate::kernel::agree;
 use crate::real::downcast;
 use crate::{Density, Error, Scalar, Vector};
 
@@ -78,12 +79,18 @@ impl Display for Untraced {
     }
 }
 
-const TOO_LONG: Error = Error::Parameter {
-    name: "a traced density",
-    index: None,
-    requirement: "at most 2^28 operations long, with 2^26 outside products with data and 2^23 \
-                  outside sums over rows: end its loops, or write its gradient by hand",
-};
+const fn too_long(requirement: &'static str) -> Error {
+    Error::Parameter { name: "a traced density", index: None, requirement }
+}
+
+const ENDLESS: Error = too_long(
+    "at most 2^28 operations long, and 2^26 apart from products with data: end its loops, or write \
+     its gradient by hand",
+);
+const IRREGULAR: Error = too_long(
+    "at most 2^23 operations long apart from its sums over like rows: shorten its recurrences, or \
+     write its gradient by hand",
+);
 
 /// Traces `density` at `point`, which gives the dimension.
 pub(crate) fn trace<X: Vector<F>, F: Scalar>(
@@ -101,16 +108,16 @@ pub(crate) fn trace<X: Vector<F>, F: Scalar>(
         density.log_density::<Symbol<F>>(&symbols).term
     });
     match outcome {
-        Outcome::Recorded(recording) => {
-            let program = Program::new(recording, x.len()).ok_or(TOO_LONG)?;
-            Ok(if matches(&program, density, point) {
+        Outcome::Recorded(recording, operations) => {
+            let program = Program::new(recording, x.len()).ok_or(IRREGULAR)?;
+            Ok(if matches(&program, density, point, operations) {
                 Ok(program)
             } else {
                 Err(Untraced::Mismatch)
             })
         }
         Outcome::Spoilt(reason) => Ok(Err(reason)),
-        Outcome::TooLong => Err(TOO_LONG),
+        Outcome::TooLong => Err(ENDLESS),
     }
 }
 
@@ -120,18 +127,19 @@ fn matches<X: Vector<F>, F: Scalar>(
     program: &Program,
     density: &impl Density<X, F>,
     point: &X,
+    operations: u32,
 ) -> bool {
-    // The density's own sums lose up to a digit in each step, and the program's lose less.
-    let steps = F::from_count(program.operations()) * F::epsilon().sqrt() * F::lit(1.0 / 64.0);
+    // The density's own sums round in each of its `operations`, and data far from 0 lose digits.
+    let epsilon = F::epsilon().as_f64();
+    let tolerance = libm::sqrt(epsilon).max(1e-6) + f64::from(operations) * epsilon / 16.0;
     [0.0, 0.01, -0.3].into_iter().all(|distance| {
         let mut near = point.clone();
         for (i, x) in near.coordinates_mut().iter_mut().enumerate() {
             *x += F::lit(distance * libm::cos(i as f64));
         }
-        let direct: F = density.log_density(near.as_plain());
-        program.evaluate(&mut (near.coordinates(), None)).is_some_and(|traced| {
-            let close = agree(traced, direct, direct.abs() * (steps + F::lit(1.0)));
-            if direct.is_finite() { close } else { !traced.is_finite() }
-        })
+        let direct = density.log_density::<F>(near.as_plain()).as_f64();
+        let traced = program.evaluate(&mut (near.coordinates(), None)).map_or(f64::NAN, F::as_f64);
+        // Where the code overflows, another order of operations may not.
+        !direct.is_finite() || (traced - direct).abs() <= tolerance * (direct.abs() + 64.0)
     })
 }

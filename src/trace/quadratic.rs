@@ -12,7 +12,6 @@ use alloc::vec::Vec;
 
 use super::data::Numbers;
 use super::graph::{Id, Node, Op};
-use super::record::Vector;
 use super::rows::Group;
 
 /// Takes out of the `group` each set of rows that have the same operands and are more than their
@@ -20,15 +19,16 @@ use super::rows::Group;
 pub(super) fn compress(
     group: &mut Group,
     numbers: &mut Numbers,
-    vectors: &[Vector],
+    vectors: &[Vec<Id>],
 ) -> Option<Group> {
     let varying = |ops: &[Op]| -> Vec<Node> {
         let leaves = group.shape.iter().copied().filter(|node| ops.contains(&node.op));
         leaves.filter(|&leaf| !group.is_fixed(leaf)).collect()
     };
     let leaves = varying(&[Op::Column, Op::Dot]);
-    let len = |leaf: &Node| if leaf.op == Op::Dot { vectors[leaf.args[1] as usize].len } else { 1 };
-    let m = leaves.iter().map(len).sum::<u32>() as usize;
+    let len =
+        |leaf: &Node| if leaf.op == Op::Dot { vectors[leaf.args[1] as usize].len() } else { 1 };
+    let m = leaves.iter().map(len).sum::<usize>();
     if m == 0 || degree(&group.shape, &leaves) > 2 {
         return None;
     }
@@ -47,9 +47,8 @@ pub(super) fn compress(
             for leaf in &leaves {
                 let cell = row[leaf.args[0] as usize];
                 match leaf.op {
-                    Op::Dot => values.extend(
-                        (cell as u32..).take(len(leaf) as usize).flat_map(|at| numbers.get(at)),
-                    ),
+                    Op::Dot => values
+                        .extend((cell as u32..).take(len(leaf)).flat_map(|at| numbers.get(at))),
                     _ => values.push(f64::from_bits(cell)),
                 }
             }
@@ -67,7 +66,7 @@ pub(super) fn compress(
             cells.extend(rows[0].iter().copied().chain([weight.to_bits()]));
             for leaf in &leaves {
                 let own;
-                (own, point) = point.split_at(len(leaf) as usize);
+                (own, point) = point.split_at(len(leaf));
                 cells[start + leaf.args[0] as usize] = match leaf.op {
                     Op::Dot => numbers.extend(own.iter().copied()).into(),
                     _ => own[0].to_bits(),
@@ -86,22 +85,30 @@ pub(super) fn compress(
 }
 
 /// The degree of the shape's last node in the `varying` leaves: above 2 if it is no polynomial.
+///
+/// Nor does a product of different numbers count as one. A weight of 0 on a huge value is nothing in
+/// its own row, but would be a difference of huge terms at the sigma points.
 fn degree(shape: &[Node], varying: &[Node]) -> u8 {
     const NONE: u8 = u8::MAX;
-    let (mut degrees, mut varying) = (Vec::<u8>::new(), varying.iter().peekable());
+    // With each degree, a bit for each leaf that the node depends on.
+    let (mut known, mut varying) = (Vec::<(u8, u64)>::new(), varying.iter().enumerate().peekable());
     for node in shape {
         let of =
-            |operand: usize| node.operands().get(operand).map_or(0, |&id| degrees[id as usize]);
-        degrees.push(match (node.op, [of(0), of(1), of(2)]) {
-            (Op::Column | Op::Dot, _) if varying.next_if_eq(&node).is_some() => 1,
+            |operand: usize| node.operands().get(operand).map_or((0, 0), |&id| known[id as usize]);
+        if let Some((index, _)) = varying.next_if(|(_, leaf)| *leaf == node) {
+            known.push((1, 1 << (index % 64)));
+            continue;
+        }
+        let degree = match (node.op, [of(0).0, of(1).0, of(2).0]) {
             (_, [0, 0, 0]) => 0,
             (Op::Add | Op::Sub | Op::Neg, [a, b, _]) | (Op::Select, [0, a, b]) => a.max(b),
-            (Op::Mul, [a, b, _]) => a.saturating_add(b),
-            (Op::Div, [a, 0, _]) => a,
+            (Op::Mul, [a, 0, _] | [0, a, _]) | (Op::Div, [a, 0, _]) => a,
+            (Op::Mul, [1, 1, _]) if of(0).1 == of(1).1 => 2,
             _ => NONE,
-        });
+        };
+        known.push((degree, of(0).1 | of(1).1 | of(2).1));
     }
-    degrees.last().copied().unwrap_or(NONE)
+    known.last().map_or(NONE, |last| last.0)
 }
 
 /// Points with the mean and the covariance of the rows, one more than there are directions in which
@@ -113,7 +120,7 @@ fn sigma_points(
 ) -> Option<Vec<f64>> {
     let count = rows.len() as f64;
     let (mut mean, mut factor, mut row) = (vec![0.0; m], vec![0.0; m * m], Vec::new());
-    let mut origin = Vec::new();
+    let (mut origin, mut noise) = (Vec::new(), vec![f64::MIN_POSITIVE; m]);
     for (seen, cells) in rows.iter().enumerate() {
         row.clear();
         read(cells, &mut row);
@@ -123,12 +130,14 @@ fn sigma_points(
         // Welford's update, about the first row so that a large offset costs no digits.
         let (share, weight) =
             (1.0 / (seen + 1) as f64, libm::sqrt(seen as f64 / (seen + 1) as f64));
-        for ((x, mean), origin) in row.iter_mut().zip(&mut mean).zip(&origin) {
+        for (((x, mean), origin), noise) in
+            row.iter_mut().zip(&mut mean).zip(&origin).zip(&mut noise)
+        {
             let gap = (*x - origin) - *mean;
             *mean += gap * share;
-            *x = gap * weight;
+            (*x, *noise) = (gap * weight, noise.max(gap.abs() * f64::EPSILON));
         }
-        absorb(&mut factor, &mut row);
+        absorb(&mut factor, &mut row, &noise);
     }
     // Helmert's contrasts: direction k puts the first k points against the next one.
     let directions: Vec<_> = factor.chunks(m).filter(|row| row.iter().any(|&r| r != 0.0)).collect();
@@ -146,17 +155,22 @@ fn sigma_points(
     points.iter().all(|x| x.is_finite()).then_some(points)
 }
 
-/// Adds `row`ᵀ`row` to RᵀR, where R is the upper triangular `factor`, by Givens rotations.
-fn absorb(factor: &mut [f64], row: &mut [f64]) {
+/// Adds `row`ᵀ`row` to RᵀR, where R is the upper triangular `factor`, by Givens rotations. What is
+/// left of an entry within its column's `noise` counts as 0.
+fn absorb(factor: &mut [f64], row: &mut [f64], noise: &[f64]) {
     for (j, upper) in factor.chunks_mut(row.len()).enumerate() {
-        if row[j] != 0.0 {
-            let length = libm::sqrt(upper[j] * upper[j] + row[j] * row[j]);
+        if row[j].abs() > noise[j] {
+            let squares = upper[j] * upper[j] + row[j] * row[j];
+            // `hypot` is slow, and needed only where the squares leave the normal floats.
+            let length = if squares.is_normal() {
+                libm::sqrt(squares)
+            } else {
+                libm::hypot(upper[j], row[j])
+            };
             let (cos, sin) = (upper[j] / length, row[j] / length);
             for (r, x) in upper[j..].iter_mut().zip(&mut row[j..]) {
                 (*r, *x) = (cos * *r + sin * *x, cos * *x - sin * *r);
             }
-            // A square that overflowed must not pass for a rotation by 0.
-            upper[j] = length;
         }
     }
 }

@@ -5,20 +5,25 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+
+use hashbrown::HashTable;
 
 use super::data::Numbers;
-use super::graph::{Graph, Id, Node, Op};
+use super::graph::{Graph, Id, Node, Op, mix};
 use super::rows::MIN_ROWS;
+use super::vectors::{Vector, Vectors};
 
-/// The fewest terms in a [`Op::Dot`]. Any two nodes are evenly spaced, so two show nothing.
-const MIN_TERMS: u32 = 3;
 /// How often a constant gets a node of its own before its uses share one. Literals in a loop soon
 /// share, and so does what the rows compute from them. Data that are equal by chance seldom do,
 /// which would make rows differ in shape.
 const COPIES: u32 = MIN_ROWS as u32 - 2;
-/// The combinations whose nodes are remembered.
+/// The latest combinations, whose nodes are remembered.
 const MEMORY: usize = 1024;
+/// A combination that is used when this many newer ones exist has outlived its row.
+const OLD: u32 = 256;
+/// The partial sums of a combination with this many terms are remembered.
+const LONG: u32 = 16;
 
 /// What a symbol is to its recorder.
 #[derive(Clone, Copy)]
@@ -26,25 +31,6 @@ pub(super) enum Form {
     Constant(f64),
     Node(Id),
     Combination(Combination),
-}
-
-/// Evenly spaced nodes, such as some of the inputs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Vector {
-    first: Id,
-    /// It wraps around, to go backwards.
-    stride: u32,
-    pub(super) len: u32,
-}
-
-impl Vector {
-    fn at(self, position: u32) -> Id {
-        self.first.wrapping_add(self.stride.wrapping_mul(position))
-    }
-
-    pub(super) fn nodes(self) -> impl Iterator<Item = Id> {
-        (0..self.len).map(move |position| self.at(position))
-    }
 }
 
 /// A node, if there is one, plus a vector times constant coefficients.
@@ -67,19 +53,20 @@ pub(super) struct Recording {
     pub(super) output: Id,
     pub(super) numbers: Numbers,
     /// A `Dot` holds the index of one of these, and where its row starts among the numbers.
-    pub(super) vectors: Vec<Vector>,
+    pub(super) vectors: Vec<Vec<Id>>,
 }
 
 pub(super) struct Recorder {
     graph: Graph,
     numbers: Numbers,
-    vectors: Vec<Vector>,
-    /// For each vector, how many combinations have had it, and then its index.
-    seen: HashMap<Vector, (usize, Option<u32>)>,
+    vectors: Vectors,
     last_row: u32,
     serial: u32,
     memory: Box<[(u32, Id); MEMORY]>,
-    divisors: HashSet<Id>,
+    /// The nodes of old combinations, such as scaled coefficients, which must stay the same.
+    kept: HashTable<(u32, Id)>,
+    /// By base, first node and row. Without them a cumulative sum would take quadratic time.
+    partial_sums: HashMap<(Option<Id>, Id, u32), Vec<(Id, Id)>>,
 }
 
 impl Recorder {
@@ -89,12 +76,12 @@ impl Recorder {
         Self {
             graph,
             numbers,
-            vectors: Vec::new(),
-            seen: HashMap::new(),
+            vectors: Vectors::default(),
             last_row: 0,
             serial: 0,
             memory: Box::new([(0, 0); MEMORY]),
-            divisors: HashSet::new(),
+            kept: HashTable::new(),
+            partial_sums: HashMap::new(),
         }
     }
 
@@ -106,7 +93,7 @@ impl Recorder {
         let output = self.node(output);
         let mut nodes = self.graph.nodes;
         nodes.shrink_to_fit();
-        Recording { nodes, output, numbers: self.numbers, vectors: self.vectors }
+        Recording { nodes, output, numbers: self.numbers, vectors: self.vectors.lists }
     }
 
     /// Records `op` on as many of the `operands` as it takes, which are not all constants.
@@ -121,11 +108,6 @@ impl Recorder {
         };
         match (op, a, b) {
             (Op::Mul, x, &Form::Constant(k)) | (Op::Mul, &Form::Constant(k), x) => self.scale(x, k),
-            (Op::Div, _, &Form::Constant(k)) => match self.numbers.reciprocal(k) {
-                Some(reciprocal) => self.scale(a, reciprocal),
-                None => self.plain(op, operands),
-            },
-            (Op::Div, ..) => self.divide(a, b),
             _ => match (op, product(a), product(b)) {
                 (Op::Add, _, Some((id, k))) => self.extend(a, id, k),
                 (Op::Sub, _, Some((id, k))) => self.extend(a, id, -k),
@@ -143,23 +125,10 @@ impl Recorder {
         let negated = |id: Id| (self.graph[id].op == Op::Neg).then(|| self.graph[id].args[0]);
         Form::Node(match (op, negated(ids[0]), negated(ids[1])) {
             (Op::Neg, Some(x), _) => x,
-            // As for a scale written exp(x). Where that overflows, this is the better value.
-            (Op::Ln, ..) if self.graph[ids[0]].op == Op::Exp => self.graph[ids[0]].args[0],
             (Op::Add, _, Some(x)) => self.graph.push(Op::Sub, &[ids[0], x]),
             (Op::Sub, _, Some(x)) => self.graph.push(Op::Add, &[ids[0], x]),
             _ => self.graph.push(op, &ids),
         })
-    }
-
-    /// Division is slow, so from its second use on a divisor gives way to its reciprocal.
-    fn divide(&mut self, a: &Form, b: &Form) -> Form {
-        let ids = [self.node(a), self.node(b)];
-        if self.divisors.insert(ids[1]) || self.graph.find(Node::new(Op::Div, &ids)).is_some() {
-            return Form::Node(self.graph.push(Op::Div, &ids));
-        }
-        let one = self.graph.constant(1.0);
-        let reciprocal = self.graph.push(Op::Div, &[one, ids[1]]);
-        Form::Node(self.graph.push(Op::Mul, &[ids[0], reciprocal]))
     }
 
     #[inline(always)]
@@ -170,7 +139,7 @@ impl Recorder {
 
     #[inline(always)]
     fn begin(&mut self, base: Option<Id>, first: Id, leading: f64) -> Form {
-        let vector = Vector { first, stride: 0, len: 1 };
+        let vector = Vector { first, last: first, len: 1 };
         self.issue(Combination { serial: 0, base, vector, leading, row: 0, borrowed: false })
     }
 
@@ -188,25 +157,29 @@ impl Recorder {
         {
             return self.issue(longer);
         }
-        let base = (!matches!(sum, Form::Constant(0.0))).then(|| self.node(sum));
+        let base = match *sum {
+            Form::Constant(0.0) => None,
+            // Row after row gets a term, as from a matrix by columns. These sums are used no more.
+            Form::Combination(sum) if self.is_old(sum) && sum.vector.len <= 2 => {
+                Some(self.combine(sum, false))
+            }
+            _ => Some(self.node(sum)),
+        };
         self.begin(base, id, k)
     }
 
-    /// The combination with one more term, if its nodes stay evenly spaced and its coefficients
-    /// side by side.
+    /// The combination with one more term, if its nodes stay a vector and its coefficients side by
+    /// side.
     #[inline(always)]
     fn lengthen(&mut self, mut sum: Combination, id: Id, k: f64) -> Option<Combination> {
         let len = sum.vector.len;
+        sum.vector = self.vectors.extended(sum.vector, id)?;
         if len == 1 {
-            sum.vector.stride = id.wrapping_sub(sum.vector.first);
             sum.borrowed = self.numbers.get(self.last_row) == Some(sum.leading);
             if !sum.borrowed {
                 self.last_row = self.numbers.push(sum.leading);
             }
             sum.row = self.last_row;
-        }
-        if sum.vector.at(len) != id {
-            return None;
         }
         match self.numbers.get(sum.row + len) {
             Some(next) if next == k => {}
@@ -221,7 +194,6 @@ impl Recorder {
             }
             Some(_) => return None,
         }
-        sum.vector.len += 1;
         Some(sum)
     }
 
@@ -229,14 +201,30 @@ impl Recorder {
         match *form {
             Form::Constant(value) => self.constant(value),
             Form::Node(id) => id,
-            Form::Combination(sum) => {
-                let place = sum.serial as usize % MEMORY;
-                if self.memory[place].0 != sum.serial {
-                    self.memory[place] = (sum.serial, self.combine(sum));
-                }
-                self.memory[place].1
+            Form::Combination(sum) if self.is_old(sum) => {
+                let hash = |serial: u32| mix(0, serial.into());
+                let kept = self.kept.find(hash(sum.serial), |kept| kept.0 == sum.serial).copied();
+                kept.map(|kept| kept.1).unwrap_or_else(|| {
+                    let id = self.recall(sum);
+                    self.kept
+                        .insert_unique(hash(sum.serial), (sum.serial, id), |kept| hash(kept.0));
+                    id
+                })
             }
+            Form::Combination(sum) => self.recall(sum),
         }
+    }
+
+    fn is_old(&self, sum: Combination) -> bool {
+        self.serial - sum.serial > OLD
+    }
+
+    fn recall(&mut self, sum: Combination) -> Id {
+        let place = sum.serial as usize % MEMORY;
+        if self.memory[place].0 != sum.serial {
+            self.memory[place] = (sum.serial, self.combine(sum, true));
+        }
+        self.memory[place].1
     }
 
     fn constant(&mut self, value: f64) -> Id {
@@ -250,37 +238,33 @@ impl Recorder {
         })
     }
 
-    fn combine(&mut self, Combination { base, vector, leading, row, .. }: Combination) -> Id {
-        let mut sum = base;
-        let mut add = |graph: &mut Graph, term| {
-            *sum.insert(sum.map_or(term, |sum| graph.push(Op::Add, &[sum, term])))
+    /// The node of a combination. Unless its coefficients may be `shared`, each gets a new node.
+    fn combine(&mut self, sum: Combination, shared: bool) -> Id {
+        let Combination { base, vector, leading, row, .. } = sum;
+        let add = |graph: &mut Graph, sum: Option<Id>, term| {
+            sum.map_or(term, |sum| graph.push(Op::Add, &[sum, term]))
         };
-        if let Some(index) = self.matrix_vector(vector) {
+        if let Some(index) = self.vectors.index(vector) {
             let dot = self.graph.append(Node::new(Op::Dot, &[index, row]));
-            return add(&mut self.graph, dot);
+            return add(&mut self.graph, base, dot);
         }
-        let mut last = 0;
-        for (position, id) in (0..).zip(vector.nodes()) {
-            let stored = self.numbers.get(row + position).filter(|_| position > 0);
-            let k = self.constant(stored.unwrap_or(leading));
+        let (key, long) = ((base, vector.first, row), vector.len >= LONG);
+        // Each term's node, and the sum up to it.
+        let mut terms =
+            if long { self.partial_sums.remove(&key).unwrap_or_default() } else { Vec::new() };
+        let mut last = terms.last().copied();
+        for position in terms.len() as u32..vector.len {
+            let id = last.and_then(|(id, _)| self.vectors.next(id)).unwrap_or(vector.first);
+            let k = self.numbers.get(row + position).filter(|_| position > 0).unwrap_or(leading);
+            let k = if shared { self.constant(k) } else { self.graph.append(Node::constant(k)) };
             let term = self.graph.push(Op::Mul, &[id, k]);
-            last = add(&mut self.graph, term);
+            last = Some((id, add(&mut self.graph, last.map(|last| last.1).or(base), term)));
+            terms.extend(last.filter(|_| long));
         }
-        last
-    }
-
-    /// The vector's index, once so many rows have multiplied it that they make a matrix. A weighted
-    /// sum over the data has a vector too, but only once.
-    fn matrix_vector(&mut self, vector: Vector) -> Option<u32> {
-        if vector.len < MIN_TERMS {
-            return None;
+        let (_, sum) = terms.get(vector.len as usize - 1).copied().or(last).unwrap_or_default();
+        if long {
+            self.partial_sums.insert(key, terms);
         }
-        let (rows, index) = self.seen.entry(vector).or_default();
-        *rows += 1;
-        if *rows == MIN_ROWS {
-            *index = Some(self.vectors.len() as u32);
-            self.vectors.push(vector);
-        }
-        *index
+        sum
     }
 }

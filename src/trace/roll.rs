@@ -9,7 +9,8 @@ use super::adjoint::{self, moderate};
 use super::data::Data;
 use super::graph::{Graph, Id, Loop, MASK, Node, Op, Role, Sink};
 use super::quadratic;
-use super::record::{Recording, Vector};
+use super::record::Recording;
+use super::rounding::delicate;
 use super::rows::{self, Addend, Group, Sum};
 
 /// A graph whose first nodes are the inputs, with its output and its data.
@@ -32,6 +33,10 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
     for (id, node) in needed().filter(|(_, node)| node.op == Op::Dot) {
         matrices[node.args[0] as usize].push((id, node.args[1]));
     }
+    let (delicate, mut divisions) = (delicate(&nodes), HashMap::<Id, usize>::new());
+    for (_, node) in needed().filter(|(_, node)| node.op == Op::Div) {
+        *divisions.entry(node.args[1]).or_default() += 1;
+    }
 
     let data = Data { numbers, indices: Vec::new() };
     let mut builder = Builder { graph: Graph::default(), data, vectors, new: HashMap::new() };
@@ -44,6 +49,10 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
                     .product(node.args[0], core::mem::take(&mut matrices[node.args[0] as usize]));
                 continue;
             }
+            (_, Op::Div, _) if !delicate[id as usize] => {
+                let [a, b] = [0, 1].map(|i| builder.new[&node.args[i]]);
+                quotient(&mut builder.graph, &builder.data, [a, b], divisions[&node.args[1]] > 1)
+            }
             _ => builder.graph.simplified(node.map(|id| builder.new[&id])),
         };
         builder.new.insert(id, new);
@@ -55,7 +64,7 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
 fn needed(recording: &Recording, sums: &BTreeMap<Id, Sum>) -> Vec<bool> {
     let mut needed: Vec<_> = recording.nodes.iter().map(|node| node.op == Op::Input).collect();
     needed[recording.output as usize] = true;
-    for id in recording.vectors.iter().flat_map(|vector| vector.nodes()) {
+    for &id in recording.vectors.iter().flatten() {
         needed[id as usize] = true;
     }
     for (id, node) in recording.nodes.iter().enumerate().rev() {
@@ -78,14 +87,14 @@ fn needed(recording: &Recording, sums: &BTreeMap<Id, Sum>) -> Vec<bool> {
 struct Builder {
     graph: Graph,
     data: Data,
-    vectors: Vec<Vector>,
+    vectors: Vec<Vec<Id>>,
     /// The new node of each old one.
     new: HashMap<Id, Id>,
 }
 
 impl Builder {
     fn vector(&self, index: u32) -> impl Iterator<Item = Id> {
-        self.vectors[index as usize].nodes().map(|id| self.new[&id])
+        self.vectors[index as usize].iter().map(|id| self.new[id])
     }
 
     /// Computes all at once the rows of a matrix that are in no sum's loop.
@@ -123,12 +132,22 @@ impl Builder {
 
     fn sum_of_rows(&mut self, group: &Group) -> Loop {
         let (mut body, mut leaves, mut new) = (Graph::default(), Leaves::default(), Vec::new());
-        for &node in &group.shape {
-            let node = match node.op {
-                Op::Column | Op::Gather | Op::Dot => leaves.get(self, node, group),
-                _ => node.map(|id| new[id as usize]),
+        let mut varies = Vec::<bool>::new();
+        for (&node, delicate) in group.shape.iter().zip(delicate(&group.shape)) {
+            let own = if node.op.varies_by_row() {
+                leaves.get(self, node, group)
+            } else {
+                node.map(|id| new[id as usize])
             };
-            new.push(body.simplified(node));
+            new.push(match own {
+                Node { op: Op::Div, args: [a, b, _] } if !delicate => {
+                    quotient(&mut body, &self.data, [a, b], !varies[node.args[1] as usize])
+                }
+                _ => body.simplified(own),
+            });
+            varies.push(
+                own.op.varies_by_row() || node.operands().iter().any(|&id| varies[id as usize]),
+            );
         }
         let root = new[new.len() - 1];
         let mut sinks = value_sinks(&body, root);
@@ -136,6 +155,19 @@ impl Builder {
         let (operands, rows) = (leaves.operands, group.rows);
         Loop { role: Role::Sum, rows, outputs: 1 + operands.len(), operands, body, sinks }
     }
+}
+
+/// a/b. Division is slow, so a divisor that is a constant or `recurs` gives way to its reciprocal.
+fn quotient(graph: &mut Graph, data: &Data, [a, b]: [Id; 2], recurs: bool) -> Id {
+    let reciprocal = match graph[b].value().map(|k| data.numbers.reciprocal(k)) {
+        Some(Some(k)) => graph.constant(k),
+        None if recurs => {
+            let one = graph.constant(1.0);
+            graph.push(Op::Div, &[one, b])
+        }
+        _ => return graph.push(Op::Div, &[a, b]),
+    };
+    graph.simplified(Node::new(Op::Mul, &[a, reciprocal]))
 }
 
 /// The leaves of a loop's body, and the operands that they refer to.

@@ -18,7 +18,7 @@ pub(super) const MIN_ROWS: usize = 8;
 /// A shorter sum is arithmetic within a row.
 const MIN_ADDENDS: u8 = 16;
 /// The most addends in one row, as in `sum += y * eta; sum -= eta.softplus()`.
-const MAX_JOINED: u32 = 4;
+const MAX_JOINED: u32 = 8;
 
 /// A term of a sum, which may occur in it several times.
 #[derive(Clone, Copy)]
@@ -116,8 +116,9 @@ impl<'a> Owners<'a> {
             if node.op == Op::Dot
                 && !core::mem::replace(&mut multiplied[node.args[0] as usize], true)
             {
-                let vector = recording.vectors[node.args[0] as usize];
-                vector.nodes().for_each(|id| owners.spans[id as usize] = Span::SHARED);
+                recording.vectors[node.args[0] as usize]
+                    .iter()
+                    .for_each(|&id| owners.spans[id as usize] = Span::SHARED);
             }
             if span.is_short() && !matches!(node.op, Op::Input | Op::Constant) {
                 owners.join(span);
@@ -153,7 +154,8 @@ impl<'a> Owners<'a> {
     /// Puts neighbours that share a node in one row, unless they are alike, and so two rows.
     fn join(&mut self, Span(first, last): Span) {
         let op = |addend: u32| self.nodes[self.addends[addend as usize].node as usize].op;
-        if op(first) != op(last) && self.sum_of(first).contains(&last) {
+        if (first..last).any(|addend| op(addend) != op(last)) && self.sum_of(first).contains(&last)
+        {
             let reach = &mut self.reach[first as usize];
             *reach = (*reach).max((last - first) as u8);
         }
@@ -280,7 +282,7 @@ impl Sizes {
     fn of(Recording { nodes, output, vectors, .. }: &Recording) -> Self {
         let mut uses = vec![0_u8; nodes.len()];
         uses[*output as usize] = 1;
-        vectors.iter().flat_map(|vector| vector.nodes()).for_each(|id| uses[id as usize] = 2);
+        vectors.iter().flatten().for_each(|&id| uses[id as usize] = 2);
         for (id, node) in nodes.iter().enumerate().rev() {
             for &operand in node.operands() {
                 let live = uses[id].min(1);

@@ -88,6 +88,11 @@ pub(super) fn apply(op: Op, operands: [&Term; 3]) -> Term {
     })
 }
 
+/// Counts what is no operation, but may be all that a loop does.
+pub(super) fn count() {
+    CURRENT.with_borrow_mut(|session| session.as_mut().map(|session| session.count()));
+}
+
 /// The most operations that a density may do on symbols, and the most nodes that they may make.
 const MAX_OPERATIONS: u32 = 1 << 28;
 const MAX_NODES: usize = 1 << 26;
@@ -142,7 +147,8 @@ impl Drop for Scope {
 
 /// What came of a trace.
 pub(super) enum Outcome {
-    Recorded(Recording),
+    /// With the number of operations.
+    Recorded(Recording, u32),
     Spoilt(Untraced),
     TooLong,
 }
@@ -162,7 +168,9 @@ pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Term) -> O
     let Some((session, output)) = session.zip(output) else { return Outcome::TooLong };
     let reason = open().iter().find(|entry| entry.0 == scope.trace).and_then(|entry| entry.1);
     match (reason, session.owns(&output)) {
-        (None, true) => Outcome::Recorded(session.recorder.finish(&output.form)),
+        (None, true) => {
+            Outcome::Recorded(session.recorder.finish(&output.form), session.operations)
+        }
         (reason, _) => Outcome::Spoilt(reason.unwrap_or(Untraced::Escaped)),
     }
 }

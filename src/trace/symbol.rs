@@ -7,7 +7,7 @@ use core::ops::{
 
 use super::Untraced;
 use super::graph::Op;
-use super::session::{Term, apply, interfere};
+use super::session::{Term, apply, count, interfere};
 use crate::real::Mask;
 use crate::{Real, Scalar};
 
@@ -78,6 +78,7 @@ impl Mask for Condition {
     }
 
     fn maybe(self) -> bool {
+        count();
         self.known().unwrap_or(true)
     }
 }

@@ -91,13 +91,13 @@ fn a_failure_stops_the_chain_and_keeps_its_cause() {
     let walk = MetropolisHastings::new(RandomWalk::new(1.0).unwrap());
     let mut chain = Chain::new(target.clone(), walk, vec![0.0; 2], rng.clone()).unwrap();
     let error = chain.by_ref().take(1000).find_map(Result::err).unwrap();
-    assert!(error.to_string().contains("`Batched::failure`"), "{error}");
-    assert_eq!(target.failure().as_deref(), Some("no route"));
+    assert!(error.to_string().contains("`Batched::take_failure`"), "{error}");
+    assert_eq!(target.take_failure().as_deref(), Some("no route"));
     assert!(chain.state().iter().all(|x| x.abs() <= 2.0));
 
     let error =
         Tuner::in_box(target.clone(), vec![-5.0; 2], vec![5.0; 2]).unwrap().tune().unwrap_err();
-    assert!(error.to_string().contains("`Batched::failure`"), "{error}");
+    assert!(error.to_string().contains("`Batched::take_failure`"), "{error}");
     let error = Chain::new(target, walk, vec![0.0; 3], rng).unwrap_err();
     assert_eq!(error.to_string(), "the state has length 3: give it length 2");
 }

@@ -69,6 +69,30 @@ fn an_infinite_slope_meets_a_zero() {
 }
 
 #[test]
+fn rounding_does_not_carry_a_zero_out_of_a_domain() {
+    // x/x and 10·0.1 are 1, but not by a reciprocal or in a fused product.
+    let share = density!(|x| {
+        let (weight, total) = (x[0].exp(), x[0].exp() + x[1].exp());
+        x[1] / total + (R::lit(1.0) - weight / total).ln()
+    });
+    let clamped = density!(|x| (R::lit(1.0) - x[0].min(R::lit(10.0)) * R::lit(0.1)).ln());
+    let underflow = density!(|x| x[0].exp().ln() - (x[0].exp() + x[1].exp()).ln());
+    let start = vec![0.0; 2];
+    for traced in
+        [Batched::traced(share, &start).unwrap(), Batched::traced(clamped, &start).unwrap()]
+    {
+        crate::operations(&traced);
+        for far in 40..60 {
+            assert_eq!(results_in_lanes(&traced, &[far.into(), 0.0])[0], -INFINITY);
+        }
+    }
+    // Not +∞, which would stop a tuned kernel.
+    assert!(
+        results_in_lanes(&Batched::traced(underflow, &start).unwrap(), &[-800.0; 2])[0].is_nan()
+    );
+}
+
+#[test]
 fn a_parameter_that_is_never_used_has_slope_zero() {
     gives!([5.0, 2.0, 7.0], [4.0, 0.0, 4.0, 0.0], |x| x[1].square());
     gives!([5.0], [1.5, 0.0], |_x| R::lit(1.5));

@@ -20,6 +20,8 @@ enum Style {
     Softmax,
     Groups,
     NormalGroups,
+    Scaled,
+    ManyAddends,
     TwoSums,
     Lagged,
 }
@@ -49,6 +51,8 @@ impl<F: Scalar> Density<Vec<F>, F> for Regression<F> {
         let dot =
             |b: &[R], row: &[F]| b.iter().zip(row).fold(R::lit(0.0), |sum, (&b, &x)| sum + b * x);
         let (mut sum, mut other, sd) = (R::lit(0.0), R::lit(0.0), p[COLUMNS].exp());
+        let scaled: Vec<_> =
+            p.iter().zip(1..).map(|(&b, j)| b * F::lit(1.0 / f64::from(j))).collect();
         for (i, row) in self.x.chunks(COLUMNS).enumerate() {
             let (eta, hit, y) = (dot(p, row), row[2] > row[3], R::splat(row[2] * row[3]));
             match self.style {
@@ -65,6 +69,19 @@ impl<F: Scalar> Density<Vec<F>, F> for Regression<F> {
                 Softmax => sum += eta - eta.log_add_exp(dot(&p[COLUMNS..], row)),
                 Groups => sum += log_pdf::student_t(y, R::lit(4.0), eta + p[COLUMNS + i % 7], sd),
                 NormalGroups => sum += log_pdf::normal(y, eta + p[COLUMNS + i * i % 5], sd),
+                Scaled => sum += log_pdf::bernoulli_logit(hit, dot(&scaled, row)),
+                ManyAddends => {
+                    for term in [
+                        eta.sin(),
+                        eta.cos(),
+                        -eta.exp(),
+                        eta.softplus(),
+                        eta.tanh(),
+                        (eta * y).sin(),
+                    ] {
+                        sum += term;
+                    }
+                }
                 TwoSums => (sum, other) = (sum + eta.sin(), other + eta.exp()),
                 Lagged => (sum, other) = (sum - (eta - other * p[COLUMNS]).square(), eta),
             }
@@ -79,7 +96,7 @@ fn point<F: Scalar>() -> Vec<F> {
     (0..2 * COLUMNS).map(|i| F::lit(0.2 * (i as f64).sin())).collect()
 }
 
-const IN_ONE_LOOP: [Style; 10] = [
+const IN_ONE_LOOP: [Style; 12] = [
     Logit,
     TwoAddends,
     Bracketed,
@@ -90,6 +107,8 @@ const IN_ONE_LOOP: [Style; 10] = [
     Softmax,
     Groups,
     NormalGroups,
+    Scaled,
+    ManyAddends,
 ];
 
 #[test]
@@ -171,6 +190,54 @@ fn a_large_offset_costs_a_normal_regression_no_more_digits_than_its_data_lose() 
     // A residual is good to half the spacing of the floats at 10⁹. The normal equations would be
     // good to 4000·10¹⁸·epsilon, which is more than the sum.
     assert_close(&results(&traced, &[1e9, 3.0])[..1], &[-4000.0], 4.0 * 1e9 * f64::EPSILON);
+}
+
+#[test]
+fn sigma_points_take_columns_that_vanish_or_repeat_and_leave_weights_alone() {
+    let basis = density!(|b| (0..300).fold(R::lit(0.0), |sum, i| {
+        let bump = |j: i32| R::lit((-f64::from(i / 10 - j / 2 * 2).powi(2)).exp());
+        let fit = b.iter().zip(0..).fold(R::lit(0.0), |fit, (&b, j)| fit + b * bump(j));
+        sum - (fit - R::lit(f64::from(i).sin())).square()
+    }));
+    assert!(crate::operations(&agrees_with_duals(basis, &point::<f64>()[..30], 3000.0)) < 4000);
+
+    let missing = density!(|b| (0..300).fold(R::lit(0.0), |sum, i| {
+        let [weight, y] = if i % 9 == 0 { [0.0, 1e9] } else { [1.0, 2.0 + f64::from(i).sin()] };
+        sum + R::lit(weight) * (b[0] - b[0].exp() * R::lit(y))
+    }));
+    agrees_with_duals(missing, &[0.3], 300.0);
+}
+
+#[test]
+fn a_cumulative_sum_is_traced_in_linear_time() {
+    let walk = density!(|z| {
+        let levels = z.iter().scan(R::lit(0.0), |level, &z| {
+            Some(*level + z * R::lit(0.1)).inspect(|new| *level = *new)
+        });
+        levels.collect::<Vec<_>>().iter().fold(R::lit(0.0), |sum, level| sum + level.cos())
+    });
+    agrees_with_duals(walk, &point::<f64>(), 1000.0);
+    // Each prefix by itself would be 5·10⁹ terms, and this test would not end.
+    assert!(crate::operations(&Batched::traced(walk, &vec![0.01; 100_000]).unwrap()) < 1_500_000);
+}
+
+#[test]
+fn a_matrix_by_columns_with_repeated_values_stays_a_loop() {
+    const ROWS: usize = 3000;
+    let model = density!(|b| {
+        let mut eta = vec![R::lit(0.0); ROWS];
+        for (j, &b) in b.iter().enumerate() {
+            for (i, eta) in eta.iter_mut().enumerate() {
+                *eta += b * R::lit((((i * (j + 3)) as f64).sin() * 100.0).round() / 100.0);
+            }
+        }
+        eta.iter().fold(R::lit(0.0), |sum, eta| sum - eta.softplus())
+    });
+    let x = &point::<f64>()[..10];
+    agrees_with_duals(model, x, 1e5);
+    let mut traced = None;
+    let kept = allocation_counter::measure(|| traced = Batched::traced(model, &x.to_vec()).ok());
+    assert!(kept.bytes_current < 3 * 8 * 10 * ROWS as i64, "{kept:?}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 
 use regenmc::batch::{BatchTarget, Evaluation, Untraced};
+use regenmc::density::log_pdf;
 use regenmc::real::Mask;
 use regenmc::{Batched, Density, Error, Real};
 
@@ -84,6 +85,16 @@ fn a_symbol_outside_its_trace_spoils_it() {
 fn code_that_changes_between_calls_is_not_frozen() {
     static CALLS: AtomicU32 = AtomicU32::new(0);
     untraced(density!(|x| x[0] + R::lit(CALLS.fetch_add(1, Relaxed).into())), Untraced::Mismatch);
+}
+
+#[test]
+fn overflow_near_the_start_or_a_long_sum_is_no_mismatch() {
+    let years = density!(|b| log_pdf::poisson(3, (b[0] * R::lit(2020.0)).exp()));
+    crate::operations(&Batched::traced(years, &vec![0.0_f32]).unwrap());
+    let long = density!(|b| (0..1_000_000).fold(R::lit(0.0), |sum, i| {
+        sum + log_pdf::normal(R::lit(f64::from(i % 1009) / 500.0), b[0], R::lit(1.0))
+    }));
+    crate::operations(&Batched::traced(long, &vec![0.0_f32]).unwrap());
 }
 
 #[test]
