@@ -102,34 +102,47 @@ macro_rules! ziggurat {
             /// Finishes a draw that fell in the tail, or where the curve crosses its box.
             #[cold]
             fn edge<const IS_NORMAL: bool>(rng: &mut impl Rng, mut bits: $bits) -> $float {
+                for _ in 0..TRIES {
+                    if let Some(x) = try_edge::<IS_NORMAL>(rng, bits) {
+                        return x;
+                    }
+                    bits = rng.$next();
+                }
+                if IS_NORMAL { NORMAL_WIDTHS[1] } else { EXPONENTIAL_WIDTHS[1] }
+            }
+
+            /// In the loop, its constants would be saved on the stack where firmware's is deepest.
+            #[inline(never)]
+            fn try_edge<const IS_NORMAL: bool>(rng: &mut impl Rng, bits: $bits) -> Option<$float> {
                 let (widths, area) = match IS_NORMAL {
                     true => (&NORMAL_WIDTHS, NORMAL.area as $float),
                     false => (&EXPONENTIAL_WIDTHS, EXPONENTIAL.area as $float),
                 };
                 let curve = |x: $float| Real::exp(if IS_NORMAL { -0.5 * x * x } else { -x });
-                let tail = widths[1];
-                for _ in 0..TRIES {
-                    let (layer, x, inside) = place(widths, bits);
-                    if inside {
-                        return x;
-                    }
-                    let u = uniform(rng.$next());
-                    if layer == 0 {
-                        return if IS_NORMAL { normal_tail(rng, tail) } else { tail - Real::ln(u) };
-                    }
-                    if curve(widths[layer]) + u * area / widths[layer] < curve(x) {
-                        return x;
-                    }
-                    bits = rng.$next();
+                let (layer, x, inside) = place(widths, bits);
+                if inside {
+                    return Some(x);
                 }
-                tail
+                let (u, tail) = (uniform(rng.$next()), widths[1]);
+                if layer == 0 {
+                    return Some(if IS_NORMAL {
+                        normal_tail(rng, tail)
+                    } else {
+                        tail - Real::ln(u)
+                    });
+                }
+                (u * area / widths[layer] + curve(widths[layer]) < curve(x)).then_some(x)
             }
 
             fn normal_tail(rng: &mut impl Rng, tail: $float) -> $float {
-                let mut exponential = || -Real::ln(uniform(rng.$next()));
+                // Apart for the same reason.
+                #[inline(never)]
+                fn by_inversion(rng: &mut impl Rng) -> $float {
+                    -Real::ln(uniform(rng.$next()))
+                }
                 for _ in 0..TRIES {
-                    let excess = exponential() / tail;
-                    if excess * excess < 2.0 * exponential() {
+                    let excess = by_inversion(rng) / tail;
+                    if excess * excess < 2.0 * by_inversion(rng) {
                         return tail + excess;
                     }
                 }
