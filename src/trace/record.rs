@@ -98,7 +98,7 @@ impl Recorder {
 
     /// Records `op` on as many of the `operands` as it takes, which are not all constants.
     #[inline(always)]
-    pub(super) fn apply(&mut self, op: Op, operands: [&Form; 3]) -> Form {
+    pub(super) fn apply(&mut self, op: Op, operands: [&Form; 3], result: &mut Form) {
         let [a, b, _] = operands;
         let product = |form: &Form| match *form {
             Form::Combination(Combination { base: None, vector, leading, .. }) => {
@@ -106,35 +106,31 @@ impl Recorder {
             }
             _ => None,
         };
-        match (op, a, b) {
-            (Op::Mul, x, &Form::Constant(k)) | (Op::Mul, &Form::Constant(k), x) => self.scale(x, k),
-            _ => match (op, product(a), product(b)) {
-                (Op::Add, _, Some((id, k))) => self.extend(a, id, k),
-                (Op::Sub, _, Some((id, k))) => self.extend(a, id, -k),
-                (Op::Add, Some((id, k)), _) => self.extend(b, id, k),
-                _ => self.plain(op, operands),
-            },
+        match (op, a, b, product(a), product(b)) {
+            (Op::Mul, x, &Form::Constant(k), ..) | (Op::Mul, &Form::Constant(k), x, ..) => {
+                let id = self.node(x);
+                *result = self.begin(None, id, k);
+            }
+            (Op::Add, sum, _, _, Some((id, k))) | (Op::Add, _, sum, Some((id, k)), _) => {
+                self.extend(sum, id, k, result);
+            }
+            (Op::Sub, sum, _, _, Some((id, k))) => self.extend(sum, id, -k, result),
+            _ => *result = Form::Node(self.plain(op, operands)),
         }
     }
 
-    fn plain(&mut self, op: Op, operands: [&Form; 3]) -> Form {
+    fn plain(&mut self, op: Op, operands: [&Form; 3]) -> Id {
         let mut ids = [0; 3];
         for (id, &form) in ids[..op.arity()].iter_mut().zip(&operands) {
             *id = self.node(form);
         }
         let negated = |id: Id| (self.graph[id].op == Op::Neg).then(|| self.graph[id].args[0]);
-        Form::Node(match (op, negated(ids[0]), negated(ids[1])) {
+        match (op, negated(ids[0]), negated(ids[1])) {
             (Op::Neg, Some(x), _) => x,
             (Op::Add, _, Some(x)) => self.graph.push(Op::Sub, &[ids[0], x]),
             (Op::Sub, _, Some(x)) => self.graph.push(Op::Add, &[ids[0], x]),
             _ => self.graph.push(op, &ids),
-        })
-    }
-
-    #[inline(always)]
-    fn scale(&mut self, x: &Form, k: f64) -> Form {
-        let id = self.node(x);
-        self.begin(None, id, k)
+        }
     }
 
     #[inline(always)]
@@ -151,11 +147,11 @@ impl Recorder {
 
     /// `sum` + `k`·`id`.
     #[inline(always)]
-    fn extend(&mut self, sum: &Form, id: Id, k: f64) -> Form {
+    fn extend(&mut self, sum: &Form, id: Id, k: f64, result: &mut Form) {
         if let Form::Combination(sum) = sum
             && let Some(longer) = self.lengthen(*sum, id, k)
         {
-            return self.issue(longer);
+            return *result = self.issue(longer);
         }
         let base = match *sum {
             Form::Constant(0.0) => None,
@@ -165,7 +161,7 @@ impl Recorder {
             }
             _ => Some(self.node(sum)),
         };
-        self.begin(base, id, k)
+        *result = self.begin(base, id, k);
     }
 
     /// The combination with one more term, if its nodes stay a vector and its coefficients side by

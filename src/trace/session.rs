@@ -67,25 +67,28 @@ pub(super) fn interfere(term: Option<&Term>, reason: Untraced) {
     }
 }
 
-/// Records an operation on as many of the `operands` as it takes, which are not all constants.
-pub(super) fn apply(op: Op, operands: [&Term; 3]) -> Term {
-    let unusable = |trace| Term { trace, form: Form::Node(0) };
-    let mut result = None;
-    CURRENT.with_borrow_mut(|session| {
-        let Some(session) = session else { return };
+/// Records an operation on as many of the `operands` as it takes, which are not all constants. The
+/// `result` is written in place, since copying a term that was just made stalls the processor.
+pub(super) fn apply(op: Op, operands: [&Term; 3], result: &mut Term) {
+    let mut recorded = false;
+    let owned = CURRENT.with_borrow_mut(|session| {
+        let Some(session) = session else { return false };
         session.count();
-        if operands.iter().all(|term| session.owns(term)) {
-            let (trace, forms) = (session.trace, operands.map(|term| &term.form));
-            result = Some(match session.spoilt {
-                true => unusable(trace),
-                false => Term { trace, form: session.recorder.apply(op, forms) },
-            });
+        let owned = operands.iter().all(|term| session.owns(term));
+        recorded = owned && !session.spoilt;
+        if recorded {
+            result.trace = session.trace;
+            session.recorder.apply(op, operands.map(|term| &term.form), &mut result.form);
         }
+        owned
     });
-    result.unwrap_or_else(|| {
+    if !owned {
         operands.iter().for_each(|term| interfere(Some(term), Untraced::Escaped));
-        unusable(operands.iter().find(|term| !term.is_constant()).map_or(0, |term| term.trace))
-    })
+    }
+    if !recorded {
+        // The trace is spoilt, so it only matters that this is no constant.
+        *result = *operands.into_iter().find(|term| !term.is_constant()).unwrap_or(operands[0]);
+    }
 }
 
 /// Counts what is no operation, but may be all that a loop does.

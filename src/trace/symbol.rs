@@ -28,19 +28,20 @@ impl<V> Debug for Symbol<V> {
 }
 
 impl<V> Symbol<V> {
-    /// The result of an operation, unless all of its operands are constants.
+    /// Makes this constant the result of an operation, unless all of its operands are constants too.
     #[inline(always)]
-    fn recorded(value: V, op: Op, operands: &[&Term]) -> Option<Self> {
-        let padded = [0, 1, 2].map(|i| operands[i % operands.len()]);
-        (!operands.iter().all(|term| term.is_constant()))
-            .then(|| Self { value, term: apply(op, padded) })
+    fn recorded(mut self, op: Op, operands: &[&Term]) -> Self {
+        if !operands.iter().all(|term| term.is_constant()) {
+            apply(op, [0, 1, 2].map(|i| operands[i % operands.len()]), &mut self.term);
+        }
+        self
     }
 }
 
 impl<F: Scalar> Symbol<F> {
-    #[inline]
+    #[inline(always)]
     fn new(value: F, op: Op, operands: &[&Term]) -> Self {
-        Self::recorded(value, op, operands).unwrap_or_else(|| Self::splat(value))
+        Self::splat(value).recorded(op, operands)
     }
 }
 
@@ -50,7 +51,7 @@ type Condition = Symbol<bool>;
 impl Condition {
     fn of(value: bool, op: Op, operands: &[&Term]) -> Self {
         let constant = if value { Self::ALL } else { Self::NONE };
-        Self::recorded(value, op, operands).unwrap_or(constant)
+        constant.recorded(op, operands)
     }
 
     fn known(self) -> Option<bool> {
