@@ -56,6 +56,9 @@ pub(super) struct Recording {
     pub(super) vectors: Vec<Vec<Id>>,
 }
 
+/// The base, the first node and the row of a sum.
+type SumKey = (Option<Id>, Id, u32);
+
 pub(super) struct Recorder {
     graph: Graph,
     numbers: Numbers,
@@ -65,8 +68,8 @@ pub(super) struct Recorder {
     memory: Box<[(u32, Id); MEMORY]>,
     /// The nodes of old combinations, such as scaled coefficients, which must stay the same.
     kept: HashTable<(u32, Id)>,
-    /// By base, first node and row. Without them a cumulative sum would take quadratic time.
-    partial_sums: HashMap<(Option<Id>, Id, u32), Vec<(Id, Id)>>,
+    /// Without them a cumulative sum would take quadratic time.
+    partial_sums: HashMap<SumKey, Vec<(Id, Id)>>,
 }
 
 impl Recorder {
