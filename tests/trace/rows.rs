@@ -225,7 +225,7 @@ fn a_cumulative_sum_is_traced_in_linear_time() {
 fn a_matrix_by_columns_with_repeated_values_stays_a_loop() {
     const ROWS: usize = 3000;
     let model = density!(|b| {
-        let mut eta = vec![R::lit(0.0); ROWS];
+        let mut eta = [R::lit(0.0); ROWS];
         for (j, &b) in b.iter().enumerate() {
             for (i, eta) in eta.iter_mut().enumerate() {
                 *eta += b * R::lit((((i * (j + 3)) as f64).sin() * 100.0).round() / 100.0);
