@@ -130,6 +130,12 @@ impl Recorder {
         let negated = |id: Id| (self.graph[id].op == Op::Neg).then(|| self.graph[id].args[0]);
         match (op, negated(ids[0]), negated(ids[1])) {
             (Op::Neg, Some(x), _) => x,
+            // The same bits as x − x, as on a distance matrix's diagonal, but no ∞ − ∞ in the slope.
+            (Op::Sub, ..) if ids[0] == ids[1] => {
+                let zero = self.constant(0.0);
+                let product = self.graph.push(Op::Mul, &[ids[0], zero]);
+                self.graph.push(Op::Abs, &[product])
+            }
             (Op::Add, _, Some(x)) => self.graph.push(Op::Sub, &[ids[0], x]),
             (Op::Sub, _, Some(x)) => self.graph.push(Op::Add, &[ids[0], x]),
             _ => self.graph.push(op, &ids),

@@ -64,6 +64,11 @@ fn an_infinite_slope_meets_a_zero() {
     gives!([0.0, 0.0], [0.0, 0.0, 0.0], |x| (x[0].square() + x[1].square()).sqrt());
     gives!([0.0, 2.0], [2.0, 0.0, 1.0], |x| x[0].sqrt() * R::lit(0.0) + x[1]);
     gives!([3.0, 2.0], [2.0, 0.0, 1.0], |x| (x[0] * R::lit(0.0)).sqrt() + x[1]);
+    // The diagonal of a matrix of distances.
+    gives!([3.0, 2.0], [2.0, 0.0, 1.0], |x| {
+        let distances = x.iter().zip(x).map(|(&a, &b)| (a - b).abs().sqrt());
+        distances.fold(x[1], |sum, distance| sum + distance)
+    });
     // A component of weight 0 in a mixture.
     gives!([3.0, 2.0], [2.0, 0.0, 1.0], |x| (x[0] + R::lit(0.0).ln()).log_add_exp(x[1]));
 }

@@ -1,6 +1,7 @@
 //! An expression made from any bytes, and the comparison of its program with its own code.
 
 use regenmc::batch::{BatchTarget, Evaluation};
+use regenmc::real::Mask;
 use regenmc::{Batched, Density, Gradient, Real, Scalar};
 
 const DIMENSION: usize = 6;
@@ -34,7 +35,10 @@ fn hash(a: u64, b: u64) -> u64 {
 struct Stack<R: Real> {
     values: Vec<R>,
     jitter: (f64, u64),
+    /// Whether all were moderate.
     moderate: R::Mask,
+    /// Whether a root or a power of 0 was taken, whose slope can be infinite.
+    steep: R::Mask,
 }
 
 impl<R: Real> Stack<R> {
@@ -58,6 +62,9 @@ impl<R: Real> Stack<R> {
         for &[op, a, b, c] in steps {
             let (k, [a, b, c]) =
                 (R::lit(f64::from(c as i8) / 16.0), [a % 4, b, c].map(|i| self.back(i)));
+            if matches!(op % 36, 17 | 30) {
+                self.steep = self.steep | a.is_eq(R::lit(0.0));
+            }
             self.values.push(match op % 36 {
                 0..3 => a + b,
                 3..5 => a - b,
@@ -112,10 +119,9 @@ impl Expression {
         (hash(row as u64, column as u64) % self.levels) as f64 * 4.0 / self.levels as f64 - 1.0
     }
 
-    /// The value, and whether all on the way to it were moderate.
-    fn evaluate<R: Real>(&self, x: &[R]) -> (R, R::Mask) {
-        let mut stack =
-            Stack { values: x.to_vec(), jitter: self.jitter, moderate: regenmc::real::Mask::ALL };
+    fn evaluate<R: Real>(&self, x: &[R]) -> (R, Stack<R>) {
+        let (values, jitter) = (x.to_vec(), self.jitter);
+        let mut stack = Stack { values, jitter, moderate: Mask::ALL, steep: Mask::NONE };
         stack.run(&self.steps[0]);
         let shared = stack.values.clone();
         let (mut sums, mut previous) = ([R::lit(0.0); 2], x[0]);
@@ -140,7 +146,7 @@ impl Expression {
         }
         stack.values.truncate(shared.len());
         stack.values.extend(sums.iter().rev().take(self.rows));
-        (stack.run(&self.steps[2]), stack.moderate)
+        (stack.run(&self.steps[2]), stack)
     }
 }
 
@@ -176,12 +182,12 @@ impl Expression {
         for pattern in 0..16 {
             let size = epsilon * if pattern % 2 == 0 { 16.0 } else { -16.0 };
             let shaken = Self { jitter: (size, (pattern / 2) << 24), ..self.clone() };
-            shaken.evaluate::<F>(&x[..DIMENSION]).1.then_some(())?;
-            for ((tolerance, exact), found) in
-                tolerances.iter_mut().zip(&exact).zip(results(&shaken, &x))
-            {
-                (exact.is_finite() == found.is_finite()).then_some(())?;
-                *tolerance = tolerance.max(16.0 * (found - exact).abs());
+            shaken.evaluate::<F>(&x[..DIMENSION]).1.moderate.then_some(())?;
+            for (i, found) in results(&shaken, &x).into_iter().enumerate() {
+                (exact[i].is_finite() == found.is_finite()).then_some(())?;
+                tolerances[i] = tolerances[i].max(16.0 * (found - exact[i]).abs());
+                // Beside a pole, or after a chaotic recurrence, the errors tried bound nothing.
+                (!found.is_finite() || (found - exact[i]).abs() < MODERATE).then_some(())?;
             }
         }
         Some(exact.into_iter().zip(tolerances).collect())
@@ -203,10 +209,13 @@ impl Expression {
 
         let Some(expected) = self.expected::<F>() else { return false };
         let finite = expected[0].0.is_finite();
+        // Infinite slopes that cancel give NaN in a reverse sweep, and a number in a forward one.
+        let steep = self.evaluate::<F>(&x[..DIMENSION]).1.steep;
         for found in [results(&traced, &x), in_lanes].iter().chain(&value_alone) {
             assert_eq!(found[0].is_finite(), finite, "{found:?}, not {expected:?}: {self:?}");
             for (found, &(exact, tolerance)) in found.iter().zip(&expected) {
-                let close = !finite || !exact.is_finite() || (found - exact).abs() <= tolerance;
+                let open = !finite || !exact.is_finite() || (steep && found.is_nan());
+                let close = open || (found - exact).abs() <= tolerance;
                 assert!(close, "{found:e}, not {exact:e} ± {tolerance:e}: {self:?}");
             }
         }
