@@ -14,8 +14,9 @@ pub(crate) mod plan;
 pub(crate) mod progress;
 mod quantities;
 mod record;
-mod report;
+pub(crate) mod report;
 pub(crate) mod stack;
+pub(crate) mod table;
 
 use alloc::boxed::Box;
 use alloc::format;

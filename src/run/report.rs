@@ -8,6 +8,7 @@ use core::fmt::{self, Display};
 use super::block::Part;
 use super::monitor::Mixing;
 use super::plan::DEFAULT_TOURS;
+use super::table::{self, magnitude, rounded};
 use crate::estimate::error_bar::Unchecked;
 use crate::estimate::mixing::{Scatter, Verdict};
 use crate::kernel::Counts;
@@ -39,7 +40,7 @@ const MAX_DRIFT: f64 = 4.0;
 ///
 /// It prints as a table for people and for `awk`. A row starts with the name, the estimate and its
 /// standard error, to two digits. `NA` stands for what is withheld, and lines that start with `#`
-/// say why.
+/// say why. How the run went comes last.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report<F = f64> {
@@ -188,25 +189,6 @@ fn rate(successes: u64, tries: u64) -> Option<f64> {
     (tries > 0).then(|| successes as f64 / tries as f64)
 }
 
-/// The power of ten of the leading digit, after rounding to two digits.
-fn magnitude(x: f64) -> i32 {
-    format!("{x:.1e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
-}
-
-/// `x`, rounded to a multiple of 10^`place`.
-fn rounded(x: f64, place: i32) -> String {
-    let unit = libm::pow(10.0, place.into());
-    let near = libm::round(x / unit) * unit + 0.0;
-    match place {
-        -9..=0 => format!("{near:.*}", -place as usize),
-        1..=6 => format!("{near:.0}"),
-        _ => format!(
-            "{near:.*e}",
-            (magnitude(near) - place).clamp(0, 16) as usize * usize::from(near != 0.0)
-        ),
-    }
-}
-
 /// A value with no error bar: to four digits or to two of its untrusted error, whichever are more.
 fn unchecked<F: Scalar>(value: F, error: F) -> String {
     if error > F::epsilon() * value.abs() && error.is_finite() {
@@ -223,7 +205,7 @@ fn printable(name: &str) -> String {
     name.chars().map(escaped).collect()
 }
 
-fn cells<F: Scalar>(name: &str, estimate: Estimate<F>, scale: F) -> [String; 6] {
+pub(crate) fn cells<F: Scalar>(name: &str, estimate: Estimate<F>, scale: F) -> [String; 6] {
     let (name, missing) = (printable(name), || String::from("NA"));
     let (Ok(error), Ok((low, high))) = (estimate.error, estimate.interval()) else {
         return [
@@ -244,24 +226,12 @@ fn cells<F: Scalar>(name: &str, estimate: Estimate<F>, scale: F) -> [String; 6] 
 
 impl<F: Scalar> Display for Report<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let header = ["quantity", "estimate", "error", "2.5%", "97.5%", "ess"].map(String::from);
+        let header =
+            ["quantity", "mean", "error", "mean_low", "mean_high", "ess"].map(String::from);
         let scales = self.scales.iter().copied().chain(core::iter::repeat(F::lit(0.0)));
         let rows = self.rows().zip(scales).map(|((name, row), scale)| cells(name, row, scale));
         let table: Vec<_> = [header].into_iter().chain(rows).collect();
-        let widths: [usize; 6] = core::array::from_fn(|column| {
-            table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-        });
-        for row in &table {
-            write!(f, "{:<1$}", row[0], widths[0])?;
-            for (cell, width) in row.iter().zip(widths).skip(1) {
-                write!(f, "  {cell:>width$}")?;
-            }
-            writeln!(f)?;
-        }
-        for (name, value) in self.facts() {
-            debug_assert!(OWN_ROWS.contains(&name));
-            write!(f, "\n{name:<16} {value}")?;
-        }
+        table::write(f, &table)?;
         for (reason, names) in self.reasons() {
             let (named, others) = names.split_at(names.len().min(MAX_NAMED));
             write!(f, "\n# {}", named.join(", "))?;
@@ -294,6 +264,11 @@ impl<F: Scalar> Display for Report<F> {
         }
         if self.precision_missed {
             write!(f, "\n# the precision was not reached: allow a larger multiple of the budget")?;
+        }
+        writeln!(f)?;
+        for (name, value) in self.facts() {
+            debug_assert!(OWN_ROWS.contains(&name));
+            write!(f, "\n{name:<16} {value}")?;
         }
         Ok(())
     }
