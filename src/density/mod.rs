@@ -1,8 +1,12 @@
 //! Log-densities: the target, and the references that a teleport draws from.
 
 pub mod bounded;
+pub mod cholesky;
+pub mod draw;
 pub(crate) mod elliptical;
 mod gradient;
+mod incomplete;
+pub mod log_cdf;
 pub mod log_pdf;
 mod mixture;
 pub(crate) mod scale;

@@ -180,3 +180,72 @@ pub fn ln_beta<R: Real>(a: R, b: R) -> R {
         ln_gamma(small) - ln_rising(large, small)
     })
 }
+
+/// ln(1 − eˣ) for x ≤ 0, accurate at both ends.
+#[inline(always)]
+pub fn ln_1m_exp<R: Real>(x: R) -> R {
+    wide!(choose!(
+        x.is_gt(R::lit(-core::f64::consts::LN_2)),
+        (-x.exp_m1()).ln(),
+        (-x.exp()).ln_1p()
+    ))
+}
+
+/// ln erfc(z) for z ≥ 0, also where erfc underflows.
+#[inline(always)]
+pub(super) fn ln_erfc<R: Real>(z: R) -> R {
+    /// The Chebyshev interpolant of ln erfc(z) + z² − ln t for t = 2/(2 + z), in powers of 2t − 1.
+    const REST: [f64; 28] = [
+        -2.0464670329192375e-09,
+        4.089222480896167e-09,
+        1.2225710551260416e-08,
+        -3.9356533447809914e-08,
+        -1.711069646695314e-09,
+        1.538760666928522e-07,
+        -2.4404662375581676e-07,
+        -1.6939237579995655e-07,
+        1.2437191416721655e-06,
+        -1.271343067023655e-06,
+        -2.9430926821341833e-06,
+        8.56191490492248e-06,
+        1.3509102932957954e-07,
+        -3.0187528842243815e-05,
+        3.174616564355679e-05,
+        7.140089189099235e-05,
+        -0.00017430319942974635,
+        -9.373500301998985e-05,
+        0.0006736788382506061,
+        -0.00014624686754045134,
+        -0.002345812504982584,
+        0.001758933558165434,
+        0.008824938557327763,
+        -0.009872689366406727,
+        -0.046895610231182674,
+        0.04734330684190473,
+        0.6726432239776567,
+        -0.6717940840566923,
+    ];
+    let t = (z * R::lit(0.5) + R::lit(1.0)).recip();
+    t.ln() - z.square() + polynomial(&REST, t * R::lit(2.0) - R::lit(1.0))
+}
+
+/// ln I₀(x) − x for x ≥ 0, where I₀ is the modified Bessel function of the first kind.
+#[inline(always)]
+pub(super) fn ln_scaled_bessel_i0<R: Real>(x: R) -> R {
+    /// ln(1 + r₁y(1 + r₂y(1 + …))).
+    #[inline(always)]
+    fn series<R: Real>(y: R, terms: u32, ratio: impl Fn(f64) -> f64) -> R {
+        let mut sum = R::lit(0.0);
+        for k in (1..=terms).rev() {
+            sum = (sum + R::lit(1.0)) * y * R::lit(ratio(k.into()));
+        }
+        sum.ln_1p()
+    }
+    // At 20 the least term of the asymptotic series is below rounding.
+    choose!(
+        x.is_lt(R::lit(20.0)),
+        series(x.square(), 36, |k| 0.25 / (k * k)) - x,
+        series(x.recip(), 24, |k| (k - 0.5) * (k - 0.5) / (2.0 * k))
+            - (x.ln() * R::lit(0.5) + R::lit(LN_SQRT_TAU)),
+    )
+}

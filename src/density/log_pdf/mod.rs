@@ -20,7 +20,20 @@
 //! assert!(log_posterior(1.4, &[3, 5, 4]) > log_posterior(0.0, &[3, 5, 4]));
 //! ```
 
+mod continuous;
+mod counts;
+mod joint;
+
 use core::f64::consts::LN_2;
+
+pub(crate) use continuous::{beta_of_logit, gamma_of_log};
+pub use continuous::{
+    half_cauchy, half_normal, half_student_t, inverse_gamma, laplace, log_normal, uniform,
+    von_mises, weibull,
+};
+pub use counts::{binomial_logit, categorical, categorical_logit, negative_binomial, poisson_log};
+pub(crate) use joint::lkj_shape;
+pub use joint::{dirichlet, lkj, mixture, multivariate_normal, ordered};
 
 use super::special::{
     LN_SQRT_TAU, STIRLING, choose, ln_beta, ln_gamma, ln_logistic, ln_rising, stirling_error, wide,
@@ -185,17 +198,24 @@ fn standard_gamma<R: Real>(x: R, ln_x: R, shape: R) -> R {
     choose!(k.is_ge(R::lit(STIRLING)), large_gamma(x, k), times_ln(k, ln_x) - x - ln_gamma(shape),)
 }
 
-/// The beta law. When both shapes are large, it is a ratio of gamma laws, whose terms are small.
+/// The beta law.
 #[inline(always)]
 fn standard_beta<R: Real>(x: R, a: R, b: R) -> R {
-    let (one, sum) = (R::lit(1.0), a + b);
+    let one = R::lit(1.0);
     choose!(
         a.min(b).is_gt(R::lit(STIRLING + 1.0)),
-        large_gamma(sum * x, a - one)
-            + large_gamma(sum * (one - x), b - one)
-            + (sum.ln() * R::lit(1.5) + R::lit(LN_SQRT_TAU) + stirling_error(sum)),
+        large_beta(x, one - x, a, b),
         times_ln(a - one, x.ln()) + times_ln(b - one, (-x).ln_1p()) - ln_beta(a, b),
     )
+}
+
+/// The beta law at p = 1 − q for two large shapes, as a ratio of gamma laws, whose terms are small.
+#[inline(always)]
+fn large_beta<R: Real>(p: R, q: R, a: R, b: R) -> R {
+    let (one, sum) = (R::lit(1.0), a + b);
+    large_gamma(sum * p, a - one)
+        + large_gamma(sum * q, b - one)
+        + (sum.ln() * R::lit(1.5) + R::lit(LN_SQRT_TAU) + stirling_error(sum))
 }
 
 /// The logarithm of a power, with 0⁰ = 1.
@@ -207,7 +227,7 @@ fn times_ln<R: Real>(exponent: R, ln_base: R) -> R {
 
 /// ln(1 + z²), also where z² overflows.
 #[inline(always)]
-fn ln_1p_square<R: Real>(z: R) -> R {
+pub(super) fn ln_1p_square<R: Real>(z: R) -> R {
     choose!(z.abs().is_gt(R::lit(1e18)), z.abs().ln() * R::lit(2.0), z.square().ln_1p())
 }
 
