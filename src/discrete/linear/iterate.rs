@@ -2,7 +2,7 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::mem::swap;
+use core::mem::{swap, take};
 
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
@@ -45,32 +45,54 @@ fn worse(a: f64, b: f64) -> f64 {
     if a > b || a.is_nan() { a } else { b }
 }
 
+/// The states, each followed where possible by its likeliest successor.
+fn downstream_order<F: Scalar>(rates: &Table<F, Sparse>) -> Vec<usize> {
+    let (mut order, mut placed) = (Vec::new(), vec![false; rates.states()]);
+    for start in 0..rates.states() {
+        let mut next = Some(start).filter(|&x| !placed[x]);
+        while let Some(x) = next {
+            order.push(x);
+            placed[x] = true;
+            let open = rates.kept(x, 0).filter(|step| !placed[step.0]);
+            next = open.reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|step| step.0);
+        }
+    }
+    order
+}
+
+/// Gauss–Seidel: each state in turn passes on the mass that waits in it, so one sweep carries mass
+/// along a whole run of likely steps. A share of what waited before the sweep is held back.
+///
 /// A nearly split chain has a tiny residual at many wrong laws, so two starts must also agree.
 pub(super) fn law<F: Scalar>(
     rates: &Table<F, Sparse>,
     patience: usize,
 ) -> Result<Vec<Wide<F>>, Error> {
-    let (size, scales) = (rates.states(), scales(rates));
+    let (size, scales, order) = (rates.states(), scales(rates), downstream_order(rates));
     let mut rng = SplitMix64::seed_from_u64(0);
     let uneven: Vec<_> = (0..size).map(|_| f64::from(rng.next_u32()) + 1.0).collect();
     let mean = uneven.iter().sum::<f64>() / size as f64;
-    let mut flows: Vec<_> = uneven.into_iter().map(|flow| [1.0, flow / mean]).collect();
-    let mut next = flows.clone();
+    let mut waiting: Vec<_> = uneven.into_iter().map(|mass| [1.0, mass / mean]).collect();
+    let (mut flows, mut held) = (vec![0.0; size], waiting.clone());
     converge(patience, || {
-        next.iter_mut().zip(&flows).for_each(|(next, flow)| *next = flow.map(|flow| flow * STAY));
-        for (x, flow) in flows.iter().enumerate() {
+        held.copy_from_slice(&waiting);
+        let mut error = 0.0;
+        for &x in &order {
+            let flow = take(&mut waiting[x]);
             for (y, rate) in rates.kept(x, 0) {
-                let p = rate.as_f64() * scales[x];
-                next[y] = [next[y][0] + p * flow[0], next[y][1] + p * flow[1]];
+                let p = rate.as_f64() * scales[x] / (1.0 - STAY);
+                waiting[y] = [waiting[y][0] + p * flow[0], waiting[y][1] + p * flow[1]];
             }
+            let change = (flow[0] - flows[x]).abs() / (1.0 - STAY);
+            error = worse(error, change.max((flow[0] - flow[1]).abs()) / flow[0]);
+            flows[x] = flow[0];
         }
-        swap(&mut flows, &mut next);
-        let errors = flows.iter().zip(&next).map(|(new, old)| {
-            ((new[0] - old[0]).abs() / (1.0 - STAY)).max((new[0] - new[1]).abs()) / new[0]
-        });
-        errors.fold(0.0, worse)
+        for (new, old) in waiting.as_flattened_mut().iter_mut().zip(held.as_flattened()) {
+            *new = (1.0 - STAY) * *new + STAY * old;
+        }
+        error
     })?;
-    let masses = || flows.iter().zip(&scales).map(|(flow, scale)| flow[0] * scale);
+    let masses = || flows.iter().zip(&scales).map(|(flow, scale)| flow * scale);
     let total = masses().sum::<f64>();
     Ok(masses().map(|mass| Wide::of(F::lit(mass / total))).collect())
 }

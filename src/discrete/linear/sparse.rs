@@ -1,6 +1,7 @@
 //! Large sparse problems. A chain that mixes fast yields to iteration. One that mixes slowly has
 //! narrow passages, so that elimination usually adds few entries.
 
+use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 
@@ -8,18 +9,21 @@ use super::gth::{self, Factors};
 use super::peel::Peeled;
 use super::{Number, Rates, Wide, iterate};
 use crate::Scalar;
+use crate::discrete::classes::spread;
 use crate::discrete::{Dense, Error, Sparse, Table};
 
-/// The sweeps in which an iteration must quarter its error, before and after elimination is tried.
+/// The sweeps in which an iteration must quarter its error, where elimination is cheap and not.
 const BRIEF: usize = 80;
 const PATIENT: usize = 1_000;
+/// The states of a dense core that elimination can well afford.
+const WIDE: usize = 500;
 
 type Eliminated<F> = (Peeled<F>, Factors<F, Dense>);
 
 #[derive(Debug)]
 pub struct System<F: Scalar> {
     rates: Table<F, Sparse>,
-    /// Set once a brief iteration has failed; `None` if elimination failed too.
+    /// Set once an iteration has failed; `None` if elimination failed too.
     eliminated: OnceCell<Option<Eliminated<F>>>,
 }
 
@@ -29,25 +33,44 @@ impl<F: Scalar> System<F> {
         Self { rates, eliminated: OnceCell::new() }
     }
 
-    /// Nearly a tree, which is eliminated at once.
-    fn is_thin(&self) -> bool {
-        self.rates.flat().len() <= 2 * self.rates.states()
+    /// How long to iterate before elimination is tried.
+    fn patience(&self) -> Option<usize> {
+        let rates = &self.rates;
+        let (size, entries) = (rates.states(), rates.flat().len());
+        let links = || rates.entries().filter(|&(x, y, _)| x < y || rates.get(y, x) == F::lit(0.0));
+        // What is nearly a tree is eliminated at once.
+        if entries <= 3 * size && links().count() <= size + WIDE {
+            return None;
+        }
+        // The states at one distance from a start are about as many as elimination must join.
+        let (mut depth, mut widths) = (vec![0; size], vec![0; size]);
+        let enter = |x: usize, y: usize, _| {
+            depth[y] = depth[x] + 1;
+            widths[depth[y]] += 1;
+            true
+        };
+        spread(rates, |x| x == 0, enter);
+        Some(if widths.iter().skip(3).any(|&width| width > WIDE) { PATIENT } else { BRIEF })
     }
 
     pub(super) fn law(&self) -> Result<Vec<Wide<F>>, Error> {
-        if let Some(Ok(law)) = (!self.is_thin()).then(|| iterate::law(&self.rates, BRIEF)) {
+        let first = self.patience().map(|patience| (patience, iterate::law(&self.rates, patience)));
+        if let Some((_, Ok(law))) = first {
             return Ok(law);
         }
-        let Some(peeled) = Peeled::new(&self.rates) else {
-            return iterate::law(&self.rates, PATIENT);
-        };
-        Ok(peeled.law(&gth::law::<F, _, Dense>(peeled.core_size(), peeled.core_rates())))
+        match (Peeled::new(&self.rates), first) {
+            (Some(peeled), _) => {
+                Ok(peeled.law(&gth::law::<F, _, Dense>(peeled.core_size(), peeled.core_rates())))
+            }
+            (None, Some((PATIENT, failure))) => failure,
+            (None, _) => iterate::law(&self.rates, PATIENT),
+        }
     }
 
     pub(super) fn solve(&self, values: &mut [F]) -> Result<(), Error> {
         let values = &mut values[..self.rates.states()];
-        let hopeful = self.eliminated.get().is_none() && !self.is_thin();
-        if hopeful && iterate::solve(&self.rates, values, BRIEF).is_ok() {
+        let patience = self.eliminated.get().is_none().then(|| self.patience()).flatten();
+        if patience.is_some_and(|patience| iterate::solve(&self.rates, values, patience).is_ok()) {
             return Ok(());
         }
         let eliminated = self.eliminated.get_or_init(|| {
