@@ -95,11 +95,13 @@ mod manual {
     }
     pages! {
         readme "../README.md"
+        #[cfg(all(feature = "faer", feature = "plot"))]
         discrete "../docs/discrete.md"
         embedded "../docs/embedded.md"
         fuzzing "../docs/fuzzing.md"
         gradients "../docs/gradients.md"
         kernels "../docs/kernels.md"
+        matrices "../docs/matrices.md"
         models "../docs/models.md"
         tuner "../docs/tuner.md"
         #[cfg(all(feature = "csv", feature = "diagnostics", feature = "plot"))]

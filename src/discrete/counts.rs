@@ -21,7 +21,7 @@ use super::{Error, Fixed, Storage};
 /// assert_eq!(estimate.as_array(), &[[0.0, 0.5, 0.5], [1.0, 0.0, 0.0], [0.0; 3]]);
 ///
 /// // State 2 was never left, so a transition matrix takes a choice.
-/// counts.to_matrix_with_prior(0.5_f32)?.classes();
+/// counts.to_matrix_with_absorbing::<f32>(&[2])?.classes();
 /// # Ok::<(), regenmc::discrete::Error>(())
 /// ```
 ///

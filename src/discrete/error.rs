@@ -21,6 +21,8 @@ pub enum Error {
     RowSum { row: usize, excess: f32 },
     /// `row` holds only zeros: in an estimate, the path never left that state.
     ZeroRow { row: usize },
+    /// A step was counted `from` a state that was declared absorbing `to` another.
+    LeftAbsorbing { from: usize, to: usize },
     /// The weight of `state` is not positive and finite.
     BadWeight { state: usize },
     /// The value given for `state` is infinite or NaN, or is a negative probability.
@@ -53,6 +55,8 @@ pub enum Error {
     NotConverged { residual: f32 },
     /// The quantity `what` is beyond the resolution of the arithmetic.
     Unresolved { what: &'static str },
+    /// The `count` slowest eigenvalues of a large chain cannot be told from the next.
+    Crowded { count: usize },
     /// No path has the `needed` number of states in a row.
     PathTooShort { needed: usize },
     /// The counts would pass `u64::MAX` transitions.
@@ -92,8 +96,14 @@ impl fmt::Display for Error {
             ),
             Self::ZeroRow { row } => write!(
                 f,
-                "row {row} holds only zeros, so no step leaves that state; for counts, use \
-                 `to_matrix_with_prior` or `largest_connected_set`"
+                "row {row} holds only zeros, so no step leaves that state. Does it absorb? Then give \
+                 it a step to itself, or for counts use `to_matrix_with_absorbing`. If the data \
+                 merely end there, use `largest_connected_set`"
+            ),
+            Self::LeftAbsorbing { from, to } => write!(
+                f,
+                "state {from} is declared absorbing, but a step to {to} was counted; correct the \
+                 data or the declaration"
             ),
             Self::BadWeight { state } => write!(
                 f,
@@ -165,6 +175,11 @@ impl fmt::Display for Error {
                 f,
                 "the {what} is beyond the resolution of the arithmetic; use a wider float or a \
                  looser tolerance, or ask for passage times"
+            ),
+            Self::Crowded { count } => write!(
+                f,
+                "the {count} slowest eigenvalues do not stand apart from the rest; ask for fewer, \
+                 or merge states until there are at most 4,000"
             ),
             Self::PathTooShort { needed } => {
                 write!(f, "the path is too short; give at least {needed} states with no gap")

@@ -20,6 +20,9 @@
 //! # Ok::<(), regenmc::discrete::Error>(())
 //! ```
 //!
+//! For a whole analysis of data, in your own labels and with an interval for any result, start from
+//! `Observations`, or from `Panel` in continuous time. Those need `std`, and rest on these types:
+//!
 //! | Type | Holds |
 //! |---|---|
 //! | [`Counts`] | transitions seen in paths |
@@ -29,6 +32,8 @@
 //!
 //! Each takes a [`Storage`]: [`Fixed`] needs no allocator; `Dense` and `Sparse` need `alloc`.
 
+#[cfg(feature = "std")]
+mod analysis;
 mod cells;
 mod classes;
 mod compose;
@@ -47,6 +52,7 @@ mod matrix;
 mod narrow;
 mod pair;
 mod passage;
+mod print;
 mod simulate;
 #[cfg(feature = "faer")]
 mod spectrum;
@@ -54,6 +60,8 @@ mod stationary;
 mod storage;
 mod table;
 
+#[cfg(feature = "std")]
+pub use analysis::*;
 pub use classes::{Class, Classes};
 pub use counts::Counts;
 pub use error::Error;

@@ -20,7 +20,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     ///
     /// Elimination with no subtraction (Grassmann, Taksar and Heyman 1985) gives every entry a
     /// relative error near rounding, however stiff the chain. A large sparse chain that mixes
-    /// fast is iterated instead, until the relative residual of every entry is below 10⁻¹¹ and
+    /// fast is iterated instead, until the relative change of every entry is below 10⁻¹¹ and
     /// two different starts agree as closely. A [`Reversible`] matrix needs only one pass.
     ///
     /// # Errors
@@ -36,9 +36,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         if TypeId::of::<B>() != TypeId::of::<Reversible>() {
             return linear::law::<F, S>(self.states(), self.table.entries());
         }
-        let (mut law, _) = balance_on_a_tree(&self.table);
-        linear::rescale::<F, _>(law.as_mut());
-        Ok(law)
+        Ok(wide_balanced_law(&self.table))
     }
 
     /// The stationary law of each closed class, in the order of [`classes`](Self::classes).
@@ -160,7 +158,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         Ok(Matrix::trusted(self.table))
     }
 
-    fn check_balance(&self) -> Result<(), Error> {
+    pub(super) fn check_balance(&self) -> Result<(), Error> {
         check_two_way(&self.table)?;
         imbalances(&self.table).try_for_each(|(from, to, imbalance, depth)| {
             let rounding = F::epsilon() * F::from_count(4 * depth);
@@ -179,6 +177,18 @@ pub(super) fn imbalances<F: Scalar, S: Storage>(
         let ratio = weights[x] * Wide::of(p) / (weights[y] * Wide::of(table.get(y, x)));
         (x, y, (ratio.narrow() - F::lit(1.0)).abs(), depth[x] + depth[y])
     })
+}
+
+fn wide_balanced_law<F: Scalar, S: Storage>(table: &Table<F, S>) -> S::Vector<Wide<F>> {
+    let (mut law, _) = balance_on_a_tree(table);
+    linear::rescale::<F, _>(law.as_mut());
+    law
+}
+
+/// The stationary law of a table that is known to be irreducible and reversible.
+#[cfg(feature = "std")]
+pub(super) fn balanced_law<F: Scalar, S: Storage>(table: &Table<F, S>) -> S::Vector<F> {
+    narrowed::<F, S>(wide_balanced_law(table).as_ref())
 }
 
 /// The weights that balance the steps of a spanning tree, and each state's depth in it.

@@ -1,10 +1,12 @@
-//! Draws as CSV (feature `csv`) and as SVG pictures (feature `plot`).
+//! Draws as CSV (feature `csv`) and SVG pictures of draws and chains (feature `plot`).
 //!
 //! Saving replaces a file only once the new one is complete, so a failure loses nothing. It
 //! follows links, and writes straight to what is no regular file, such as a pipe or `/dev/stdout`.
 
 #[cfg(feature = "plot")]
 mod axis;
+#[cfg(feature = "plot")]
+mod chains;
 #[cfg(feature = "csv")]
 mod csv;
 #[cfg(feature = "csv")]

@@ -14,10 +14,11 @@ use super::axis::Axis;
 use crate::estimate::Column;
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+pub(super) type Chart<'a, 'b> =
+    ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// The palette of Okabe and Ito, which suits colour-blind readers, without its yellow.
-const COLOURS: [RGBColor; 7] = [
+pub(super) const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -35,7 +36,11 @@ pub(super) fn failed(error: impl ToString) -> OutputError {
     OutputError::Drawing(error.to_string())
 }
 
-fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Result<Chart<'a, 'b>, OutputError> {
+pub(super) fn chart<'a, 'b>(
+    area: &'a Area<'b>,
+    x: &Axis,
+    y: &Axis,
+) -> Result<Chart<'a, 'b>, OutputError> {
     let mut chart = ChartBuilder::on(area)
         .margin(12)
         .x_label_area_size(38)

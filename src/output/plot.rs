@@ -114,7 +114,7 @@ impl Plot {
         file::save(path.as_ref(), |mut file| file.write_all(self.svg.as_bytes()))
     }
 
-    fn grid(
+    pub(super) fn grid(
         (rows, columns): (usize, usize),
         (width, height): (u32, u32),
         draw: impl FnOnce(&[Area]) -> Result<(), OutputError>,
@@ -131,7 +131,7 @@ impl Plot {
     }
 }
 
-fn within(given: usize, limit: usize) -> Result<usize, OutputError> {
+pub(super) fn within(given: usize, limit: usize) -> Result<usize, OutputError> {
     if (1..=limit).contains(&given) {
         Ok(given)
     } else {

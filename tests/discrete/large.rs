@@ -130,3 +130,19 @@ fn a_chain_beyond_both_methods_is_an_error() -> Outcome {
     assert_close(p.into_reversible()?.stationary_law()?, &law, 100.0);
     Ok(())
 }
+
+/// Elimination would fill this chain in, though each state has only two ways out.
+#[test]
+fn a_cycle_with_random_jumps_takes_little_memory() -> Outcome {
+    let (n, mut rng) = (30_000, rng(1));
+    for jump in [0.3, 1e-4] {
+        let steps = |x| [(x, (x + 1) % n, 0.5), (x, x, 0.2), (x, rng.random_range(0..n), jump)];
+        let p = scaled::<f64, Sparse>(n, (0..n).flat_map(steps))?.into_irreducible()?;
+        let mut law = Ok(Vec::new());
+        let memory = allocation_counter::measure(|| law = p.stationary_law());
+        assert!(memory.bytes_max < 300 * n as u64, "{memory:?}");
+        let law = law?;
+        assert_within(p.law_after(&law, 1)?, &law, 1e-10);
+    }
+    Ok(())
+}

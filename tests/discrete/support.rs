@@ -139,3 +139,10 @@ pub fn matches_matrix<F: Scalar, S: Storage, T: Storage, C, B>(
     };
     (0..p.states()).all(|x| counts.departures(x) > 0 && row(x, counts.departures(x)))
 }
+
+#[cfg(feature = "std")]
+#[track_caller]
+pub fn assert_says<T>(outcome: Result<T, impl ToString>, words: &str) {
+    let message = outcome.err().map(|error| error.to_string()).unwrap_or_default();
+    assert!(message.contains(words), "{message:?}");
+}

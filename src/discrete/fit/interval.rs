@@ -13,7 +13,7 @@ use crate::discrete::passage::Poisson;
 use crate::discrete::{Counts, Error, Storage};
 use crate::estimate::normal_quantile;
 
-/// An estimated probability, with a confidence interval.
+/// An estimate, with a confidence or posterior interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Interval<F> {
@@ -28,9 +28,9 @@ pub struct Interval<F> {
 }
 
 impl<F: Scalar> Interval<F> {
-    /// Whether `probability` lies within the limits.
-    pub fn contains(&self, probability: F) -> bool {
-        self.lower <= probability && probability <= self.upper
+    /// Whether `value` lies within the limits.
+    pub fn contains(&self, value: F) -> bool {
+        self.lower <= value && value <= self.upper
     }
 
     fn new(estimate: f64, variance: f64, [lower, upper]: [f64; 2]) -> Result<Self, Error> {
@@ -51,7 +51,7 @@ impl<F: Scalar> Interval<F> {
 }
 
 /// The probability on each side of an interval.
-fn tail<F: Scalar>(level: F) -> Result<f64, Error> {
+pub(crate) fn tail<F: Scalar>(level: F) -> Result<f64, Error> {
     parameter(level > F::lit(0.0) && level < F::lit(1.0), "level", "in (0, 1), such as 0.95")?;
     Ok((F::lit(1.0) - level).as_f64() / 2.0)
 }

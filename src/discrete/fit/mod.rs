@@ -1,17 +1,21 @@
 //! From counts to estimates.
 
 mod distributions;
+#[cfg(feature = "std")]
+pub(super) mod generator;
 #[cfg(feature = "alloc")]
 mod hypothesis;
-mod interval;
-mod posterior;
-mod reversible;
+pub(super) mod interval;
+pub(super) mod posterior;
+pub(super) mod reversible;
+#[cfg(feature = "std")]
+pub(super) mod reversible_draws;
 
 #[cfg(feature = "alloc")]
 pub use hypothesis::{ChiSquared, order_test};
 pub use interval::{Interval, Occupation};
 
-use super::error::parameter;
+use super::error::{in_range, parameter};
 use super::narrow::{is_narrow, normalized, require_full, rounded, share};
 use super::storage::{Slots, admit_dense};
 use super::{Counts, Error, Matrix, Storage, Table};
@@ -49,8 +53,32 @@ impl<S: Storage> Counts<S> {
         Matrix::from_table(self.transition_frequencies()?)
     }
 
-    /// The posterior mean after adding `prior` to every count: 0.5 is Jeffreys's choice, and 1
-    /// Laplace's. A state that was never left gets a uniform row.
+    /// P̂ as a transition matrix in which the `absorbing` states are never left.
+    ///
+    /// # Errors
+    /// As [`to_matrix`](Self::to_matrix), or if one of those states is out of range or was left.
+    pub fn to_matrix_with_absorbing<F: Scalar>(
+        &self,
+        absorbing: &[usize],
+    ) -> Result<Matrix<F, S>, Error> {
+        let mut stays = S::vector(self.states(), false);
+        for (position, &from) in absorbing.iter().enumerate() {
+            in_range(from, position, self.states())?;
+            if let Some((to, _)) = self.row(from).find(|&(to, count)| to != from && count > 0) {
+                return Err(Error::LeftAbsorbing { from, to });
+            }
+            stays.set(from, self.get(from, from) == 0);
+        }
+        let seen = self.transition_frequencies()?;
+        let loops = (0..self.states()).filter(|&x| stays.at(x)).map(|x| (x, x, F::lit(1.0)));
+        Matrix::from_table(Table::collect(self.states(), seen.entries().chain(loops)))
+    }
+
+    /// The posterior mean after adding `prior` to every count. A state that was never left gets a
+    /// uniform row.
+    ///
+    /// This says that every step is possible, which is seldom so: it opens absorbing states and
+    /// makes short cuts past barriers. `Observations::with_prior` puts mass only where you say.
     ///
     /// # Errors
     /// If `prior` is not positive and finite, there are too many states for a dense matrix, or an
@@ -74,25 +102,12 @@ impl<S: Storage> Counts<S> {
         &self,
     ) -> Result<(alloc::vec::Vec<usize>, Counts<S::Subset>), Error> {
         self.require_data()?;
-        let classes = super::Classes::of(&self.table::<f32>()?);
-        let inside = |x| {
-            let (classes, own) = (&classes, classes.class_of(x));
-            self.row(x).filter(move |&(y, _)| classes.class_of(y) == own)
-        };
-        let size = |class: &super::Class<'_>| {
-            let transitions: u64 = class.states().flat_map(inside).map(|cell| cell.1).sum();
-            core::cmp::Reverse((class.states().count(), transitions))
-        };
-        let largest = classes.iter().filter(|class| class.period().is_some()).min_by_key(size);
-        let largest = largest.ok_or(Error::BadParameter {
-            name: "counts",
-            expected: "from a path that returns to some state",
-        })?;
-        let states: alloc::vec::Vec<_> = largest.states().collect();
-        let mut place = S::vector(self.states(), 0);
-        states.iter().enumerate().for_each(|(i, &x)| place[x] = i);
+        let states = largest_connected(&self.table::<f64>()?)?;
+        let mut place = S::vector(self.states(), None);
+        states.iter().enumerate().for_each(|(i, &x)| place[x] = Some(i));
         let place = &place;
-        let row = |&x: &usize| inside(x).map(move |(y, count)| (place[x], place[y], count));
+        let row =
+            |&x: &usize| self.row(x).filter_map(move |(y, n)| Some((place[x]?, place[y]?, n)));
         let counts = Counts::from_entries(states.len(), states.iter().flat_map(row))?;
         Ok((states, counts.with_lag(self.lag())?))
     }
@@ -128,4 +143,24 @@ impl<S: Storage> Counts<S> {
         let counts = self.entries().map(|(x, y, count)| (x, y, F::from_count(count) * weight));
         Ok(Table::collect(states, priors.chain(counts)))
     }
+}
+
+/// The most states that all lead to one another, and among such sets the one with most counts.
+#[cfg(feature = "alloc")]
+pub(super) fn largest_connected<S: Storage>(
+    counts: &Table<f64, S>,
+) -> Result<alloc::vec::Vec<usize>, Error> {
+    let classes = &super::Classes::of(counts);
+    let inside =
+        |x| counts.row(x).filter(move |&(y, _)| classes.class_of(y) == classes.class_of(x));
+    let size = |class: &super::Class<'_>| {
+        let transitions: f64 = class.states().flat_map(inside).map(|cell| cell.1).sum();
+        // Positive floats are in the order of their bits.
+        core::cmp::Reverse((class.states().count(), transitions.to_bits()))
+    };
+    let largest = classes.iter().filter(|class| class.period().is_some()).min_by_key(size);
+    largest.map(|class| class.states().collect()).ok_or(Error::BadParameter {
+        name: "counts",
+        expected: "from a path that returns to some state",
+    })
 }

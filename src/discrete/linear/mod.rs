@@ -27,9 +27,13 @@ use crate::Scalar;
 pub(super) trait Rates<T>: Iterator<Item = (usize, usize, T)> + Clone {}
 impl<T, I: Iterator<Item = (usize, usize, T)> + Clone> Rates<T> for I {}
 
-/// Up to this size, a sparse problem is quickest to solve as a dense one.
+/// Whether a sparse problem is not quicker to solve as a dense one, being small or well filled.
 #[cfg(feature = "alloc")]
-const SMALL: usize = 256;
+fn is_large<F: Scalar>(size: usize, rates: &impl Rates<F>) -> bool {
+    // A narrower float is better off in `large`.
+    let affordable = size <= 2_000 && F::epsilon().as_f64() <= f64::EPSILON;
+    size > 256 && !(affordable && rates.clone().nth(size * size / 16).is_some())
+}
 
 /// In `f64` whatever the float: a million flows may meet in one state, and `f32` cannot sum those.
 #[cfg(feature = "alloc")]
@@ -43,7 +47,7 @@ pub(super) fn law<F: Scalar, S: Storage>(
     rates: impl Rates<F>,
 ) -> Result<S::Vector<Wide<F>>, Error> {
     #[cfg(feature = "alloc")]
-    if S::SPARSE && size > SMALL {
+    if S::SPARSE && is_large(size, &rates) {
         let law = large(size, rates).law()?;
         return Ok(super::storage::tabulate::<_, S>(size, Wide::zero(), |x| law[x].cast()));
     }
@@ -61,7 +65,7 @@ pub(super) enum Solver<F: Scalar, S: Storage> {
 impl<F: Scalar, S: Storage> Solver<F, S> {
     pub(super) fn new(size: usize, rates: impl Rates<F>) -> Self {
         #[cfg(feature = "alloc")]
-        if S::SPARSE && size > SMALL {
+        if S::SPARSE && is_large(size, &rates) {
             return Self::Sparse(large(size, rates).into());
         }
         Self::Dense(gth::Factors::new(size, rates))
@@ -97,6 +101,25 @@ pub(super) fn multiply<F: Scalar, S: Storage>(size: usize, a: &[F], b: &[F]) -> 
     entries
 }
 
+/// A dense matrix to a positive power. `mend` is given each row of each product.
+#[cfg(feature = "std")]
+pub(super) fn power(
+    size: usize,
+    a: &[f64],
+    exponent: u64,
+    mend: fn(&mut [f64]),
+) -> alloc::vec::Vec<f64> {
+    let times = |a: &[f64], b: &[f64]| {
+        let mut product = multiply::<f64, super::Dense>(size, a, b);
+        product.chunks_mut(size).for_each(mend);
+        product
+    };
+    (0..exponent.ilog2()).rev().fold(a.to_vec(), |power, bit| {
+        let square = times(&power, &power);
+        if exponent >> bit & 1 == 1 { times(&square, a) } else { square }
+    })
+}
+
 #[inline(always)]
 pub(super) fn add_multiple<F: Scalar, T: Number<F>>(sums: &mut [T], factor: T, terms: &[T]) {
     if !factor.is_zero() {
@@ -115,6 +138,11 @@ pub(super) fn sum_pairs<F: Scalar, T: Number<F>>(a: &[T], b: &[T], term: impl Fn
     a.iter().zip(b).for_each(|(a, b)| add(a, b));
     add(a_rest, b_rest);
     parts.into_iter().fold(T::zero(), |sum, part| sum + part)
+}
+
+#[cfg(feature = "std")]
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    sum_pairs::<f64, f64>(a, b, |a, b| a * b)
 }
 
 #[inline(always)]

@@ -6,6 +6,8 @@
 
 mod balance;
 mod blocks;
+pub(super) mod leading;
+pub(super) mod pcca;
 mod solve;
 
 use alloc::vec::Vec;
