@@ -8,7 +8,7 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from measure import OURS, Rust, WrongAnswer, note
-from rows import GRADIENTS, WALKS
+from rows import ANALYSES, GRADIENTS, WALKS
 
 # By a row's first letter, the module that compares it. Only those in use are imported, since no
 # environment holds the packages of all.
@@ -18,8 +18,9 @@ MODULES = {"W": "walks", "D": "discrete", "G": "posteriors"}
 def measure(row: str) -> float:
     """Prints the row, and returns its ratio."""
     with TemporaryDirectory() as folder:
-        times = import_module(MODULES[row[0]]).compare(Rust(row, Path(folder)))
-    unit = 1e6 if row in GRADIENTS else 1e3 if row.startswith(("D3", "D4", "D5")) else 1e9
+        module = "analyses" if row in ANALYSES else MODULES[row[0]]
+        times = import_module(module).compare(Rust(row, Path(folder)))
+    unit = 1e6 if row in GRADIENTS else 1e3 if "D3" <= row <= "D9" else 1e9
     # Our gradients take as little as some hundredths of the unit.
     digits = 3 if row in GRADIENTS else 2
     ours = times.pop(OURS)

@@ -2,7 +2,7 @@
 
 Each line holds, between tabs: the row, our time, the fastest peer, its time, and the ratio,
 which is above 1 where regenmc is ahead. A time is the median of repeated runs: in ns per step,
-but in ns per effective draw for W1-ess and its like, in ms for D3 to D5, and in µs for G. The
+but in ns per effective draw for W1-ess and its like, in ms for D3 to D9, and in µs for G. The
 other peers and the geometric means go to standard error. A wrong answer leaves its row out, and
 the status is 1.
 
@@ -16,6 +16,10 @@ the status is 1.
   D3-n        the stationary law of a chain known to be irreducible, against accurate peers
   D4-n        the reversible maximum-likelihood estimate
   D5          rank-normalised R-hat and bulk effective sample size
+  D6          1,000 effective reversible posterior draws of the slowest timescale, at 200 states
+  D7          from a path on 1,000 states to timescales and PCCA+ at ten lags
+  D8          an analysis of deeptime's double well at five lags, to check the answers
+  D9          a generator from states seen at uneven times, to check it against SciPy's maximum
   G-model     a posterior's value and gradient: traced, in batches of 32 points, against Stan
               and nutpie's compiled PyMC model, which take one point at a time
 
@@ -35,7 +39,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rows import CONDA, GRADIENTS, HERE, POSTERIORS, ROWS, TARGET
+from rows import ANALYSES, CONDA, GRADIENTS, HERE, POSTERIORS, ROWS, TARGET
 
 
 def chosen_rows() -> list[str]:
@@ -77,11 +81,19 @@ def install(python: Path, requirements: str, *cargo_options: str) -> Path:
     return python
 
 
-def install_for_chains() -> Path:
+def install_in_venv(*cargo_options: str) -> Path:
     venv = Path(os.environ.get("PEERS_VENV") or TARGET / "venv")
     if not (venv / "bin/python").exists():
         call(sys.executable, "-m", "venv", venv)
-    return install(venv / "bin/python", "requirements.txt", "--bin", "regenmc-peers")
+    return install(venv / "bin/python", "requirements.txt", *cargo_options)
+
+
+def install_for_chains() -> Path:
+    return install_in_venv("--bin", "regenmc-peers")
+
+
+def install_for_analyses() -> Path:
+    return install_in_venv("--bin", "analyses", "--no-default-features", "--features", "faer")
 
 
 def install_for_gradients() -> Path:
@@ -98,7 +110,8 @@ def install_for_gradients() -> Path:
 def main() -> int:
     rows = chosen_rows()
     parts = [
-        (install_for_chains, [row for row in rows if row not in GRADIENTS]),
+        (install_for_chains, [row for row in rows if row not in GRADIENTS + ANALYSES]),
+        (install_for_analyses, [row for row in rows if row in ANALYSES]),
         (install_for_gradients, [row for row in rows if row in GRADIENTS]),
     ]
     commands = [[str(python()), str(HERE / "compare.py"), *part] for python, part in parts if part]

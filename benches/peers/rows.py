@@ -25,5 +25,6 @@ POSTERIORS = {
 
 WALKS = [[f"W{n}{variant}" for n in range(1, 5)] for variant in ("", "-f32", "-ess", "-scalar")]
 DISCRETE = ["D1-8", "D1-1000", "D2-8", "D2-1000", "D3-1000", "D3-2000", "D4-200", "D4-1000", "D5"]
+ANALYSES = ["D6", "D7", "D8", "D9"]
 GRADIENTS = [f"G-{name}" for name in POSTERIORS]
-ROWS = [row for group in (*WALKS, DISCRETE, GRADIENTS) for row in group]
+ROWS = [row for group in (*WALKS, DISCRETE, ANALYSES, GRADIENTS) for row in group]
