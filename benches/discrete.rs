@@ -128,7 +128,11 @@ fn sparse(c: &mut Criterion) {
         let grid = two_way::<Sparse, _>(n, |x| [(x + 1).min(n - 1), (x + side).min(n - 1)]);
         let star = two_way::<Sparse, _>(n, |_| [0]);
         let (grid, star) = (grid.into_irreducible().unwrap(), star.into_irreducible().unwrap());
+        let steps = |x| [(x, (x + 1) % n, 1.0), (x, x, 1.0), (x, rng.random_range(0..n), 1.0)];
+        let jumps = normalized::<Sparse>(n, (0..n).flat_map(steps).collect());
+        let jumps = jumps.into_irreducible().unwrap();
         each! { c, "sparse", n;
+            jumps.stationary_law().unwrap(),
             line.pair_chain().unwrap(),
             grid.stationary_law().unwrap(),
             star.stationary_law().unwrap(),
