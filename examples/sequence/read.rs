@@ -46,8 +46,23 @@ pub fn read(text: &str) -> Result<Data> {
     match used.len() {
         0 => Err("the input holds no labels".into()),
         1 => column(&rows),
+        2 | 4 if has_row_names(&rows) => {
+            rows.iter_mut().for_each(|row| _ = row.cells.remove(0));
+            if used.len() == 2 { column(&rows[1..]) } else { table(rows) }
+        }
         _ => table(rows),
     }
+}
+
+/// R and pandas write row numbers in a first column with no heading. Beside a single column they are
+/// the only times, and so must skip nothing.
+fn has_row_names(rows: &[Row]) -> bool {
+    let number = |row: &Row| row.cells.first()?.parse::<u32>().ok().map(u64::from);
+    let numbers = rows[1..].iter().map(number).collect::<Option<Vec<_>>>().unwrap_or_default();
+    let [corner, headings @ ..] = &rows[0].cells[..] else { return false };
+    let in_turn = numbers.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+    let distinct = BTreeSet::from_iter(&numbers).len() == numbers.len();
+    corner.is_empty() && !numbers.is_empty() && distinct && (in_turn || headings.len() > 1)
 }
 
 /// The rows, by the delimiter that splits the most of them.
@@ -228,9 +243,7 @@ fn table(mut rows: Vec<Row>) -> Result<Data> {
             .into());
         }
     }
-    let spacings =
-        histories.values().flat_map(|h| h.keys().zip(h.keys().skip(1)).map(|(a, b)| b - a));
-    let step = spacings.fold(0, gcd).max(1);
+    let step = step(histories.values(), unit)?;
     let mut gaps = 0;
     for history in histories.values() {
         let seen: Vec<_> =
@@ -244,6 +257,32 @@ fn table(mut rows: Vec<Row>) -> Result<Data> {
     data.notes
         .push(format!("{} id(s), with {gaps} gap(s). One step is {step} {unit}.", histories.len()));
     Ok(data)
+}
+
+/// The greatest common spacing of the times. If that is rare, a few rows are off the grid, and taking
+/// it would turn nearly every step into a gap.
+fn step<'a>(
+    histories: impl Iterator<Item = &'a BTreeMap<i64, &'a Row>>,
+    unit: &str,
+) -> Result<i64> {
+    let mut spacings = BTreeMap::<i64, Vec<[usize; 2]>>::new();
+    for (a, b) in histories.flat_map(|history| history.iter().zip(history.iter().skip(1))) {
+        spacings.entry(b.0 - a.0).or_default().push([a.1.line, b.1.line]);
+    }
+    let step = spacings.keys().copied().fold(0, gcd).max(1);
+    let taken = spacings.get(&step).map_or(0, Vec::len);
+    if let Some((usual, pairs)) = spacings.iter().max_by_key(|spacing| spacing.1.len())
+        && pairs.len() > 5 * taken
+        && let Some((odd, pairs)) = spacings.iter().find(|spacing| spacing.0 % usual != 0)
+    {
+        let [first, second] = pairs[0];
+        return Err(format!(
+            "the times on lines {first} and {second} are {odd} {unit} apart, but the commonest spacing \
+             is {usual}; round the times to even steps, such as years"
+        )
+        .into());
+    }
+    Ok(step)
 }
 
 /// The columns of the id, the time and the state, if the first row names them. Of three columns,

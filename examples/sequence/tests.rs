@@ -18,6 +18,8 @@ fn the_way_a_column_was_saved_does_not_matter() -> Result<()> {
         assert_eq!(printed(&saved, "")?, printed(&plain, "")?);
     }
     assert_eq!(paths("State\na\n\"a\"\nNA\n\"b, c\"\nb c")?, "aa b, cb c");
+    assert_eq!(paths("\"\",\"x\"\n\"1\",\"a\"\n\"2\",\"b\"")?, "ab");
+    assert_eq!(paths(",0\n0,1\n1,0\n2,1")?, "101");
     assert_eq!(paths("é\ne\u{301}")?, "éé");
     assert_eq!(paths("rain\nlight rain\nrain")?, "rainlight rainrain");
     Ok(())
@@ -35,6 +37,11 @@ fn a_table_is_put_in_order_and_split_at_its_gaps() -> Result<()> {
     assert_eq!(paths("year,state,id\n2005,b,k\n2000,a,k\n2015,c,k")?, "ab c");
     assert_eq!(paths("k,2024-02-28,a\nk,2024-02-29,b\nk,2024-03-01,c\nk,2024-03-03,d")?, "abc d");
     assert_eq!(paths("k,2023-12-31,a\nk,2024-03-31,b\nk,2024-06-30,c\nk,2024-12-31,d")?, "abc d");
+    assert_eq!(paths(",firm,year,rating\n7,k,2002,b\n3,k,2001,a")?, "ab");
+    assert_eq!(paths("k,202311,a\nk,202312,b\nk,202401,c\nk,202403,d")?, "abc d");
+    assert_eq!(paths("k,20231231,a\nk,20240131,b\nk,20240229,c\nk,20240430,d")?, "abc d");
+    assert_eq!(paths("k,202312,a\nk,202313,b\nk,202401,c")?, "ab c");
+    assert_eq!(paths("k,2024-01-01 00:00:00,a\nk,2024-01-02 00:00:00,b")?, "ab");
     Ok(())
 }
 
@@ -72,6 +79,13 @@ fn bad_input_is_named() {
         ("'a'\nb\na", "", "case, quoting"),
         ("a\n\"b\na\nb", "", "line 2 holds '\\n'"),
         ("1,1,a\n\n1,2,b\n1,1,c", "", "lines 1 and 4 both have the id \"1\" and the time 1"),
+        (",x\n1,a\n3,b", "", "line 1 has 2 field"),
+        (
+            "1,0,a\n1,12,b\n1,24,a\n1,36,a\n1,48,b\n1,60,a\n1,72,a\n1,73,z",
+            "",
+            "lines 7 and 8 are 1 ",
+        ),
+        ("1,2020-12,a\n1,2021-12,b\n1,2022-12,a\n1,2023-05,z", "", "lines 3 and 4 are 5 month"),
         ("1,1,a\n1,1.5,b", "", "line 2 is \"1.5\""),
         ("a\nb\nc", "--steps 2", "\"c\". Does it absorb?"),
         ("a\nb\na", "--absorbing b", "\"b\" is declared absorbing"),

@@ -16,17 +16,31 @@ impl Time {
         if let Ok(tick) = whole.unwrap_or(text).parse::<i64>() {
             return (tick.unsigned_abs() < 1 << 61).then_some(Self::Whole(tick));
         }
-        let parts = text.split('-').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?;
+        let day =
+            [" 00:00:00", "T00:00:00"].iter().find_map(|midnight| text.strip_suffix(midnight));
+        let parts = day.unwrap_or(text).split('-').map(|part| part.parse().ok());
+        let parts = parts.collect::<Option<Vec<i64>>>()?;
         let (year, month, day) = match parts[..] {
             [year, month] => (year, month, 1),
             [year, month, day] => (year, month, day),
             _ => return None,
         };
-        ((1_000..=9_999).contains(&year) && (1..=12).contains(&month)).then_some(())?;
-        let months = 12 * year + month - 1;
-        (1..=days_before(months + 1) - days_before(months))
-            .contains(&day)
-            .then_some(Self::Date(months, day))
+        date(year, month, day).map(|(months, day)| Self::Date(months, day))
+    }
+}
+
+fn date(year: i64, month: i64, day: i64) -> Option<(i64, i64)> {
+    ((1_000..=9_999).contains(&year) && (1..=12).contains(&month)).then_some(())?;
+    let months = 12 * year + month - 1;
+    (1..=days_before(months + 1) - days_before(months)).contains(&day).then_some((months, day))
+}
+
+/// A date written as 202412 or 20241231.
+fn compact_date(number: i64) -> Option<(i64, i64)> {
+    match number {
+        190_000..210_000 => date(number / 100, number % 100, 1),
+        19_000_000..21_000_000 => date(number / 10_000, number / 100 % 100, number % 100),
+        _ => None,
     }
 }
 
@@ -52,6 +66,9 @@ pub fn ticks(cells: &[(usize, &str)]) -> Result<(Vec<i64>, &'static str)> {
                 .into());
             }
         }
+    }
+    if dates.is_empty() {
+        dates = wholes.iter().copied().map(compact_date).collect::<Option<_>>().unwrap_or_default();
     }
     let Some(&first) = dates.first() else { return Ok((wholes, "unit(s) of time")) };
     // Dates are monthly if they all fall on one day of the month, or in the last days of several.
