@@ -31,6 +31,12 @@ pub(super) fn decimals(f: &Formatter<'_>) -> usize {
     f.precision().unwrap_or(4)
 }
 
+/// As [`decimals`], but by default enough for three digits of `largest`, where eight will do.
+pub(super) fn decimals_for(f: &Formatter<'_>, largest: f64) -> usize {
+    let enough = |&decimals: &usize| largest >= libm::exp10(2.0 - decimals as f64);
+    f.precision().or((4..=8).find(enough)).unwrap_or(4)
+}
+
 pub(super) fn listed(f: &Formatter<'_>) -> usize {
     if f.alternate() { usize::MAX } else { LISTED }
 }
@@ -136,8 +142,9 @@ pub(super) fn unquoted(label: &dyn fmt::Debug) -> alloc::string::String {
 
 impl<F: Scalar> Display for Interval<F> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let [estimate, lower, upper] =
-            [self.estimate, self.lower, self.upper].map(|x| Figure(x.as_f64(), decimals(f)));
+        let values = [self.estimate, self.lower, self.upper].map(|x| x.as_f64());
+        let decimals = decimals_for(f, values[1].abs().max(values[2].abs()));
+        let [estimate, lower, upper] = values.map(|x| Figure(x, decimals));
         write!(f, "{estimate} [{lower}, {upper}]")
     }
 }

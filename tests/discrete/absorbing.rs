@@ -1,6 +1,8 @@
 //! Declared structure, absorbing chains and labels.
 
-use regenmc::discrete::{AnalysisError, Counts, Error, LabelledCounts, MarkovChain, Observations};
+use regenmc::discrete::{
+    AnalysisError, Counts, Error, LabelledCounts, MarkovChain, Observations, RateMatrix,
+};
 
 use crate::chains::{Result, rating_panel, ratings};
 use crate::support::*;
@@ -30,11 +32,36 @@ fn default_within_ten_years_is_covered() -> Result {
 fn absorbed_paths_go_on_for_as_long_as_they_would_have_been_watched() -> Result {
     // Each of the ways in which a chain that dies with probability ¼ is watched for 2 or 3 steps.
     let ways = ["a z", "a a z", "a a a", "a z", "a a z", "a a a z", "a a a a"];
-    let paths = ways.map(str::split_whitespace).into_iter().zip([16., 12., 36., 16., 12., 9., 27.]);
-    let data = Observations::from_weighted_paths(paths)?;
-    for data in [data.at_lag(2)?.absorbing(["z"])?, data.absorbing(["z"])?.at_lag(2)?] {
-        assert_close([data.fit()?.probability("a", "z")?], &[7.0 / 16.0], 8.0);
+    let padded = ["a z z", "a a z", "a a a", "a z z z", "a a z z", "a a a z", "a a a a"];
+    let mixed = ["a z z", "a a z", "a a a", "a z", "a a z z z z", "a a a z", "a a a a"];
+    let weights = [16., 12., 36., 16., 12., 9., 27.];
+    for ways in [ways, padded, mixed] {
+        let paths = ways.map(str::split_whitespace).into_iter().zip(weights);
+        let data = Observations::from_weighted_paths(paths)?;
+        for data in [data.at_lag(2)?.absorbing(["z"])?, data.absorbing(["z"])?.at_lag(2)?] {
+            assert_close([data.fit()?.probability("a", "z")?], &[7.0 / 16.0], 8.0);
+        }
     }
+    Ok(())
+}
+
+#[test]
+fn an_absorbing_chain_can_drop_the_states_in_which_data_merely_end() -> Result {
+    let data = words("s a a z, a b c b, a x y y")?.absorbing(["z"])?;
+    assert_says(data.fit(), "take the `largest_connected_set`");
+    let fit = data.largest_connected_set()?.fit()?;
+    assert_eq!(fit.labels(), ["a", "b", "c", "s", "z"]);
+    assert_close([fit.hitting_probabilities(["z"])?.get("s")?], &[0.5], 8.0);
+    Ok(())
+}
+
+#[test]
+fn small_rates_keep_their_digits() -> Result {
+    let daily = RateMatrix::new([("a", "b", 0.00014), ("b", "a", 0.00125)])?;
+    assert!(daily.to_string().contains("-0.00014   0.00014"), "{daily}");
+    assert!(format!("{daily:.4}").contains("-0.0001 "), "{daily:.4}");
+    let rare = Counts::from_array([[999_860, 140], [1, 1]])?.transition_interval(0, 1, 0.95)?;
+    assert_eq!(rare.to_string(), "0.000140 [0.000118, 0.000165]");
     Ok(())
 }
 
@@ -105,6 +132,8 @@ fn records_are_sorted_and_split_at_gaps() -> Result {
     assert!(data.counts().iter().eq(words("a b, b b, a a")?.counts().iter()));
     let repeated = Observations::from_records([rows[0], rows[1], (7, 5, "a")]);
     assert_says(repeated, "rows 0 and 2, counting from 0, both have the id 7 and the time 5");
+    let biennial = Observations::from_records([(7, 2000, "a"), (7, 2002, "b")]);
+    assert_says(biennial, "divide the times by their spacing");
     Ok(())
 }
 
@@ -116,7 +145,7 @@ fn bad_input_is_named() -> Result {
     assert_says(data()?.at_lag(6), "lag 6 needs a path of more than 6 states");
     assert_says(data()?.at_lag(2)?.fit()?.interval(|_| Ok(1.0)), "interval at lag 2");
     assert_says(data()?.with_prior(|_, _| -1.0), "\"a\" → \"a\" is negative");
-    assert_says(words("a z")?.absorbing(["z"])?.largest_connected_set(), "\"z\" absorbs");
+    assert_says(words("a z")?.absorbing(["z"])?.reversible().fit(), "\"z\" absorbs");
     assert_says(words("a b c b")?.reversible().fit(), "from \"b\" to \"a\"");
     assert_says(words("a b b")?.fit(), "no step leaves \"b\"");
     assert_says(words("a, b"), "too short");

@@ -8,9 +8,10 @@ use super::paths::{Path, Paths};
 use super::records::histories;
 use super::structure::Structure;
 use super::{AnalysisError, AsLabel, ByPair, Label, Pairs, Result};
+use crate::discrete::classes::spread;
 use crate::discrete::error::{ensure, parameter, within};
 use crate::discrete::fit::largest_connected;
-use crate::discrete::{Counts, Error, LabelledCounts, MAX_DENSE_STATES, Storage};
+use crate::discrete::{Classes, Counts, Error, LabelledCounts, MAX_DENSE_STATES, Storage};
 
 /// What was seen of a chain, and what you declare about it. [`fit`](Self::fit) estimates the chain.
 ///
@@ -85,6 +86,10 @@ impl<L: Label> Observations<L> {
     ) -> Result<Self> {
         let histories = histories(records)?;
         let paths = histories.iter().flat_map(|history| history.chunk_by(|a, b| a.0 + 1 == b.0));
+        let stepped = paths.clone().any(|path| path.len() > 1);
+        let cure = "one unit of time apart for some id; divide the times by their spacing, or use a \
+                    `Panel` if it is uneven";
+        parameter(stepped, "records", cure)?;
         Self::from_paths(paths.map(|path| path.iter().map(|record| record.1.clone())))
     }
 
@@ -171,11 +176,16 @@ impl<L: Label> Observations<L> {
 
     /// Keeps the largest set of states that all lead to one another at this lag.
     ///
+    /// If a state is declared absorbing, the chain is not meant to return. Then this drops only the
+    /// states in which the data merely end, and those that lead to no others.
+    ///
     /// # Errors
-    /// If no state was returned to, or one is declared absorbing: it would be lost.
+    /// If no state absorbs and none was returned to.
     pub fn largest_connected_set(&self) -> Result<Self> {
-        self.require_recurrent()?;
-        let kept = largest_connected(&self.counts.table)?;
+        let kept = match self.structure.absorbing.contains(&true) {
+            true => self.without_dead_ends(),
+            false => largest_connected(&self.counts.table)?,
+        };
         if kept.len() == self.labels().len() {
             return Ok(self.clone());
         }
@@ -187,6 +197,16 @@ impl<L: Label> Observations<L> {
             prior: self.prior.as_ref().map(|prior| restricted(prior, &kept)),
             ..*self
         })
+    }
+
+    /// The states that lead to absorption, or to a cycle through several states.
+    fn without_dead_ends(&self) -> Vec<usize> {
+        let (table, classes) = (&self.counts.table, Classes::of(&self.counts.table));
+        let cycles =
+            |x| table.row(x).any(|(y, _)| y != x && classes.class_of(y) == classes.class_of(x));
+        let goes_on = |x: usize| self.structure.absorbing[x] || cycles(x);
+        let kept = spread(&table.transposed(), goes_on, |_, _, _| true);
+        (0..table.states()).filter(|&x| kept[x]).collect()
     }
 
     /// The states, in increasing order.

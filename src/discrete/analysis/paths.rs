@@ -72,19 +72,25 @@ impl Paths {
         absorbing: &[bool],
         mut visit: impl FnMut(usize, usize, usize, usize, f64),
     ) {
-        let ending =
-            |path: &Path| self.state[*path.steps.last()? as usize].filter(|&x| absorbing[x]);
         let continued = lag > 1 && absorbing.contains(&true);
-        let watched = continued.then(|| self.watched(lag, |path| ending(path).is_some()));
+        // Some data repeat the absorbing state and some do not, so all are cut where it is reached.
+        let ending = |path: &Path| {
+            let absorbed = |(position, &x): (usize, &u32)| {
+                Some((position, self.state[x as usize].filter(|&x| absorbing[x])?))
+            };
+            continued.then(|| path.steps.iter().enumerate().find_map(absorbed)).flatten()
+        };
+        let watched = continued.then(|| self.watched(lag, |path| Some(ending(path)?.0)));
         for (index, path) in self.paths.iter().enumerate() {
-            let (steps, state) = (&path.steps, |x: u32| self.state[x as usize]);
+            let ending = ending(path);
+            let last = ending.map_or(path.steps.len() - 1, |ending| ending.0);
+            let (steps, state) = (&path.steps[..=last], |x: u32| self.state[x as usize]);
             for (position, (&x, &y)) in steps.iter().zip(steps.iter().skip(lag)).enumerate() {
                 if let (Some(x), Some(y)) = (state(x), state(y)) {
                     visit(index, position, x, y, path.weight);
                 }
             }
-            let (Some(watched), Some(end)) = (&watched, ending(path)) else { continue };
-            let last = steps.len() - 1;
+            let (Some(watched), Some((_, end))) = (&watched, ending) else { continue };
             for position in steps.len().saturating_sub(lag)..last {
                 let share = watched[position + lag] / watched[last];
                 if let Some(x) = state(steps[position]).filter(|_| share > 0.0) {
@@ -95,12 +101,13 @@ impl Paths {
     }
 
     /// The chance that a path is still watched at each position (Kaplan and Meier 1958).
-    fn watched(&self, lag: usize, absorbed: impl Fn(&Path) -> bool) -> Vec<f64> {
+    fn watched(&self, lag: usize, absorbed_at: impl Fn(&Path) -> Option<usize>) -> Vec<f64> {
         // By last position: the weight of the paths that are cut off there, and of all that end.
         let mut ends = vec![[0.0; 2]; self.longest() + lag];
         for path in self.paths.iter() {
-            let [cut, all] = &mut ends[path.steps.len() - 1];
-            (*cut, *all) = (*cut + path.weight * f64::from(!absorbed(path)), *all + path.weight);
+            let absorbed = absorbed_at(path);
+            let [cut, all] = &mut ends[absorbed.unwrap_or(path.steps.len() - 1)];
+            (*cut, *all) = (*cut + path.weight * f64::from(absorbed.is_none()), *all + path.weight);
         }
         // Backwards, so that the weight of the paths that go on is found with no subtraction.
         let (mut longer, mut chances) = (0.0, vec![1.0; ends.len() + 1]);

@@ -8,7 +8,7 @@ use super::values::by_pair;
 use super::{AnalysisError, AsLabel, ByState, Label, MarkovChain, Pairs, Result};
 use crate::discrete::error::{parameter, within};
 use crate::discrete::fit::generator::{exponential, uniformized};
-use crate::discrete::print::decimals;
+use crate::discrete::print::decimals_for;
 use crate::discrete::{MAX_DENSE_STATES, Matrix};
 
 /// The generator Q of a chain in continuous time: the rate of each jump. It prints as Q.
@@ -137,6 +137,7 @@ impl<L: Label> fmt::Display for RateMatrix<L> {
             row.sort_by_key(|entry| entry.0);
             row.into_iter()
         };
-        by_pair(f, &self.states, decimals(f), row)
+        let largest = self.rates.flat().iter().copied().fold(0.0, f64::max);
+        by_pair(f, &self.states, decimals_for(f, largest), row)
     }
 }

@@ -88,11 +88,7 @@ impl<L: Label> Observations<L> {
     }
 
     fn connected_fit(&self, lag: usize) -> Result<Fit<L>> {
-        let data = self.at_lag(lag)?;
-        if data.structure.absorbing.contains(&true) && !data.reversible {
-            return data.fit();
-        }
-        data.largest_connected_set()?.fit()
+        self.at_lag(lag)?.largest_connected_set()?.fit()
     }
 }
 

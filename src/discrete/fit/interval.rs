@@ -68,6 +68,9 @@ impl<S: Storage> Counts<S> {
     /// P̂(`from`, `to`) with its multinomial standard error √(p(1 − p)/n), and the interval of
     /// Clopper and Pearson, which keeps at least its `level` for any given number n of departures.
     ///
+    /// At lag l the counts are divided by l, which can be several times too wide: without the paths,
+    /// their overlap cannot be measured. `Observations::from_paths` keeps them.
+    ///
     /// # Errors
     /// If a state is out of range, `level` is not in (0, 1), or the float is too narrow.
     pub fn transition_interval<F: Scalar>(
