@@ -144,7 +144,7 @@ fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64
         let frozen = tuner.tune().unwrap();
         let calls = frozen.findings.density_calls;
         print!(" {:>9.1}", start.elapsed().as_secs_f64() * 1e9 / calls as f64);
-        let teleport = frozen.kernel.second.clone();
+        let teleport = frozen.kernel.teleport().unwrap();
         let run = frozen.run().steps(steps);
         time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
         let chain = Chain::new(shared, p0.then(teleport), origin, rng).unwrap();

@@ -2,10 +2,15 @@
 //!
 //! `cargo bench --bench tuner -- SEEDS [PROBLEM...] [--seed FIRST]` prints one row
 //! for each problem whose name starts with one of those given. A random problem is drawn anew from
-//! each seed.
+//! each seed. A name that ends in `-closure` hides the target's gradient. The problems `posterior-…`
+//! need their data, in the folder that `POSTERIORS` names.
 
 #[path = "../examples/common/mod.rs"]
 mod common;
+#[path = "common/hard.rs"]
+mod hard;
+#[path = "common/posteriors.rs"]
+mod posteriors;
 
 use std::f64::consts::{PI, TAU};
 use std::process::ExitCode;
@@ -13,10 +18,12 @@ use std::time::Instant;
 
 use common::normal_mixture::{Component, NormalMixture};
 use common::{eight_schools, sensors};
+use hard::{Case, Hard};
+use posteriors::Posterior;
 use rand::{RngExt, SeedableRng};
 use regenmc::run::Coordinates;
 use regenmc::tune::Findings;
-use regenmc::{Generator, Report, Tuner};
+use regenmc::{Density, Generator, Normal, Report, Tuner};
 
 /// What was found, and each known row with its value and that value's own error.
 type Trial = Result<(Findings, Report, Vec<(String, f64, f64)>), Box<dyn std::error::Error>>;
@@ -118,6 +125,103 @@ fn cauchy(d: usize, seed: u64) -> Trial {
     hard((d, 10.0), density, |x| [f64::from(x[0] > 1.0), f64::from(x[0].abs() > 10.0)], truth, seed)
 }
 
+/// A run of a `case`, from its box or for the labels from their prior.
+fn solve(case: Case, as_closure: bool, seed: u64) -> Trial {
+    fn tune(target: impl Density<Vec<f64>> + Send + Sync, case: &Case, seed: u64) -> Trial {
+        let (low, high) = (case.low.clone(), case.high.clone());
+        let frozen = match case.target {
+            Hard::Labels(_) => {
+                Tuner::from_prior(target, Normal::new(vec![0.0; low.len()], 100.0)?)?
+                    .seed(seed)
+                    .tune()?
+            }
+            _ => Tuner::in_box(target, low, high)?.seed(seed).tune()?,
+        };
+        let means = (1..).zip(&case.means).map(|(i, &mean)| (format!("x{i}"), mean, 0.0));
+        let truth =
+            means.chain(exact([("log_evidence", case.log_z)])).filter(|row| !row.1.is_nan());
+        Ok((frozen.findings.clone(), frozen.run().means()?, truth.collect()))
+    }
+    match as_closure {
+        true => tune(|x: &Vec<f64>| case.target.log_density(x), &case, seed),
+        false => tune(case.target.clone(), &case, seed),
+    }
+}
+
+/// Two modes of unequal width and weight in `d` dimensions.
+fn unequal(d: usize, as_closure: bool, seed: u64) -> Trial {
+    let modes = [(0.7, 1.0, 3.0), (0.3, 0.6, 7.0)];
+    let modes = modes.map(|(weight, sd, at)| Component { weight, sd, mean: vec![at; d] });
+    let target = NormalMixture::new(modes.into());
+    if !as_closure {
+        return mixture(target, None, seed);
+    }
+    let closure = |x: &Vec<f64>| target.log_density(x);
+    let frozen = Tuner::in_box(closure, vec![-1.0; d], vec![11.0; d])?.seed(seed).tune()?;
+    Ok((
+        frozen.findings.clone(),
+        frozen.run().means()?,
+        exact([("x1", 4.2), ("log_evidence", 0.0)]),
+    ))
+}
+
+/// A real posterior from the guess 0. Each known row has the index of a coordinate, whether its
+/// exponential is meant, its mean and that mean's own error.
+fn posterior(
+    name: &str,
+    rows: &[(usize, bool, f64, f64)],
+    log_z: Option<(f64, f64)>,
+    seed: u64,
+) -> Trial {
+    let (model, point) = Posterior::load(name)?;
+    let frozen = Tuner::from_guess(model, vec![0.0; point.len()])?.seed(seed).tune()?;
+    let names: Vec<String> = (0..rows.len() + point.len()).map(|k| format!("q{k}")).collect();
+    let known = |x: &Vec<f64>| -> Vec<f64> {
+        let known = rows.iter().map(|&(i, positive, ..)| if positive { x[i].exp() } else { x[i] });
+        known.chain(x.iter().copied()).collect()
+    };
+    let truth = names.iter().zip(rows).map(|(name, row)| (name.clone(), row.2, row.3));
+    let truth =
+        truth.chain(log_z.map(|(value, error)| ("log_evidence".into(), value, error))).collect();
+    Ok((frozen.findings.clone(), frozen.run().estimate(names, known)?, truth))
+}
+
+type Kind = (&'static str, fn(u64) -> Case);
+
+/// The first nine are the failing inputs of release 0.1.0, and the others variants of them.
+const CASES: &[Kind] = &[
+    ("sinusoid", |_| Case::sinusoid(30, 1000.0, 0.2364)),
+    ("labels", |_| Case::labels(4)),
+    ("eggbox", |_| Case::eggbox(10.0 * PI)),
+    ("islands", |_| Case::islands(0.003, &[0.2, 0.7])),
+    ("regression", |_| Case::regression(23, 5000.0)),
+    ("log-gamma", |_| Case::log_gamma(30)),
+    ("floor", |_| Case::floor(11)),
+    ("improper-angle", |_| Case::improper(Hard::Angle, 1.0)),
+    ("improper-plateau", |_| Case::improper(Hard::Plateau, 10.0)),
+    ("groups-1000", |seed| Case::hierarchy(1000, 1.0, false, seed)),
+    ("variant-sinusoid", |seed| {
+        Case::sinusoid(20 + seed as u32 % 30, 2000.0, (seed as f64 * 0.618).fract())
+    }),
+    ("variant-labels-3", |_| Case::labels(3)),
+    ("variant-labels-5", |_| Case::labels(5)),
+    ("variant-eggbox", |_| Case::eggbox(80.0)),
+    ("variant-islands", |_| Case::islands(0.004, &[0.1, 0.15, 0.6, 0.95])),
+    ("variant-regression-60", |_| Case::regression(60, 800.0)),
+    ("variant-log-gamma-10", |_| Case::log_gamma(10)),
+    ("variant-log-gamma-50", |_| Case::log_gamma(50)),
+    ("variant-floor-6", |_| Case::floor(6)),
+    ("variant-floor-16", |_| Case::floor(16)),
+    ("variant-groups-100", |seed| Case::hierarchy(100, 0.5, false, seed)),
+    ("variant-centred-8", |seed| Case::hierarchy(8, 1.0, true, seed)),
+    ("variant-centred-100", |seed| Case::hierarchy(100, 2.0, true, seed)),
+    ("variant-centred-weak-100", |seed| Case::hierarchy(100, 0.3, true, seed)),
+    ("variant-shells-2", |_| Case::shells(2)),
+    ("variant-shells-10", |_| Case::shells(10)),
+    ("variant-funnel-10", |_| Case::funnel(10)),
+    ("variant-funnel-50", |_| Case::funnel(50)),
+];
+
 type Problem = (&'static str, fn(u64) -> Trial);
 
 const PROBLEMS: &[Problem] = &[
@@ -182,6 +286,71 @@ const PROBLEMS: &[Problem] = &[
     ("narrow-2d-0.001", |seed| pair(2, 0.5, 0.001, 8.0, seed)),
     ("narrow-10d-0.3", |seed| pair(10, 0.5, 0.3, 8.0, seed)),
     ("narrow-10d-0.1", |seed| pair(10, 0.5, 0.1, 8.0, seed)),
+    ("unequal-100d", |seed| unequal(100, false, seed)),
+    ("unequal-100d-closure", |seed| unequal(100, true, seed)),
+    ("posterior-schools", |seed| {
+        posterior(
+            "schools",
+            &[(0, false, 4.396821, 0.0), (1, true, 3.597705, 0.0)],
+            Some((-31.311347, 0.0)),
+            seed,
+        )
+    }),
+    ("posterior-kidiq", |seed| {
+        posterior("kidiq", &[(0, false, 25.92, 0.09), (2, true, 18.276, 0.009)], None, seed)
+    }),
+    ("posterior-garch", |seed| {
+        posterior("garch", &[(0, false, 5.050, 0.002), (1, true, 1.471, 0.009)], None, seed)
+    }),
+    ("posterior-mixture", |seed| {
+        posterior("mixture", &[(0, false, -2.7335, 0.0006), (2, true, 1.0281, 0.0005)], None, seed)
+    }),
+    ("posterior-ark", |seed| {
+        posterior(
+            "ark",
+            &[(2, false, 0.69153, 3e-6), (0, true, 0.15045, 3e-6)],
+            Some((58.5876, 3e-5)),
+            seed,
+        )
+    }),
+    ("posterior-lynx", |seed| {
+        posterior("lynx", &[(0, true, 0.5469, 0.001), (6, true, 0.2481, 0.0007)], None, seed)
+    }),
+    ("posterior-gp", |seed| {
+        posterior("gp", &[(0, true, 5.667, 0.01), (1, true, 2.921, 0.012)], None, seed)
+    }),
+    ("posterior-diamonds", |seed| {
+        posterior(
+            "diamonds",
+            &[(2, false, 6.65769, 3e-6), (0, true, 0.12289, 3e-6)],
+            Some((3190.5973, 3e-5)),
+            seed,
+        )
+    }),
+    ("posterior-radon", |seed| {
+        posterior(
+            "radon",
+            &[(0, false, 1.41521, 3e-6), (3, true, 0.14815, 3e-6)],
+            Some((-1045.3175, 3e-5)),
+            seed,
+        )
+    }),
+    ("posterior-irt", |seed| {
+        posterior(
+            "irt",
+            &[(0, true, 1.011, 0.003), (1, true, 0.509, 0.003)],
+            Some((-943.0, 0.1)),
+            seed,
+        )
+    }),
+    ("posterior-volatility", |seed| {
+        posterior(
+            "volatility",
+            &[(0, false, -1.220, 0.002), (2, true, 0.327, 0.002)],
+            Some((-442.9, 0.1)),
+            seed,
+        )
+    }),
     ("budget-7000", |seed| mixture(NormalMixture::twenty_modes(), Some(7_000), seed)),
     ("budget-10000", |seed| mixture(NormalMixture::twenty_modes(), Some(10_000), seed)),
     ("budget-15000", |seed| mixture(NormalMixture::twenty_modes(), Some(15_000), seed)),
@@ -190,9 +359,10 @@ const PROBLEMS: &[Problem] = &[
     ("budget-50000", |seed| mixture(NormalMixture::twenty_modes(), Some(50_000), seed)),
 ];
 
-fn study((name, trial): &Problem, seeds: std::ops::Range<u64>) {
+fn study(name: &str, trial: &dyn Fn(u64) -> Trial, seeds: std::ops::Range<u64>) {
     let (mut refused, mut wrong, mut answers, mut withheld, mut covered) = (0, 0, 0.0, 0.0, 0.0);
     let (mut calls, mut tours, mut costs, mut seconds) = (vec![], vec![], vec![], vec![]);
+    let (mut rows, mut fewest) = (0.0, f64::INFINITY);
     for seed in seeds.clone() {
         let start = Instant::now();
         let Ok((findings, report, truth)) =
@@ -204,20 +374,28 @@ fn study((name, trial): &Problem, seeds: std::ops::Range<u64>) {
         seconds.push(start.elapsed().as_secs_f64());
         let mut worst = 0.0_f64;
         for (row, value, own_error) in truth {
-            let estimate = report.get(&row).expect("the run has this row");
-            answers += 1.0;
-            withheld += f64::from(estimate.error.is_err());
-            if let Ok(error) = estimate.error {
+            if let Some(estimate) = report.get(&row)
+                && let Ok(error) = estimate.error
+            {
+                answers += 1.0;
                 let z = (estimate.value - value).abs() / error.hypot(own_error);
                 covered += f64::from(z < 1.96);
                 worst = worst.max(z);
             }
         }
         wrong += u32::from(worst > 5.0);
+        if worst > 5.0 {
+            eprintln!("# {name} {seed}: {worst:.1} errors off");
+        }
+        // With batch means, log Z counts as withheld.
+        rows += report.means.len() as f64 + 1.0;
+        withheld += report.means.len() as f64 + 1.0
+            - report.rows().filter(|row| row.1.error.is_ok()).count() as f64;
 
         calls.push(findings.density_calls as f64);
         tours.push(report.mean_tour());
         let least = report.means.iter().filter_map(|row| row.1.effective_size).reduce(f64::min);
+        fewest = fewest.min(least.unwrap_or(f64::INFINITY));
         costs.extend(least.map(|size| report.counts.density_calls as f64 / size));
     }
     let most_calls = calls.iter().copied().fold(0.0, f64::max);
@@ -225,9 +403,9 @@ fn study((name, trial): &Problem, seeds: std::ops::Range<u64>) {
         values.sort_by(f64::total_cmp);
         values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
     });
-    let (cover, held) = (100.0 * covered / (answers - withheld), 100.0 * withheld / answers);
+    let (cover, held) = (100.0 * covered / answers, 100.0 * withheld / rows);
     println!(
-        "{name:<24} {:>5} {refused:>7} {wrong:>5} {cover:>6.1} {held:>9.1} {calls:>9} {most_calls:>10} {tour:>7.2} {cost:>10.1} {time:>7.2}",
+        "{name:<32} {:>5} {refused:>7} {wrong:>5} {cover:>6.1} {held:>9.1} {calls:>9} {most_calls:>10} {tour:>7.2} {cost:>10.1} {fewest:>9.0} {time:>7.3}",
         seeds.count(),
     );
 }
@@ -237,12 +415,23 @@ fn main() -> ExitCode {
         let (seeds, names) = arguments.split_first().ok_or("give the number of seeds")?;
         let seeds = first..first + seeds.parse::<u64>()?;
         println!(
-            "problem                  seeds refused wrong cover% withheld%     calls most_calls    tour calls/draw seconds"
+            "problem                          seeds refused wrong cover% withheld%     calls most_calls    tour calls/draw least_ess seconds"
         );
-        let chosen = |problem: &&Problem| {
-            names.is_empty() || names.iter().any(|name| problem.0.starts_with(name))
+        // A name that ends in `$` must match whole.
+        let chosen = |own: &str| {
+            names.is_empty() || names.iter().any(|name| format!("{own}$").starts_with(name))
         };
-        PROBLEMS.iter().filter(chosen).for_each(|problem| study(problem, seeds.clone()));
+        for (name, trial) in PROBLEMS.iter().filter(|problem| chosen(problem.0)) {
+            study(name, trial, seeds.clone());
+        }
+        for ((name, case), as_closure) in
+            CASES.iter().flat_map(|case| [(case, false), (case, true)])
+        {
+            let name = format!("{name}{}", if as_closure { "-closure" } else { "" });
+            if chosen(&name) {
+                study(&name, &|seed| solve(case(seed), as_closure, seed), seeds.clone());
+            }
+        }
         Ok(())
     })
 }

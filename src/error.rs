@@ -142,6 +142,22 @@ pub enum ChainError<X> {
     },
 }
 
+#[cfg(feature = "std")]
+impl<X> ChainError<X> {
+    /// The same error, with its point as another type.
+    pub(crate) fn map<Y>(self, to: impl FnOnce(X) -> Y) -> ChainError<Y> {
+        match self {
+            Self::Invalid(error) => ChainError::Invalid(error),
+            Self::OutsideSupport(point) => ChainError::OutsideSupport(to(point)),
+            Self::Defect { defect, point } => ChainError::Defect { defect, point: to(point) },
+            Self::NoLanding { limit } => ChainError::NoLanding { limit },
+            Self::TourTooLong { limit, point } => {
+                ChainError::TourTooLong { limit, point: to(point) }
+            }
+        }
+    }
+}
+
 impl<X> From<Error> for ChainError<X> {
     fn from(error: Error) -> Self {
         Self::Invalid(error)

@@ -6,7 +6,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | write a target | [`Density`], over [`Real`] or as a closure |
-//! | go from a target and a box to an answer | `Tuner`, with the feature `alloc` |
+//! | go from a target and a box to an answer | `Tuner`, with the feature `std` |
 //! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
 //! | get a gradient, or send points to a cluster | `Batched`, with the feature `std` |
 //! | step one chain, with no allocator | [`Chain`] |
@@ -59,7 +59,7 @@ mod scoped;
 mod state;
 #[cfg(feature = "std")]
 mod trace;
-#[cfg(feature = "alloc")]
+#[cfg(feature = "std")]
 pub mod tune;
 
 pub use rand_core;
@@ -77,7 +77,7 @@ pub use real::{Real, Scalar};
 #[cfg(feature = "alloc")]
 pub use run::{Quantities, Report, Run};
 pub use state::{State, Vector};
-#[cfg(feature = "alloc")]
+#[cfg(feature = "std")]
 pub use tune::Tuner;
 
 /// A fast generator for a [`Chain`], and the one that runs use. Any `rand_core` generator will do.

@@ -87,6 +87,20 @@ pub(crate) fn require_small<X>() -> Result<(), Error> {
     Error::require(size_of::<X>() <= most, "the state", None, cure)
 }
 
+/// The vector with these coordinates, rounded to its float.
+#[cfg(feature = "std")]
+pub(crate) fn convert<X: Vector<F>, F: Scalar>(row: &[impl Scalar]) -> X {
+    X::to_lane(&X::build(row.len(), |i| F::lit(row[i].as_f64())), 0)
+}
+
+/// The same, where all that is known of the vector's type is a state of its `shape`.
+#[cfg(feature = "std")]
+pub(crate) fn reshaped<X: State<F>, F: Scalar>(shape: &X, row: &[F]) -> X {
+    let mut x = shape.splat::<F>();
+    X::floats_mut::<F>(&mut x).iter_mut().zip(row).for_each(|(x, &value)| *x = value);
+    X::to_lane(&x, 0)
+}
+
 /// A real vector: a float, an array of floats or a `Vec` of floats.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vector of `{F}`",

@@ -9,10 +9,11 @@ use core::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 use super::points::Batch;
-use super::{BatchError, BatchTarget, Evaluation, NO_GRADIENT, Untraced};
+use super::spread::spread;
+use super::{BatchError, BatchTarget, Evaluation, Lent, NO_GRADIENT, Untraced, has_own_gradient};
 use crate::density::require_finite;
-use crate::private::Private;
-use crate::real::Mask;
+use crate::private::{Flag, Private};
+use crate::real::{Mask, downcast};
 use crate::trace::{Program, trace};
 use crate::{Density, Error, Gradient, Real, Scalar, Vector};
 
@@ -62,6 +63,8 @@ enum Source<'a, F> {
     Program(Arc<Program>),
     Code(Arc<Code<'a, F>>),
     Users(Arc<dyn BatchTarget<F> + 'a>),
+    /// Another `Batched`, and whether that is a user's own.
+    Inner(bool, Arc<dyn Relay<F> + 'a>),
 }
 
 type Code<'a, F> = dyn Fn(Batch<F>) + Send + Sync + 'a;
@@ -81,22 +84,105 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         density: impl Density<X, F> + Send + Sync + 'a,
         point: &X,
     ) -> Result<Self, Error> {
-        let (dimension, shape) = (require_point(&density, point)?, point.clone());
-        Ok(match trace(&density, point)? {
+        require_point(&density, point)?;
+        Ok(Self::with_trace(trace(&density, point)?, density, point))
+    }
+
+    fn with_trace(
+        trace: Result<Program, Untraced>,
+        density: impl Density<X, F> + Send + Sync + 'a,
+        point: &X,
+    ) -> Self {
+        let (dimension, shape) = (point.coordinates().len(), point.clone());
+        match trace {
             Ok(program) => {
                 let evaluation = Evaluation::Traced { operations: program.operations() };
                 Self::of(Source::Program(Arc::new(program)), dimension, evaluation, true)
             }
             Err(reason) => {
-                let code = Source::Code(Arc::new(move |batch| batch.one_by_one(&density, &shape)));
-                Self::of(
-                    code,
-                    dimension,
-                    Evaluation::Untraced(reason),
-                    reason != Untraced::PlainFloats,
-                )
+                let code =
+                    Source::Code(Arc::new(spread(move |batch| batch.one_by_one(&density, &shape))));
+                Self::of(code, dimension, Evaluation::Untraced(reason), reason < Untraced::TooLong)
             }
-        })
+        }
+    }
+
+    /// Any `density`, with the best gradient that it has: its own, that of its trace, or none.
+    pub(crate) fn automatic(
+        density: impl Density<X, F> + Send + Sync + 'a,
+        point: &X,
+    ) -> Result<Self, Error> {
+        let (dimension, shape) = (require_point(&density, point)?, point.clone());
+        let parts = density.batched(Private).map(Erased::on_vectors).map(|inner| {
+            let program =
+                if let Source::Program(it) = &inner.source { Some(it.clone()) } else { None };
+            (program, inner.is_users(), inner.evaluation, inner.has_gradient, inner.failure)
+        });
+        if let Some((program, users, evaluation, has_gradient, failure)) = parts {
+            let state = PhantomData;
+            let source = match program {
+                Some(program) => Source::Program(program),
+                None => Source::Inner(users, Arc::new(Owner(density, state))),
+            };
+            return Ok(Self { source, dimension, evaluation, has_gradient, failure, state });
+        }
+        if has_own_gradient(&density, point) {
+            let code = move |batch: Batch<F>| {
+                batch.with_own_gradient(&Lent { target: &density, program: None }, &shape);
+            };
+            return Ok(Self::of(
+                Source::Code(Arc::new(spread(code))),
+                dimension,
+                Evaluation::Direct,
+                true,
+            ));
+        }
+        let trace = trace(&density, point).unwrap_or(Err(Untraced::TooLong));
+        Ok(Self::with_trace(trace, density, point))
+    }
+
+    /// A `target` with its own gradient, which may already be a `Batched`.
+    pub(crate) fn of_gradient(
+        target: impl Gradient<X, F> + Send + Sync + 'a,
+        point: &X,
+    ) -> Result<Self, Error> {
+        if has_own_gradient(&target, point) || target.batched(Private).is_some() {
+            let batched = Self::automatic(target, point)?;
+            return if batched.has_gradient { Ok(batched) } else { Err(NO_GRADIENT) };
+        }
+        Self::with_gradient(target, point)
+    }
+
+    /// The same for a borrowed one.
+    pub(crate) fn lend_gradient(
+        target: &'a (impl Gradient<X, F> + Sync),
+        point: &X,
+    ) -> Result<Self, Error> {
+        let (dimension, shape) = (require_point(target, point)?, point.clone());
+        if let Some(inner) = target.batched(Private) {
+            return Ok(inner.on_vectors().retyped());
+        }
+        let code = Source::Code(Arc::new(move |batch| batch.in_lanes(target, &shape)));
+        Ok(Self::of(code, dimension, Evaluation::Direct, true))
+    }
+
+    /// The same target on other vectors.
+    pub(crate) fn retyped<Y>(self) -> Batched<'a, Y, F> {
+        let Self { source, dimension, evaluation, has_gradient, failure, .. } = self;
+        Batched { source, dimension, evaluation, has_gradient, failure, state: PhantomData }
+    }
+
+    /// The same target, at points that are rounded to its float.
+    pub(crate) fn into_f64(self) -> Batched<'a, Vec<f64>> {
+        let Self { dimension, evaluation, has_gradient, .. } = self;
+        let failure = self.failure.clone();
+        let source = match &self.source {
+            Source::Program(program) if downcast::<f64, F>(&0.0).is_some() => {
+                Source::Program(program.clone())
+            }
+            _ => Source::Inner(self.is_users(), Arc::new(Rounded(self.retyped::<Vec<F>>()))),
+        };
+        Batched { source, dimension, evaluation, has_gradient, failure, state: PhantomData }
     }
 
     /// A target with a gradient of its own, on states shaped like `point`. It is not traced.
@@ -202,10 +288,33 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         match &self.source {
             _ if batch.has_gradients() && !self.has_gradient => return Err(NO_GRADIENT.into()),
             Source::Users(target) => batch.send(&**target)?,
+            Source::Inner(_, inner) => inner.relay(batch)?,
             Source::Code(code) => code(batch),
             Source::Program(program) => batch.run(program),
         }
         Ok(())
+    }
+}
+
+/// What hands a batch on to a [`Batched`] that it holds.
+trait Relay<F>: Send + Sync {
+    fn relay(&self, batch: Batch<F>) -> Result<(), BatchError>;
+}
+
+/// A density that is a [`Batched`].
+struct Owner<T, X>(T, PhantomData<X>);
+
+impl<T: Density<X, F> + Send + Sync, X: Vector<F>, F: Scalar> Relay<F> for Owner<T, X> {
+    fn relay(&self, batch: Batch<F>) -> Result<(), BatchError> {
+        self.0.batched(Private).map_or(Ok(()), |inner| inner.on_vectors().send(batch))
+    }
+}
+
+struct Rounded<'a, F>(Batched<'a, Vec<F>, F>);
+
+impl<F: Scalar> Relay<f64> for Rounded<'_, F> {
+    fn relay(&self, batch: Batch<f64>) -> Result<(), BatchError> {
+        batch.rounded(|batch| self.0.send(batch))
     }
 }
 
@@ -250,6 +359,11 @@ pub trait Erased<F: Scalar>: BatchTarget<F> {
     /// The log-densities at the `points`, or +∞ after a failure.
     fn values(&self, points: &[F]) -> Vec<F>;
 
+    /// The same, and their `gradients`.
+    fn values_with_gradients(&self, points: &[F], gradients: &mut [F]) -> Vec<F>;
+
+    fn on_vectors(&self) -> Batched<'_, Vec<F>, F>;
+
     fn has_failed(&self) -> bool;
 
     /// Whether it is a user's own, which may have its own threads.
@@ -261,12 +375,21 @@ impl<X: Vector<F>, F: Scalar> Erased<F> for Batched<'_, X, F> {
         self.or_infinite(points.len() / self.dimension, |values| self.log_densities(points, values))
     }
 
+    fn values_with_gradients(&self, points: &[F], gradients: &mut [F]) -> Vec<F> {
+        let evaluate = |values: &mut [F]| self.gradients(points, values, gradients);
+        self.or_infinite(points.len() / self.dimension, evaluate)
+    }
+
+    fn on_vectors(&self) -> Batched<'_, Vec<F>, F> {
+        self.clone().retyped()
+    }
+
     fn has_failed(&self) -> bool {
         self.failure.lock().unwrap_or_else(PoisonError::into_inner).is_some()
     }
 
     fn is_users(&self) -> bool {
-        matches!(self.source, Source::Users(_))
+        matches!(self.source, Source::Users(_) | Source::Inner(true, _))
     }
 }
 
@@ -282,6 +405,23 @@ impl<X: Vector<F>, F: Scalar> Density<X, F> for Batched<'_, X, F> {
     #[inline]
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, active: R::Mask, _: &mut X) -> R {
         self.at(X::slice(x), None, active)
+    }
+
+    const BATCHED: Flag = Flag(true);
+
+    #[inline]
+    fn own_gradient<R: Real<Scalar = F>>(
+        &self,
+        x: &X::In<R>,
+        gradient: &mut X::In<R>,
+        active: R::Mask,
+        buffers: [&mut X; 2],
+        _: Private,
+    ) -> Option<R> {
+        self.has_gradient.then(|| match active.any() {
+            true => self.evaluate_gradient(x, gradient, active, buffers),
+            false => R::lit(0.0),
+        })
     }
 
     fn batched(&self, _: Private) -> Option<&dyn Erased<F>> {

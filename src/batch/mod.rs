@@ -5,13 +5,16 @@
 //! tuners.
 
 mod batched;
+mod lent;
 mod points;
+mod spread;
 
 use alloc::boxed::Box;
 use core::fmt::{self, Display};
 
 pub use batched::Batched;
 pub(crate) use batched::Erased;
+pub(crate) use lent::{Lent, has_own_gradient};
 
 pub use crate::trace::Untraced;
 use crate::{Error, Scalar};

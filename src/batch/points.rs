@@ -1,9 +1,12 @@
 //! A batch of points, and its way into and out of lanes.
 
+use alloc::vec::Vec;
+
 use super::{BatchError, BatchTarget};
 use crate::density::by_duals;
 use crate::real::instructions::dispatch;
 use crate::real::{InstructionSet, Lanes};
+use crate::state::convert;
 use crate::trace::{Points, Program};
 use crate::{Density, Error, Gradient, Real, Scalar, Vector};
 
@@ -48,6 +51,22 @@ impl<'a, F: Scalar> Batch<'a, F> {
         Ok(Self { dimension, points, values, gradients, plain: false })
     }
 
+    #[cfg(feature = "rayon")]
+    pub(super) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Each point as a batch of its own.
+    #[cfg(feature = "rayon")]
+    pub(super) fn into_points(self) -> impl Iterator<Item = Batch<'a, F>> {
+        let Self { dimension, plain, .. } = self;
+        let mut gradients = self.gradients.map(|all| all.chunks_mut(dimension));
+        self.points.chunks(dimension).zip(self.values.chunks_mut(1)).map(move |(points, values)| {
+            let gradients = gradients.as_mut().and_then(Iterator::next);
+            Batch { dimension, points, values, gradients, plain }
+        })
+    }
+
     pub(super) fn has_gradients(&self) -> bool {
         self.gradients.is_some()
     }
@@ -66,13 +85,7 @@ impl<'a, F: Scalar> Batch<'a, F> {
     /// Evaluates a target with a gradient, on states like `shape`. The lanes of a long array might
     /// not fit the stack.
     pub(super) fn in_lanes<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
-        let mut buffers = [shape.clone(), shape.clone()];
-        with_number!(!self.plain && size_of::<X>() <= 4096, |R| {
-            self.through_states::<X, R<F>>(shape, |x, active, gradient| match gradient {
-                Some(gradient) => target.evaluate_gradient(x, gradient, active, buffers.each_mut()),
-                None => target.evaluate(x, active, &mut buffers[0]),
-            })
-        });
+        with_number!(!self.plain && size_of::<X>() <= 4096, |R| self.on::<X, R<F>>(target, shape));
     }
 
     /// Evaluates a density one point at a time, and any gradient by dual numbers. Each traced density
@@ -83,6 +96,36 @@ impl<'a, F: Scalar> Batch<'a, F> {
             Some(gradient) => by_duals(density, x, gradient),
             None => density.evaluate(x, active, &mut buffer),
         });
+    }
+
+    /// Evaluates a closure with its gradient, one point at a time.
+    pub(super) fn with_own_gradient<X: Vector<F>>(self, target: &impl Gradient<X, F>, shape: &X) {
+        self.on::<X, F>(target, shape);
+    }
+
+    fn on<X: Vector<F>, R: Real<Scalar = F>>(self, target: &impl Gradient<X, F>, shape: &X) {
+        let mut buffers = [shape.clone(), shape.clone()];
+        self.through_states::<X, R>(shape, |x, active, gradient| match gradient {
+            Some(gradient) => target.evaluate_gradient(x, gradient, active, buffers.each_mut()),
+            None => target.evaluate(x, active, &mut buffers[0]),
+        });
+    }
+
+    /// Hands `evaluate` this batch in the float `G`.
+    pub(super) fn rounded<G: Scalar>(
+        self,
+        evaluate: impl FnOnce(Batch<G>) -> Result<(), BatchError>,
+    ) -> Result<(), BatchError> {
+        let (points, mut values): (Vec<G>, Vec<G>) = (convert(self.points), convert(self.values));
+        let mut gradients: Option<Vec<G>> = self.gradients.as_deref().map(convert);
+        let Self { dimension, plain, .. } = self;
+        let (points, slopes) = (&points[..], gradients.as_deref_mut());
+        evaluate(Batch { dimension, points, values: &mut values, gradients: slopes, plain })?;
+        let places = self.values.iter_mut().chain(self.gradients.into_iter().flatten());
+        for (place, found) in places.zip(values.iter().chain(gradients.iter().flatten())) {
+            *place = F::lit(found.as_f64());
+        }
+        Ok(())
     }
 
     /// Hands `evaluate` states like `shape`, their mask, and the place for any gradient.

@@ -2,7 +2,7 @@
 
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::density::Scale;
-use crate::kernel::{Barker, Hmc, Mala, Metropolis, Mix, Repeat, Then};
+use crate::kernel::{Annealed, Barker, Hmc, Mala, Metropolis, Mix, Repeat, Then};
 use crate::private::Private;
 use crate::{Compose, Independent, MetropolisHastings, RandomWalk, Scalar, Teleport};
 
@@ -88,6 +88,29 @@ impl<L: Stored, F: Scalar + Stored> Stored for Teleport<L, F> {
         teleport.tuned =
             form.tuned.unwrap_or_else(|| teleport.reference().is_fitted_in_version_1(Private));
         Ok(teleport)
+    }
+}
+
+form!(AnnealedForm<T, B, S> { teleport: T, bridge: B, ladder: S });
+
+impl<L: Stored, B: Stored, S: Stored + AsRef<[F]>, F: Scalar + Stored> Stored
+    for Annealed<L, B, S, F>
+{
+    type Form = AnnealedForm<TeleportForm<L::Form>, B::Form, S::Form>;
+    kind!("annealed"; Teleport<L, F>, B);
+
+    fn to_form(&self) -> Self::Form {
+        let Self { teleport, bridge, ladder } = self;
+        AnnealedForm {
+            teleport: teleport.to_form(),
+            bridge: bridge.to_form(),
+            ladder: ladder.to_form(),
+        }
+    }
+
+    fn from_form(form: Self::Form) -> Result<Self, CheckpointError> {
+        let (bridge, ladder) = (B::from_form(form.bridge)?, S::from_form(form.ladder)?);
+        Ok(Teleport::from_form(form.teleport)?.annealed(bridge, ladder)?)
     }
 }
 

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::values::{Point, to_array};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::density::scale::Triangle;
-use crate::density::{Component, Diagonal, Either, FiniteSet, Full, Isotropic, Scale};
+use crate::density::{
+    Component, Diagonal, Either, FiniteSet, Full, Isotropic, LowRank, Metric, Scale,
+};
 use crate::private::Private;
-use crate::tune::adapt::Metric;
 use crate::{Error, Mixture, Normal, Reference, Scalar, State, StudentT, Uniform, UniformSet};
 
 impl<F: Scalar + Stored> Stored for Isotropic<F> {
@@ -64,7 +65,14 @@ impl<M: Stored + AsRef<[X]>, X: Point> Stored for Full<M, X> {
 pub enum MetricForm {
     Diagonal(Vec<Number>),
     Dense(FullForm<Vec<Vec<Number>>>),
+    LowRank(LowRankForm),
 }
+
+form!(LowRankForm {
+    scales: Vec<Number>,
+    /// Each direction, after the factor by which it is stretched.
+    directions: Vec<(Number, Vec<Number>)>,
+});
 
 impl<F: Scalar + Stored<Form = Number>> Stored for Metric<F> {
     type Form = MetricForm;
@@ -74,6 +82,10 @@ impl<F: Scalar + Stored<Form = Number>> Stored for Metric<F> {
         match self {
             Self::Diagonal(scale) => MetricForm::Diagonal(scale.to_form()),
             Self::Dense(scale) => MetricForm::Dense(scale.to_form()),
+            Self::LowRank(scale) => MetricForm::LowRank(LowRankForm {
+                scales: scale.diagonal.to_form(),
+                directions: scale.directions().to_form(),
+            }),
         }
     }
 
@@ -81,6 +93,10 @@ impl<F: Scalar + Stored<Form = Number>> Stored for Metric<F> {
         match form {
             MetricForm::Diagonal(scale) => Stored::from_form(scale).map(Self::Diagonal),
             MetricForm::Dense(scale) => Stored::from_form(scale).map(Self::Dense),
+            MetricForm::LowRank(LowRankForm { scales, directions }) => {
+                let directions: Vec<(F, Vec<F>)> = Stored::from_form(directions)?;
+                Ok(Self::LowRank(LowRank::new(Stored::from_form(scales)?, &directions)?))
+            }
         }
     }
 }
@@ -245,9 +261,7 @@ impl<C: Owner<Component<L, F>>, L: Law<F>, F: Scalar + Stored> Stored for Mixtur
     /// The weights are taken as they are: to normalise them again could change their last bits.
     fn from_form(form: Self::Form) -> Result<Self, CheckpointError> {
         let component = |form: ComponentForm<L::Form>| {
-            let (law, weight) = (L::from_form(form.law)?, form.weight.get());
-            let coefficient = law.mixture_coefficient(weight, Private);
-            Ok(Component::from_parts(law, weight, coefficient))
+            Ok(Component::new(L::from_form(form.law)?, form.weight.get()))
         };
         let components = form.into_iter().map(component).collect::<Result<_, CheckpointError>>()?;
         let mixture = Self::from_components(C::own(components)?);

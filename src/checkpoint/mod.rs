@@ -55,6 +55,7 @@ mod run;
 #[cfg(all(feature = "csv", feature = "json"))]
 mod stream;
 mod sums;
+mod tuned;
 mod unquote;
 mod values;
 mod version;

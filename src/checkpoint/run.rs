@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
-use crate::Scalar;
 use crate::estimate::mixing::Scatter;
 use crate::estimate::tally::Totals;
 use crate::run::block::Part;
 use crate::run::monitor::{Mixing, Survey};
 use crate::run::plan::{Plan, Work};
 use crate::run::progress::Identity;
-use crate::run::{Progress, names};
+use crate::run::{Progress, Verdict, names};
+use crate::{Scalar, Withheld};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -61,14 +61,46 @@ form!(ProgressForm {
     blocks_to_run: u64,
     /// One for a whole run, and one for each finished block of a shard.
     parts: Vec<PartForm>,
+    #[serde(default, with = "super::version::since_2")]
+    verdict: Option<VerdictForm>,
 });
+form!(VerdictForm { doubt: Option<DoubtForm>, tails_checked: bool, length: u64 });
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DoubtForm {
+    UnfinishedSearch,
+    Neglected,
+    Unsettled,
+}
+
+impl VerdictForm {
+    pub(super) fn of(Verdict { doubt, tails_checked, length }: Verdict) -> Self {
+        let doubt = doubt.map(|doubt| match doubt {
+            Withheld::UnfinishedSearch => DoubtForm::UnfinishedSearch,
+            Withheld::Neglected => DoubtForm::Neglected,
+            _ => DoubtForm::Unsettled,
+        });
+        Self { doubt, tails_checked, length }
+    }
+
+    pub(super) fn get(&self) -> Verdict {
+        let doubt = self.doubt.as_ref().map(|doubt| match doubt {
+            DoubtForm::UnfinishedSearch => Withheld::UnfinishedSearch,
+            DoubtForm::Neglected => Withheld::Neglected,
+            DoubtForm::Unsettled => Withheld::Unsettled,
+        });
+        Verdict { doubt, tails_checked: self.tails_checked, length: self.length }
+    }
+}
 
 impl<F: Scalar + Stored> Stored for Progress<F> {
     type Form = ProgressForm;
     kind!("run"; F);
 
     fn to_form(&self) -> ProgressForm {
-        let Identity { names, seed, plan, precision, log_c, fingerprint } = self.identity.clone();
+        let Identity { names, seed, plan, precision, log_c, verdict, fingerprint } =
+            self.identity.clone();
         let part = |Part { totals, early, mixing, counts, far_nan }: &Part<F>| PartForm {
             sums: SumsForm::of(totals),
             first_half: early.as_ref().map(SumsForm::of),
@@ -100,6 +132,7 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
             blocks_done: self.done,
             blocks_to_run: self.total(),
             parts: self.parts.iter().map(part).collect(),
+            verdict: verdict.map(VerdictForm::of),
         }
     }
 
@@ -144,6 +177,7 @@ impl ProgressForm {
             plan,
             precision: self.precision.as_ref().map(|form| (form.error.get(), form.max_budgets)),
             log_c: self.log_c.map(Number::get),
+            verdict: self.verdict.as_ref().map(VerdictForm::get),
             fingerprint: self.fingerprint,
         })
     }

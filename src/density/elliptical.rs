@@ -6,6 +6,7 @@ use super::mixture::{Component, chosen};
 use super::scale::{colour_around, colour_with, log_determinant, squared_distance};
 use super::{Density, Diagonal, Full, Isotropic, Reference, Scale, require_finite};
 use crate::private::Private;
+use crate::real::Mask;
 use crate::{Error, Noise, Real, Scalar, Vector};
 
 /// The location and scale of an elliptical law, and its log-density at that location.
@@ -41,12 +42,41 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Ellipse<X, S, F> {
         colour_around(&self.scale, z, self.location.coordinates());
     }
 
-    /// The same in one lane alone, so that a mixture's draw costs one component and not all.
+    /// The same in one lane alone, for a scale with no stretches, so that a mixture's draw costs one component and not all.
     #[inline(always)]
     fn place_lane<R: Real<Scalar = F>>(&self, z: &mut [R], lane: usize) {
         colour_with(&self.scale, z, |x| x.lane(lane), |x, value| x.set_lane(lane, value));
         for (z, &centre) in z.iter_mut().zip(self.location.coordinates()) {
             z.set_lane(lane, z.lane(lane) + centre);
+        }
+    }
+}
+
+/// Moves the standard draw in each lane to the component whose `index` is in that lane.
+#[inline(always)]
+fn place_chosen<L, X: Vector<F>, S: Scale<F>, F: Scalar, R: Real<Scalar = F>>(
+    components: &[Component<L, F>],
+    ellipse: impl Fn(&L) -> &Ellipse<X, S, F>,
+    index: R,
+    x: &mut X::In<R>,
+) {
+    /// From this dimension, and that many lanes, it costs less to move them all and keep some.
+    const TOGETHER: (usize, u32) = (8, 3);
+    let mut done = R::Mask::NONE;
+    for lane in 0..R::WIDTH {
+        let Some(law) = chosen(components, &index, lane).filter(|_| !done.lane(lane)) else {
+            continue;
+        };
+        let ellipse = ellipse(law);
+        let alike = || index.is_eq(index.constant(index.lane(lane)));
+        let long = R::WIDTH > 1 && X::slice(x).len() >= TOGETHER.0;
+        if (long && alike().count() >= TOGETHER.1) || !ellipse.scale.stretches().is_empty() {
+            let mut all = x.clone();
+            ellipse.place(X::slice_mut(&mut all));
+            X::assign_if(x, alike(), &all);
+            done = done | alike();
+        } else {
+            ellipse.place_lane(X::slice_mut(x), lane);
         }
     }
 }
@@ -134,11 +164,7 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for Normal<X, S, F> {
         _: Private,
     ) {
         draw_normal(X::slice_mut(x), noise);
-        for lane in 0..R::WIDTH {
-            if let Some(law) = chosen(components, &index, lane) {
-                law.0.place_lane(X::slice_mut(x), lane);
-            }
-        }
+        place_chosen(components, |law| &law.0, index, x);
     }
 }
 
@@ -228,13 +254,20 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> StudentT<X, S, F> {
 
     /// m, where the density falls as (1 + distance²/dof)⁻ᵐ.
     #[inline(always)]
-    fn exponent(&self) -> F {
+    pub(crate) fn exponent(&self) -> F {
         self.dof * F::lit(0.5) + half_dimension(&self.ellipse.location)
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn base<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
-        self.ellipse.squared_distance::<R>(x) * self.dof.recip() + F::lit(1.0)
+        self.base_at(X::slice(x))
+    }
+
+    /// 1 + distance²/dof.
+    #[inline(always)]
+    pub(crate) fn base_at<R: Real<Scalar = F>>(&self, x: &[R]) -> R {
+        let Ellipse { scale, location, .. } = &self.ellipse;
+        squared_distance(scale, x, location.coordinates()) * self.dof.recip() + F::lit(1.0)
     }
 }
 
@@ -343,17 +376,13 @@ impl<X: Vector<F>, S: Scale<F>, F: Scalar> Reference<X, F> for StudentT<X, S, F>
     ) {
         let dof = |lane| chosen(components, &index, lane).map_or(F::lit(1.0), |law| law.dof);
         draw_student(X::slice_mut(x), R::from_fn(dof), noise);
-        for lane in 0..R::WIDTH {
-            if let Some(law) = chosen(components, &index, lane) {
-                law.ellipse.place_lane(X::slice_mut(x), lane);
-            }
-        }
+        place_chosen(components, |law| &law.ellipse, index, x);
     }
 }
 
 /// xᵐ for x in [0, 1], by multiplication if m is whole.
 #[inline(always)]
-fn power<R: Real>(x: R, m: R::Scalar) -> R {
+pub(crate) fn power<R: Real>(x: R, m: R::Scalar) -> R {
     let whole = m.truncate();
     if R::Scalar::from_count(whole.into()) == m { x.powi(whole as i32) } else { (x.ln() * m).exp() }
 }

@@ -153,7 +153,9 @@ impl<T, G> WithGradient<T, G> {
     }
 }
 
-impl<T: Density<X, F>, G, X: State<F>, F: Scalar> Density<X, F> for WithGradient<T, G> {
+impl<T: Density<X, F>, G: Fn(&X, &mut X), X: State<F>, F: Scalar> Density<X, F>
+    for WithGradient<T, G>
+{
     #[inline(always)]
     fn log_density<R: Real<Scalar = F>>(&self, x: &X::In<R>) -> R {
         self.density.log_density(x)
@@ -166,6 +168,20 @@ impl<T: Density<X, F>, G, X: State<F>, F: Scalar> Density<X, F> for WithGradient
     #[inline(always)]
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, active: R::Mask, buffer: &mut X) -> R {
         self.density.evaluate(x, active, buffer)
+    }
+
+    #[cfg(feature = "std")]
+    fn own_gradient<R: Real<Scalar = F>>(
+        &self,
+        x: &X::In<R>,
+        gradient: &mut X::In<R>,
+        active: R::Mask,
+        buffers: [&mut X; 2],
+        _: crate::private::Private,
+    ) -> Option<R> {
+        X::floats_mut(gradient).fill(R::lit(0.0));
+        let zero = X::to_lane(gradient, 0);
+        Some(self.lane_by_lane(x, gradient, active, buffers, |own| own.clone_from(&zero)))
     }
 }
 

@@ -23,6 +23,16 @@ impl<L, F: Copy> Component<L, F> {
         Self { law, weight, coefficient }
     }
 
+    /// A component whose weight is already its share.
+    #[cfg(feature = "std")]
+    pub(crate) fn new<X: State<F>>(law: L, weight: F) -> Self
+    where
+        L: Reference<X, F>,
+        F: Scalar,
+    {
+        Self { coefficient: law.mixture_coefficient(weight, Private), law, weight }
+    }
+
     /// The law.
     pub const fn law(&self) -> &L {
         &self.law

@@ -8,6 +8,8 @@ mod gradient;
 mod incomplete;
 pub mod log_cdf;
 pub mod log_pdf;
+#[cfg(feature = "alloc")]
+mod metric;
 mod mixture;
 pub(crate) mod scale;
 pub mod special;
@@ -17,11 +19,13 @@ pub use elliptical::{Normal, StudentT};
 #[cfg(feature = "std")]
 pub(crate) use gradient::by_duals;
 pub use gradient::{Gradient, WithGradient};
+#[cfg(feature = "alloc")]
+pub use metric::{LowRank, Metric};
 pub use mixture::{Component, Either, Mixture};
 pub use scale::{Diagonal, Full, Isotropic, Scale};
 pub use uniform::{FiniteSet, Uniform, UniformSet};
 
-use crate::private::Private;
+use crate::private::{Flag, Private};
 use crate::real::{Mask, vectorized};
 use crate::{Error, Noise, Real, Scalar, State};
 
@@ -84,6 +88,25 @@ pub trait Density<X: State<F>, F: Scalar = f64> {
             #[inline(always)]
             || self.log_density(x),
         )
+    }
+
+    /// Whether this is a [`Batched`](crate::Batched).
+    #[doc(hidden)]
+    const BATCHED: Flag = Flag(false);
+
+    /// As [`Gradient::evaluate_gradient`], if this target is known to have a gradient of its own.
+    #[cfg(feature = "std")]
+    #[doc(hidden)]
+    #[inline(always)]
+    fn own_gradient<R: Real<Scalar = F>>(
+        &self,
+        _x: &X::In<R>,
+        _gradient: &mut X::In<R>,
+        _active: R::Mask,
+        _buffers: [&mut X; 2],
+        _: Private,
+    ) -> Option<R> {
+        None
     }
 
     /// This target, if it is a [`Batched`](crate::Batched).

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use crate::private::Private;
 use crate::{Error, Real, Scalar, Vector};
 
-/// A lower-triangular scale L: [`Isotropic`], [`Diagonal`] or [`Full`].
+/// A scale L: [`Isotropic`], [`Diagonal`], [`Full`], or the `Metric` that a tuner finds.
 pub trait Scale<F: Scalar>: Triangle<F> {
     /// Whether kernels with this scale are [tuned](crate::Kernel::is_tuned).
     const TUNED: bool = false;
@@ -14,10 +14,21 @@ pub trait Scale<F: Scalar>: Triangle<F> {
     fn diagonal(&self, i: usize) -> F;
 }
 
-/// The private part of a [`Scale`].
+/// The directions that are stretched in one pass over a vector.
+pub(crate) const PASS: usize = 4;
+
+/// The private part of a [`Scale`]: L = TS, where T is lower triangular and S stretches a few
+/// orthonormal directions.
 pub trait Triangle<F: Scalar> {
-    /// Row `i` of L⁻¹: the entries left of the diagonal, unless all are 0, and the one on it.
+    /// Row `i` of T⁻¹: the entries left of the diagonal, unless all are 0, and the one on it.
     fn inverse_row(&self, i: usize) -> (&[F], F);
+
+    /// For each [`PASS`] of S, a row with the factors and then a row for each coordinate of the
+    /// directions. If there are any, T is diagonal.
+    #[inline(always)]
+    fn stretches(&self) -> &[[F; PASS]] {
+        &[]
+    }
 
     /// Checks that this is a scale for vectors of the given dimension.
     fn validate(&self, dimension: usize) -> Result<(), Error>;
@@ -219,10 +230,68 @@ impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Triangle<F> for Full<M, X> {
 
 /// log det L.
 pub(crate) fn log_determinant<F: Scalar>(scale: &impl Scale<F>, dimension: usize) -> F {
-    (0..dimension).fold(F::lit(0.0), |sum, i| sum - scale.inverse_row(i).1.ln())
+    let triangle = (0..dimension).fold(F::lit(0.0), |sum, i| sum - scale.inverse_row(i).1.ln());
+    passes(scale, dimension).flat_map(|pass| pass.0).fold(triangle, |sum, factor| sum + factor.ln())
 }
 
-/// Coordinate `i` of L⁻¹(x − centre).
+/// The factors and the directions of each pass of S.
+#[inline(always)]
+pub(crate) fn passes<F: Scalar>(
+    scale: &impl Scale<F>,
+    dimension: usize,
+) -> impl Iterator<Item = (&[F; PASS], &[[F; PASS]])> {
+    scale.stretches().chunks_exact(dimension.saturating_add(1)).filter_map(<[_]>::split_first)
+}
+
+/// The components, along some `directions`, of the vector whose entries `entry` gives.
+#[inline(always)]
+fn project<R: Real>(directions: &[[R::Scalar; PASS]], entry: impl Fn(usize) -> R) -> [R; PASS] {
+    let mut sums = [R::lit(0.0); PASS];
+    for (i, row) in directions.iter().enumerate() {
+        let x = entry(i);
+        for (sum, &u) in sums.iter_mut().zip(row) {
+            *sum = x.times_plus(x.constant(u), *sum);
+        }
+    }
+    sums
+}
+
+/// Replaces z by Sz, or by S⁻¹z if `inverse`.
+#[inline(always)]
+fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], inverse: bool) {
+    for (factors, directions) in passes(scale, z.len()) {
+        let mut gains = project(
+            directions,
+            #[inline(always)]
+            |i| z.get(i).copied().unwrap_or(R::lit(0.0)),
+        );
+        for (gain, &factor) in gains.iter_mut().zip(factors) {
+            *gain *= if inverse { factor.recip() } else { factor } - R::Scalar::lit(1.0);
+        }
+        for (z, row) in z.iter_mut().zip(directions) {
+            for (gain, &u) in gains.iter().zip(row) {
+                *z = gain.times_plus(gain.constant(u), *z);
+            }
+        }
+    }
+}
+
+/// Overwrites `z` with L⁻¹(x − centre).
+#[cfg(feature = "std")]
+#[inline(always)]
+pub(crate) fn whiten<R: Real>(
+    scale: &impl Scale<R::Scalar>,
+    x: &[R],
+    centre: &[R::Scalar],
+    z: &mut [R],
+) {
+    for (i, z) in z.iter_mut().enumerate() {
+        *z = whitened(scale, i, x, centre);
+    }
+    stretch(scale, z, true);
+}
+
+/// Coordinate `i` of T⁻¹(x − centre).
 #[inline(always)]
 pub(crate) fn whitened<R: Real>(
     scale: &impl Scale<R::Scalar>,
@@ -251,10 +320,23 @@ pub(crate) fn squared_distance<R: Real>(
         let z = whitened(scale, i, x, centre);
         sum = z.times_plus(z, sum);
     }
+    for (factors, directions) in passes(scale, x.len()) {
+        let parts = project(
+            directions,
+            #[inline(always)]
+            |i| whitened(scale, i, x, centre),
+        );
+        let mut stretched = sum;
+        for (part, factor) in parts.iter().zip(factors) {
+            stretched += part.square() * (factor.square().recip() - R::Scalar::lit(1.0));
+        }
+        // Where the squares overflow, their difference is NaN.
+        sum = R::select(stretched.is_finite(), stretched, sum);
+    }
     sum
 }
 
-/// Replaces z by Lz, where `get` and `set` reach the number in each entry.
+/// Replaces z by Tz, where `get` and `set` reach the number in each entry.
 #[inline(always)]
 pub(crate) fn colour_with<T, R: Real>(
     scale: &impl Scale<R::Scalar>,
@@ -275,6 +357,7 @@ pub(crate) fn colour_with<T, R: Real>(
 /// Replaces z by Lz.
 #[inline(always)]
 pub(crate) fn colour<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R]) {
+    stretch(scale, z, false);
     colour_with(
         scale,
         z,
@@ -296,4 +379,18 @@ pub(crate) fn colour_around<R: Real>(
     for (z, &centre) in z.iter_mut().zip(centre) {
         *z += centre;
     }
+}
+
+/// Replaces g by Lᵀg.
+#[inline(always)]
+pub(crate) fn colour_transposed<R: Real>(scale: &impl Scale<R::Scalar>, g: &mut [R]) {
+    for i in (0..g.len()).rev() {
+        let Some((rest, [entry, ..])) = g.split_at_mut_checked(i) else { break };
+        let solved = *entry * scale.diagonal(i);
+        *entry = solved;
+        for (g, &w) in rest.iter_mut().zip(scale.inverse_row(i).0) {
+            *g -= solved * w;
+        }
+    }
+    stretch(scale, g, false);
 }

@@ -46,6 +46,10 @@ pub enum Withheld {
     /// The tuning ended while the scales or the log-densities were still changing, or with its chains
     /// in separate modes.
     Unsettled,
+    /// The tuner's search for modes ended before its count showed that little can be missing.
+    UnfinishedSearch,
+    /// The tuner found mass that its kernel would reach too seldom for a run to show it.
+    Neglected,
 }
 
 impl Display for Withheld {
@@ -82,6 +86,14 @@ impl Display for Withheld {
                 "the tuning did not settle, so its chains stand in separate modes or are still on \
                  their way; use `Tuner` for several modes, and else tune again from the start that \
                  it gave, or reparametrise"
+            }
+            Self::UnfinishedSearch => {
+                "the search for modes did not finish, so a heavy one may be missing; raise the \
+                 tuner's budget, search a smaller box, or remove a symmetry"
+            }
+            Self::Neglected => {
+                "the tuner found mass that its kernel seldom reaches, as in the neck of a funnel; \
+                 non-centre a hierarchy, take logarithms of scales, or raise the tuner's budget"
             }
         })
     }

@@ -66,6 +66,16 @@ pub struct Repeat<K> {
 /// Hands regeneration to the kernel in a field, whose workspace is the given part of the whole.
 macro_rules! regenerate_through {
     ($($field:ident).+ $(, $part:tt)?) => {
+        #[cfg(feature = "alloc")]
+        fn advice(&self, _: Private) -> Option<&crate::run::Advice> {
+            self.$($field).+.advice(Private)
+        }
+
+        #[cfg(feature = "alloc")]
+        fn fallback(&self, _: Private) -> Option<X> {
+            self.$($field).+.fallback(Private)
+        }
+
         fn regeneration(&self, _: Private) -> Option<(X, F)> {
             self.$($field).+.regeneration(Private)
         }

@@ -2,12 +2,12 @@
 
 use super::{Candidate, Metropolis, Walker, agree};
 use crate::density::Scale;
-use crate::density::scale::colour;
+use crate::density::scale::{colour, colour_transposed};
 use crate::real::Mask;
 use crate::{Defect, Gradient, Noise, Real, Vector};
 
 /// A rise in energy that only an unstable trajectory shows.
-const DIVERGENCE: f64 = 1000.0;
+pub(crate) const DIVERGENCE: f64 = 1000.0;
 
 /// A position, and the force Lᵀ∇log π there.
 #[derive(Clone, Debug)]
@@ -142,19 +142,6 @@ impl<X: Vector<R::Scalar>, R: Real> Trajectory<X, R> {
         colour(metric, velocity);
         for (x, &v) in X::slice_mut(&mut self.end.position).iter_mut().zip(&*velocity) {
             *x += v;
-        }
-    }
-}
-
-/// Replaces g by Lᵀg.
-#[inline(always)]
-fn colour_transposed<R: Real>(scale: &impl Scale<R::Scalar>, g: &mut [R]) {
-    for i in (0..g.len()).rev() {
-        let Some((rest, [entry, ..])) = g.split_at_mut_checked(i) else { break };
-        let solved = *entry * scale.diagonal(i);
-        *entry = solved;
-        for (g, &w) in rest.iter_mut().zip(scale.inverse_row(i).0) {
-            *g -= solved * w;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! P₀, the Metropolis–Hastings kernel.
 
 use super::acceptance::require_balanced;
-use super::{Acceptance, Compose, Kernel, Metropolis, Reversible, Walker};
+use super::annealed::Tilt;
+use super::{Acceptance, Bridge, Compose, Kernel, Metropolis, Reversible, Walker};
 use crate::real::vectorized;
 use crate::{Density, Error, Noise, Proposal, Real, Scalar, State};
 
@@ -68,6 +69,27 @@ where
         noise: &mut impl Noise<R>,
         active: R::Mask,
     ) {
+        self.step_tilted(walker, proposed, &mut (), noise, active);
+    }
+}
+
+impl<P, A, T, X, F> Bridge<T, X, F> for MetropolisHastings<P, A>
+where
+    P: Proposal<X, F>,
+    A: Acceptance,
+    T: Density<X, F>,
+    X: State<F>,
+    F: Scalar,
+{
+    #[inline(always)]
+    fn step_tilted<R: Real<Scalar = F>>(
+        &self,
+        walker: &mut Walker<T, X, R>,
+        proposed: &mut X::In<R>,
+        tilt: &mut impl Tilt<X, R>,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    ) {
         vectorized::<R, _, _>(
             &self.proposal,
             #[inline(always)]
@@ -79,9 +101,7 @@ where
                 if (F::lit(f64::INFINITY) + F::lit(1.0)).is_nan() {
                     log_ratio = R::select(log_correction.is_finite(), log_ratio, log_correction);
                 }
-                let accepted =
-                    walker.accept(&self.rule, log_ratio, candidate.inside, noise, active);
-                walker.move_to(&candidate, accepted);
+                tilt.decide(walker, &self.rule, &candidate, log_ratio, noise, active);
             },
         );
     }

@@ -4,6 +4,7 @@
 //! disagree about it.
 
 mod acceptance;
+mod annealed;
 mod block;
 mod border;
 mod compose;
@@ -20,12 +21,17 @@ mod walker;
 
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
+pub use annealed::{Annealed, Bridge};
+#[cfg(feature = "std")]
+pub(crate) use annealed::{Level, Tilt};
 pub use block::Block;
 #[cfg(feature = "alloc")]
 pub(crate) use border::{EXAMINATION_CALLS, usable};
 pub use compose::{Compose, Mix, Repeat, Then};
 pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};
+#[cfg(feature = "std")]
+pub(crate) use leapfrog::DIVERGENCE;
 pub use local::{Local, LocalDensity};
 pub use metropolis::MetropolisHastings;
 pub use part::{Field, Indices, Subvector};
@@ -33,7 +39,7 @@ pub use teleport::Teleport;
 pub use walker::{Candidate, Counts, Walker};
 pub(crate) use walker::{Site, Visit, agree, blame};
 
-use crate::private::Private;
+use crate::private::{Flag, Private};
 use crate::{Error, Noise, Real, Scalar, State};
 
 /// One transition, written once for a plain float and for lanes, on states `X` with the target `T`.
@@ -105,6 +111,34 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
         false
     }
 
+    /// Whether this is a `FittedKernel`.
+    #[doc(hidden)]
+    const FITTED: Flag = Flag(false);
+
+    /// What the tuner advises, if this kernel regenerates through one that it fitted.
+    #[cfg(feature = "alloc")]
+    #[doc(hidden)]
+    fn advice(&self, _: Private) -> Option<&crate::run::Advice> {
+        None
+    }
+
+    /// For such a kernel with no teleport, the start of its batch means.
+    #[cfg(feature = "alloc")]
+    #[doc(hidden)]
+    fn fallback(&self, _: Private) -> Option<X> {
+        None
+    }
+
+    /// For a `FittedKernel`, itself and the `target` in the types that are compiled once.
+    #[cfg(feature = "std")]
+    #[doc(hidden)]
+    fn erase<'a>(&self, _: &'a T, _: Private) -> Result<Option<crate::tune::Erased<'a, F>>, Error>
+    where
+        T: Sync,
+    {
+        Ok(None)
+    }
+
     /// For a [`Regenerating`] kernel, a state of the right shape and log c.
     #[doc(hidden)]
     fn regeneration(&self, _: Private) -> Option<(X, F)> {
@@ -124,7 +158,7 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
     }
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
 }
 

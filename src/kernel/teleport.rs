@@ -1,7 +1,7 @@
 //! P₁, the guarded teleport.
 
 use super::border::Move;
-use super::{Compose, Kernel, Regenerating, Reversible, Walker, sealed};
+use super::{Candidate, Compose, Kernel, Regenerating, Reversible, Walker, sealed};
 use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
@@ -24,7 +24,7 @@ use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Teleport<L, F = f64> {
     reference: L,
-    log_c: F,
+    pub(crate) log_c: F,
     pub(crate) tuned: bool,
 }
 
@@ -61,7 +61,7 @@ impl<L, F: Scalar> Teleport<L, F> {
 
     /// log(w/c) at `point`, or else at the state, and the lanes of `active` where φ is not 0 there.
     #[inline(always)]
-    fn log_excess<T, X: State<F>, R: Real<Scalar = F>>(
+    pub(crate) fn log_excess<T, X: State<F>, R: Real<Scalar = F>>(
         &self,
         walker: &mut Walker<T, X, R>,
         point: Option<&X::In<R>>,
@@ -84,15 +84,65 @@ impl<L, F: Scalar> Teleport<L, F> {
         (excess, covered)
     }
 
-    /// Draws and tries to land in the lanes `attempted`, and returns log(w/c) at the draws.
+    /// One step, with the weight W of a `path` in place of w.
+    #[inline(always)]
+    pub(super) fn step_along<T: Density<X, F>, X: State<F>, R: Real<Scalar = F>>(
+        &self,
+        walker: &mut Walker<T, X, R>,
+        draw: &mut X::In<R>,
+        path: &mut impl Path<T, X, R>,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    ) where
+        L: Reference<X, F>,
+    {
+        vectorized::<R, _, _>(
+            self,
+            #[inline(always)]
+            || {
+                let (excess, covered) = self.log_excess(walker, None, walker.log_density(), active);
+                let excess = path.backward(walker, draw, excess, noise, covered);
+                let beta = capped_exp(-excess, covered);
+                walker.site.visit.clear();
+                (walker.site.visit.offered, walker.site.visit.beta) = (active, beta);
+                let attempted = noise.uniform().is_lt(beta);
+                if attempted.any() {
+                    self.attempt(walker, draw, path, noise, attempted);
+                }
+            },
+        );
+    }
+
+    /// An attempt from no state, which returns log(W/c).
+    #[inline(always)]
+    pub(super) fn land_along<T: Density<X, F>, X: State<F>, R: Real<Scalar = F>>(
+        &self,
+        walker: &mut Walker<T, X, R>,
+        draw: &mut X::In<R>,
+        path: &mut impl Path<T, X, R>,
+        noise: &mut impl Noise<R>,
+        active: R::Mask,
+    ) -> R
+    where
+        L: Reference<X, F>,
+    {
+        let (excess, covered) = self.attempt(walker, draw, path, noise, active);
+        // β at the landing tells the estimate of log Z where to centre its sums.
+        walker.site.visit.beta = capped_exp(-excess, walker.site.visit.landed);
+        R::select(covered, excess, R::lit(f64::NEG_INFINITY))
+    }
+
+    /// Draws and tries to land in the lanes `attempted`, and returns log(W/c) at the draws, with the
+    /// lanes in which W is not 0.
     #[inline(always)]
     fn attempt<T: Density<X, F>, X: State<F>, R: Real<Scalar = F>>(
         &self,
         walker: &mut Walker<T, X, R>,
         draw: &mut X::In<R>,
+        path: &mut impl Path<T, X, R>,
         noise: &mut impl Noise<R>,
         attempted: R::Mask,
-    ) -> R
+    ) -> (R, R::Mask)
     where
         L: Reference<X, F>,
     {
@@ -101,13 +151,13 @@ impl<L, F: Scalar> Teleport<L, F> {
             #[inline(always)]
             || {
                 self.reference.draw(draw, noise);
-                let candidate = walker.evaluate_move(draw, attempted, Move::Jump);
-                let inside = candidate.inside;
-                let (excess, covered) =
-                    self.log_excess(walker, Some(draw), candidate.log_density, inside);
+                let Candidate { mut log_density, inside, .. } =
+                    walker.evaluate_move(draw, attempted, Move::Jump);
+                let (excess, covered) = self.log_excess(walker, Some(draw), log_density, inside);
+                let excess = path.forward(walker, (draw, &mut log_density), excess, noise, covered);
                 let probability = capped_exp(excess, covered);
                 let landed = noise.uniform().is_lt(probability);
-                walker.move_to(&candidate, landed);
+                walker.move_to(&Candidate { point: &*draw, log_density, inside }, landed);
 
                 let site = &mut *walker.site;
                 site.flag(inside & !covered, Defect::Reference, Some(draw));
@@ -116,11 +166,43 @@ impl<L, F: Scalar> Teleport<L, F> {
                 site.counts.landings += u64::from(landed.count());
                 (site.visit.attempted, site.visit.landed) = (attempted, landed);
                 site.visit.landing_probability = probability;
-                excess
+                (excess, covered)
             },
         )
     }
 }
+
+/// A path between φ and π. Each way takes log(w/c) at its start, and returns log(W/c). The plain
+/// teleport's path, `()`, is that one point.
+pub(super) trait Path<T, X: State<R::Scalar>, R: Real> {
+    /// From the state, which stays as it is.
+    #[inline(always)]
+    fn backward(
+        &mut self,
+        _: &mut Walker<T, X, R>,
+        _spare: &mut X::In<R>,
+        excess: R,
+        _: &mut impl Noise<R>,
+        _: R::Mask,
+    ) -> R {
+        excess
+    }
+
+    /// From a draw of φ with its log-density, which become those of the end.
+    #[inline(always)]
+    fn forward(
+        &mut self,
+        _: &mut Walker<T, X, R>,
+        _draw: (&mut X::In<R>, &mut R),
+        excess: R,
+        _: &mut impl Noise<R>,
+        _: R::Mask,
+    ) -> R {
+        excess
+    }
+}
+
+impl<T, X: State<R::Scalar>, R: Real> Path<T, X, R> for () {}
 
 /// min(1, eˣ) in the lanes of `mask`, and 0 elsewhere.
 #[inline(always)]
@@ -151,20 +233,7 @@ where
         noise: &mut impl Noise<R>,
         active: R::Mask,
     ) {
-        vectorized::<R, _, _>(
-            self,
-            #[inline(always)]
-            || {
-                let (excess, covered) = self.log_excess(walker, None, walker.log_density(), active);
-                let beta = capped_exp(-excess, covered);
-                walker.site.visit.clear();
-                (walker.site.visit.offered, walker.site.visit.beta) = (active, beta);
-                let attempted = noise.uniform().is_lt(beta);
-                if attempted.any() {
-                    self.attempt(walker, draw, noise, attempted);
-                }
-            },
-        );
+        self.step_along(walker, draw, &mut (), noise, active);
     }
 
     fn is_tuned(&self) -> bool {
@@ -183,9 +252,7 @@ where
         active: R::Mask,
         _: Private,
     ) {
-        let excess = self.attempt(walker, draw, noise, active);
-        // β at the landing tells the estimate of log Z where to centre its sums.
-        walker.site.visit.beta = capped_exp(-excess, walker.site.visit.landed);
+        self.land_along(walker, draw, &mut (), noise, active);
     }
 }
 

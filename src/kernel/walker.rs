@@ -34,6 +34,15 @@ pub struct Counts {
     pub(crate) effort: u32,
 }
 
+impl Counts {
+    /// Takes back the moves that were made on another law than π, and keeps their cost.
+    #[inline(always)]
+    pub(super) fn forget_moves_since(&mut self, before: &Self) {
+        (self.proposed, self.accepted) = (before.proposed, before.accepted);
+        (self.divergences, self.blew_up) = (before.divergences, before.blew_up);
+    }
+}
+
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
         self.density_calls += other.density_calls;

@@ -85,7 +85,7 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
         let (x, y) = (X::slice(x), X::slice_mut(y));
         let shrinkage = if GAUSSIAN { R::lit(1.0) } else { noise.shrinkage() };
         // A diagonal scale needs only one pass.
-        let diagonal = self.0.inverse_row(1).0.is_empty();
+        let diagonal = self.0.inverse_row(1).0.is_empty() && self.0.stretches().is_empty();
         let dimension = x.len();
         for (i, (y, &x)) in y.iter_mut().zip(x).enumerate() {
             let scale = if diagonal { self.0.diagonal(i) } else { F::lit(1.0) };

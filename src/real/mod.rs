@@ -30,7 +30,14 @@ use crate::private::Private;
 
 /// One truth value for each lane: a `bool` for a plain float.
 pub trait Mask:
-    Copy + Debug + Send + Sync + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+    Copy
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + Not<Output = Self>
 {
     /// True in every lane.
     const ALL: Self;

@@ -3,7 +3,10 @@
 //! A run is cut into blocks, each with its own random stream, and their sums are merged in order.
 //! So a seed gives the same bits for any number of threads, instruction set and set of features.
 
+mod advice;
 pub(crate) mod block;
+#[cfg(feature = "std")]
+pub(crate) mod compiled;
 pub(crate) mod draws;
 pub(crate) mod estimation;
 pub(crate) mod monitor;
@@ -23,11 +26,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use block::Block;
+pub(crate) use advice::{Advice, Verdict};
+use block::{Block, Outcome};
 pub use estimation::Estimation;
 use estimation::Worker;
+#[cfg(feature = "std")]
 pub(crate) use plan::DEFAULT_TOURS;
-use plan::{Budget, Plan};
+use plan::{Budget, Plan, Work};
 use progress::Identity;
 pub use progress::{Mismatch, Progress};
 pub use quantities::{Coordinates, Quantities};
@@ -40,6 +45,9 @@ use crate::private::Private;
 use crate::real::InstructionSet;
 use crate::state::require_small;
 use crate::{ChainError, Density, Error, Kernel, Scalar, State, Vector, noise};
+
+/// A tuner gives up on a mean tour of a thousandth of this.
+const ADVISED_TOUR_LIMIT: u32 = 100_000;
 
 /// Many chains at once, in SIMD lanes and `rayon` threads, and the [`Report`] of what they find.
 ///
@@ -88,12 +96,24 @@ where
     X: State<F>,
     F: Scalar,
 {
-    /// A run by tours, which needs no start and no burn-in. It takes 100,000 tours by default.
+    /// A run by tours, which needs no start and no burn-in. It takes 100,000 tours by default,
+    /// or with a tuner's kernel what the tuner chose.
     pub fn new(target: T, kernel: K) -> Self
     where
         K: Regenerating,
     {
-        Self::with_start(target, kernel, None)
+        Self::advised(target, kernel)
+    }
+
+    /// A run by tours, of the length that a tuner may have chosen.
+    pub(crate) fn advised(target: T, kernel: K) -> Self {
+        let budget = kernel.advice(Private).map_or(Budget::Default, |advice| match advice.start {
+            None => Budget::Tours(advice.verdict.length),
+            Some(_) => Budget::Steps(advice.verdict.length),
+        });
+        let start = kernel.fallback(Private);
+        let tour_limit = kernel.advice(Private).map_or(TOUR_LIMIT, |_| ADVISED_TOUR_LIMIT);
+        Self { budget, tour_limit, ..Self::with_start(target, kernel, start) }
     }
 
     /// A run of any kernel, with errors from 512 batches. It takes 2²² steps by default, in 256
@@ -147,8 +167,8 @@ where
         Self { warm_up: Some(steps), ..self }
     }
 
-    /// Sets the most steps in a tour, and draws for a first landing: 1,000,000 by default and at
-    /// most 2²⁴. Passing it is an error.
+    /// Sets the most steps in a tour, and draws for a first landing: 1,000,000 by default, or
+    /// 100,000 with a tuner's kernel, and at most 2²⁴. Passing it is an error.
     pub fn tour_limit(self, tour_limit: u32) -> Self {
         Self { tour_limit, ..self }
     }
@@ -199,33 +219,74 @@ where
         let (plan, (point, log_c), count) = (self.plan()?, self.origin()?, names.len());
         quantities.validate(&point, &names)?;
         let Self { seed, precision, .. } = *self;
-        let identity = Identity { names, seed, plan, precision, log_c, fingerprint: 0 };
-        let worker = self.worker(point, quantities, count);
+        let verdict = self.kernel.advice(Private).map(|advice| advice.verdict);
+        let identity = Identity { names, seed, plan, precision, log_c, verdict, fingerprint: 0 };
+        let worker = self.worker(point, quantities, count)?;
         Ok(Estimation::new(worker, parallel::width::<X, F>(), identity))
     }
 
-    fn worker<'a, Q>(&'a self, point: Box<X>, quantities: Q, count: usize) -> Worker<'a, X, F>
+    fn worker<'a, Q>(
+        &'a self,
+        point: Box<X>,
+        quantities: Q,
+        count: usize,
+    ) -> Result<Worker<'a, X, F>, Error>
     where
         Q: Quantities<X, F> + Sync + 'a,
     {
-        Box::new(move |stream, work, recorder| {
-            let block = Block {
-                run: self,
-                point: &*point,
-                quantities: &quantities,
-                count,
-                work,
-                surveys: stream == 0,
-            };
-            let rng = noise::stream(self.seed, stream);
-            let job = |recorder: Option<Recorder<'_, F>>| {
-                parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))
-            };
-            match const { stack::needed::<T, K, X, F>() } {
-                None => job(recorder),
-                Some(bytes) => stack::with_recorder(bytes, recorder, job).map_err(boxed)?,
+        #[cfg(feature = "std")]
+        if const { K::FITTED.0 } {
+            self.target.validate(&point)?;
+            if let Some((target, kernel)) = self.kernel.erase(&self.target, Private)? {
+                let run = self.with(target, kernel, |start| X::floats(start.as_plain()).to_vec());
+                return compiled::worker(run, *point, quantities, count);
             }
-        })
+        }
+        if const { K::FITTED.0 && T::BATCHED.0 } {
+            unreachable!("a batch target is always erased");
+        }
+        Ok(Box::new(move |stream, work, recorder| {
+            self.block(&point, &quantities, count, (stream, work), recorder)
+        }))
+    }
+
+    /// The same settings for another target and kernel.
+    #[cfg(feature = "std")]
+    fn with<U, L, Y, G>(&self, target: U, kernel: L, start: impl Fn(&X) -> Y) -> Run<U, L, Y, G> {
+        let Self { settled, seed, budget, warm_up, tour_limit, instruction_set, .. } = *self;
+        let (start, precision) = (self.start.as_ref().map(start), None);
+        Run {
+            target,
+            kernel,
+            start,
+            settled,
+            seed,
+            budget,
+            precision,
+            warm_up,
+            tour_limit,
+            instruction_set,
+        }
+    }
+
+    /// Does some work on one random stream.
+    fn block(
+        &self,
+        point: &X,
+        quantities: &(impl Quantities<X, F> + Sync),
+        count: usize,
+        (stream, work): (u64, Work),
+        recorder: Option<Recorder<'_, F>>,
+    ) -> Outcome<X, F> {
+        let block = Block { run: self, point, quantities, count, work, surveys: stream == 0 };
+        let rng = noise::stream(self.seed, stream);
+        let job = |recorder: Option<Recorder<'_, F>>| {
+            parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))
+        };
+        match const { stack::needed::<T, K, X, F>() } {
+            None => job(recorder),
+            Some(bytes) => stack::with_recorder(bytes, recorder, job).map_err(boxed)?,
+        }
     }
 
     fn plan(&self) -> Result<Plan, Error> {

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::block::Part;
 use super::plan::Plan;
-use super::{Report, names};
+use super::{Report, Verdict, names};
 use crate::Scalar;
 
 /// All that decides the bits of a run.
@@ -18,6 +18,8 @@ pub(crate) struct Identity<F> {
     pub(crate) plan: Plan,
     pub(crate) precision: Option<(F, u32)>,
     pub(crate) log_c: Option<F>,
+    /// What the tuner of the kernel could check.
+    pub(crate) verdict: Option<Verdict>,
     /// A hash of a short trial run, which stands for the density, the kernel and the quantities.
     pub(crate) fingerprint: u64,
 }
@@ -75,10 +77,10 @@ impl<F: Scalar> Progress<F> {
         let (first, rest) = self.parts.split_first()?;
         let mut sum = first.clone();
         rest.iter().for_each(|part| sum.merge(part));
-        let Identity { names, log_c, plan, .. } = &self.identity;
+        let plan = self.identity.plan;
         let cancelled = !self.remaining().is_empty();
         let missed = !cancelled && self.budgets_needed(&sum) > self.done / plan.blocks;
-        Some(Report::new(names.clone(), &sum, *log_c, missed && self.shard.is_none(), cancelled))
+        Some(Report::new(&self.identity, &sum, missed && self.shard.is_none(), cancelled))
     }
 
     pub(super) fn remaining(&self) -> Range<u64> {

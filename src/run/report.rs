@@ -8,6 +8,7 @@ use core::fmt::{self, Display};
 use super::block::Part;
 use super::monitor::Mixing;
 use super::plan::DEFAULT_TOURS;
+use super::progress::Identity;
 use super::table::{self, magnitude, rounded};
 use crate::estimate::error_bar::Unchecked;
 use crate::estimate::mixing::{Scatter, Verdict};
@@ -66,13 +67,13 @@ pub struct Report<F = f64> {
     pub unmixed_coordinate: Option<usize>,
     /// The standard error of each row, trusted or not, which decides its digits.
     scales: Vec<F>,
+    verdict: Option<super::Verdict>,
 }
 
 impl<F: Scalar> Report<F> {
     pub(super) fn new(
-        names: Vec<String>,
+        Identity { names, log_c, verdict, .. }: &Identity<F>,
         part: &Part<F>,
-        log_c: Option<F>,
         precision_missed: bool,
         cancelled: bool,
     ) -> Self {
@@ -90,13 +91,16 @@ impl<F: Scalar> Report<F> {
         let (doubt, unmixed_coordinate) =
             if early.is_some() { judge(part, &means) } else { (None, None) };
         let log_evidence = log_c.map(|log_c| totals.log_evidence(log_c));
+        // A doubt of the tuner comes first, since a longer run cannot cure it.
+        let checked = |row: Unchecked<F>| match verdict.and_then(|verdict| verdict.doubt) {
+            Some(reason) => Estimate { value: row.value, error: Err(reason), effective_size: None },
+            None => row.or(doubt).checked(),
+        };
         Self {
             scales: means.iter().chain(&log_evidence).map(|row| row.error).collect(),
-            means: names
-                .into_iter()
-                .zip(means.into_iter().map(|x| x.or(doubt).checked()))
-                .collect(),
-            log_evidence: log_evidence.map(Unchecked::checked),
+            means: names.iter().cloned().zip(means.into_iter().map(checked)).collect(),
+            log_evidence: log_evidence.map(checked),
+            verdict: *verdict,
             unmixed_coordinate,
             tours: totals.tours,
             steps: totals.steps,
@@ -243,16 +247,29 @@ impl<F: Scalar> Display for Report<F> {
         if let Some(index) = self.unmixed_coordinate {
             write!(f, "\n# the coordinate at index {index} has mixed least")?;
         }
-        if self.log_evidence.is_some() && self.tours < DEFAULT_TOURS {
-            write!(
-                f,
-                "\n# fewer than {DEFAULT_TOURS} tours: a rare long tour may have gone unseen"
-            )?;
+        let checked = self.verdict.filter(|verdict| verdict.tails_checked);
+        let enough = checked.map_or(DEFAULT_TOURS, |verdict| verdict.length.min(DEFAULT_TOURS));
+        if self.log_evidence.is_some() && self.tours < enough {
+            write!(f, "\n# fewer than {enough} tours: a rare long tour may have gone unseen")?;
+        }
+        match self.verdict.filter(|_| checked.is_none()) {
+            Some(super::Verdict { doubt: Some(_), .. }) => {}
+            Some(_) if self.log_evidence.is_some() => {
+                write!(
+                    f,
+                    "\n# the tuner could not afford to look for long tours: raise its budget"
+                )?;
+            }
+            Some(_) => {
+                write!(f, "\n# no teleport landed, so this is by batch means, with no log Z")?
+            }
+            None => {}
         }
         if self.cancelled {
             write!(f, "\n# the run was cancelled: these are its first blocks only")?;
         }
-        if self.counts.divergences > 0 {
+        // A tuner has looked for what they could hide.
+        if self.counts.divergences > 0 && checked.is_none() {
             write!(
                 f,
                 "\n# divergent trajectories can hide part of the target: lower the step size, or \

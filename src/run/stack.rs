@@ -50,28 +50,6 @@ fn beside<T: Send>(
     })
 }
 
-/// Does `work`, and all that it hands to other threads, on stacks with room for steps of `K`.
-pub(crate) fn with_room<T, K: Kernel<T, X, F>, X: State<F>, F: Scalar, U: Send>(
-    work: impl FnOnce() -> U + Send,
-) -> Result<U, Error> {
-    match const { needed::<T, K, X, F>() } {
-        None => Ok(work()),
-        Some(bytes) => with_threads(bytes, work),
-    }
-}
-
-fn with_threads<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    #[cfg(feature = "rayon")]
-    {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(super::order::threads());
-        Ok(pool.stack_size(bytes).build().map_err(|_| NO_ROOM)?.install(work))
-    }
-    #[cfg(all(feature = "std", not(feature = "rayon")))]
-    return beside(bytes, work, || ());
-    #[cfg(not(feature = "std"))]
-    return Err(NO_ROOM);
-}
-
 /// Runs a `block` on a stack of that many `bytes`. The sink of the `recorder` stays on this thread.
 pub(super) fn with_recorder<F: Scalar, T: Send>(
     bytes: usize,

@@ -54,6 +54,8 @@ pub enum Untraced {
     Escaped,
     /// Its program gave other values than its own code.
     Mismatch,
+    /// It is past the limits of a trace, which only a tuner lets pass. It has no gradient.
+    TooLong,
     /// It is a closure, or calls `lane` or `from_fn`. It has no gradient either.
     PlainFloats,
 }
@@ -72,6 +74,7 @@ impl Display for Untraced {
                 "its program gave other values than its code, which is random, has a memory or \
                  magnifies rounding"
             }
+            Self::TooLong => "it is too long to trace; give its gradient by hand",
             Self::PlainFloats => {
                 "it is a closure, or calls `lane` or `from_fn`; write it as a type over `Real`"
             }

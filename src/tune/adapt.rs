@@ -1,41 +1,36 @@
 //! The step size and metric of a random walk, MALA or HMC, learnt from a single start.
 //!
-//! This is for targets with one mode, in any dimension. 64 chains run in windows, and after each the
-//! metric is fitted to their draws, until it settles. None of those draws enters an estimate.
+//! This is the tuner's warm-up alone, for a target with one mode in any dimension. It gives a kernel
+//! of the core, to compose or to run by batch means.
 
-use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
-pub use super::adapt_metric::Metric;
-use super::adapt_metric::{Columns, Shape, centre_and_spread};
-use super::adapt_step::{Chains, HMC_ACCEPTANCE, IMPROPER, MALA_ACCEPTANCE, WALK_ACCEPTANCE};
-use super::hazards::judge_adaptation;
+pub use super::Frozen;
+use super::algebra::identity;
+use super::chains::Chains;
+use super::entry::Trail;
+use super::fit::MAX_LEARNT;
+use super::fit::metric::Shape;
+use super::fit::warm_up::{Form, Method, Recipe, Warm, warm_up};
+use super::frozen::judge;
+use super::probe::{Failure, Probe};
+use super::search::proper::require_decay;
+use super::{Findings, TuneError, pipeline};
+use crate::batch::{BatchTarget, Erased, Lent};
+pub use crate::density::Metric;
 use crate::density::require_finite;
-use crate::kernel::Counts;
-use crate::run::{boxed, stack};
-use crate::state::require_small;
+use crate::kernel::Site;
+use crate::state::{convert, require_small};
 use crate::{
-    ChainError, Density, Error, Gradient, Hmc, Kernel, Mala, MetropolisHastings, RandomWalk, Run,
-    Scalar, Vector,
+    Batched, Density, Error, Gradient, Hmc, Mala, MetropolisHastings, RandomWalk, Scalar, Vector,
+    Withheld,
 };
 
-const CHAINS: usize = 64;
-/// The draws of each chain in a short window, and in the two that end the tuning.
-const SHORT_WINDOW: usize = 12;
-const LAST_WINDOWS: [usize; 2] = [24, 48];
-const MAX_SHORT_WINDOWS: usize = 32;
-/// A scale that changes by less than this factor in a window has settled.
-const SETTLED: f64 = 1.4;
-/// The fewest chains that count as a group. Fewer may be strays in a heavy tail.
-const MIN_GROUP: usize = 4;
-/// Beyond these dimensions a dense metric is not considered, and is refused.
-const AUTOMATIC_DENSE: usize = 256;
+/// Beyond this dimension a dense metric is refused.
 const MAX_DENSE: usize = 2048;
-/// The length of a trajectory in standard deviations: a normal's draws are then nearly independent.
-const TRAJECTORY: f64 = 2.0;
 
-/// A kernel `K` that has yet to adapt to its target. It is no [`Kernel`] until it is
+/// A kernel `K` that has yet to adapt to its target. It is no [`Kernel`](crate::Kernel) until it is
 /// [frozen](Self::freeze).
 ///
 /// ```
@@ -63,82 +58,54 @@ const TRAJECTORY: f64 = 2.0;
 pub struct Tuning<T, K, X, F = f64> {
     target: T,
     start: X,
-    /// The kernel with a shape, dense or not, a step size and a number of leapfrog steps.
-    build: fn(&Shape, bool, F, u32) -> Result<K, Error>,
-    method: Method,
-    acceptance: f64,
-    dense: Option<bool>,
+    /// The target as the warm-up takes it.
+    batched: Lender<T, X, F>,
+    /// The kernel with a metric, a step size and a number of leapfrog steps.
+    build: fn(&Metric, f64, u32) -> Result<K, Error>,
+    recipe: Recipe,
     seed: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Method {
-    Walk,
-    Mala,
-    Hmc,
-}
+type Lender<T, X, F> = for<'a> fn(&'a T, &X) -> Result<Batched<'a, X, F>, Error>;
 
-/// A tuned kernel, which adapts no more, with its target.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Frozen<T, K, X> {
-    /// The target.
-    pub target: T,
-    /// The kernel, which composes like any other.
-    pub kernel: K,
-    /// A typical point of the target.
-    pub start: X,
-    /// What the tuning did.
-    pub counts: Counts,
-    /// One of the points in [`Counts::far_nans`].
-    pub far_nan: Option<Vec<f64>>,
-    /// Whether the metric and the chains' log-densities had stopped changing, with no group of chains
-    /// apart from the rest. If not, the kernel is still valid, but may mix slowly.
-    pub settled: bool,
-    seed: u64,
-}
-
-impl<T, K, X> Frozen<T, K, X> {
-    /// A run by [batch means](Run::batch_means) from the start, with the tuning's seed and none of
-    /// its random numbers. Its error bars are withheld unless the tuning [`settled`](Self::settled).
-    pub fn run<F: Scalar>(self) -> Run<T, K, X, F>
-    where
-        T: Density<X, F> + Sync,
-        K: Kernel<T, X, F> + Sync,
-        X: Vector<F>,
-    {
-        let mut run = Run::batch_means(self.target, self.kernel, self.start).seed(self.seed);
-        run.settled = self.settled;
-        run
-    }
-}
-
-impl<T: Density<X, F>, X: Vector<F>, F: Scalar>
+impl<T: Density<X, F> + Sync, X: Vector<F>, F: Scalar>
     Tuning<T, MetropolisHastings<RandomWalk<Metric<F>>>, X, F>
 {
     /// Random-walk Metropolis, from a `start` inside the support.
     pub fn random_walk(target: T, start: X) -> Self {
-        Self::new(target, start, Method::Walk, WALK_ACCEPTANCE, |shape, dense, step_size, _| {
-            Ok(MetropolisHastings::new(RandomWalk::from_scale(shape.metric(dense, step_size)?)))
+        let lend: Lender<T, X, F> =
+            |target, x| Batched::automatic(Lent { target, program: None }, x);
+        Self::new(target, start, Method::Walk, lend, |metric, size, _| {
+            Ok(MetropolisHastings::new(RandomWalk::from_scale(metric.scaled(size)?)))
         })
     }
 }
 
-impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Tuning<T, Mala<Metric<F>, F>, X, F> {
+impl<T: Gradient<X, F> + Sync, X: Vector<F>, F: Scalar> Tuning<T, Mala<Metric<F>, F>, X, F> {
     /// [`Mala`], from a `start` inside the support.
     pub fn mala(target: T, start: X) -> Self {
-        Self::new(target, start, Method::Mala, MALA_ACCEPTANCE, |shape, dense, step_size, _| {
-            Ok(Mala::new(step_size)?.with_metric(shape.metric(dense, F::lit(1.0))?))
-        })
+        Self::new(
+            target,
+            start,
+            Method::Mala,
+            |target, x| Batched::lend_gradient(target, x),
+            |metric, size, _| Ok(Mala::new(F::lit(size))?.with_metric(metric.scaled(1.0)?)),
+        )
     }
 }
 
-impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Tuning<T, Hmc<Metric<F>, F>, X, F> {
+impl<T: Gradient<X, F> + Sync, X: Vector<F>, F: Scalar> Tuning<T, Hmc<Metric<F>, F>, X, F> {
     /// [`Hmc`], from a `start` inside the support. The number of leapfrog steps is tuned too.
     pub fn hmc(target: T, start: X) -> Self {
-        Self::new(target, start, Method::Hmc, HMC_ACCEPTANCE, |shape, dense, step_size, steps| {
-            Ok(Hmc::new(step_size, steps)?.with_metric(shape.metric(dense, F::lit(1.0))?))
-        })
+        Self::new(
+            target,
+            start,
+            Method::Hmc,
+            |target, x| Batched::lend_gradient(target, x),
+            |metric, size, steps| {
+                Ok(Hmc::new(F::lit(size), steps)?.with_metric(metric.scaled(1.0)?))
+            },
+        )
     }
 }
 
@@ -147,10 +114,17 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         target: T,
         start: X,
         method: Method,
-        acceptance: f64,
-        build: fn(&Shape, bool, F, u32) -> Result<K, Error>,
+        batched: Lender<T, X, F>,
+        build: fn(&Metric, f64, u32) -> Result<K, Error>,
     ) -> Self {
-        Self { target, start, build, method, acceptance, dense: None, seed: 0 }
+        let recipe = Recipe {
+            method,
+            acceptance: method.acceptance(),
+            form: Form::Thrifty,
+            thorough: true,
+            rescues: false,
+        };
+        Self { target, start, batched, build, recipe, seed: 0 }
     }
 
     /// Sets the seed, which is 0 by default. [`Frozen::run`] takes it too.
@@ -158,218 +132,87 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         Self { seed, ..self }
     }
 
-    /// Asks for a dense metric, in up to 2,048 dimensions, or for a diagonal one. By default it is
-    /// dense where the correlations repay its cost, in up to 256 dimensions.
-    pub fn dense(self, dense: bool) -> Self {
-        Self { dense: Some(dense), ..self }
+    /// Asks for a dense metric, in up to 2,048 dimensions, or for a diagonal one. By default it has
+    /// the correlations where they repay their cost.
+    pub fn dense(mut self, dense: bool) -> Self {
+        self.recipe.form = if dense { Form::Dense } else { Form::Diagonal };
+        self
     }
 
     /// Sets the acceptance rate to aim at, from 0.2 to 0.98. The default is 0.33 for a random walk,
     /// 0.62 for MALA and 0.8 for HMC. A higher rate means shorter steps and fewer divergences.
-    pub fn acceptance(self, acceptance: f64) -> Self {
-        Self { acceptance, ..self }
+    pub fn acceptance(mut self, acceptance: f64) -> Self {
+        self.recipe.acceptance = acceptance;
+        self
     }
 
     /// Adapts, in lanes and threads, and ends the adaptation.
-    pub fn freeze(self) -> Result<Frozen<T, K, X>, ChainError<X>>
-    where
-        T: Density<X, F> + Sync,
-        K: Kernel<T, X, F> + Sync,
-    {
+    pub fn freeze(self) -> Result<Frozen<T, K, X, F>, TuneError<X>> {
         match self.adapted() {
-            Ok((kernel, start, counts, far_nan, settled)) => {
-                let Self { target, seed, .. } = self;
-                Ok(Frozen { target, kernel, start: *start, counts, far_nan, settled, seed })
+            Ok((kernel, start, findings)) => {
+                Ok(Frozen::new(self.target, kernel, &start, findings, self.seed))
             }
-            Err(error) => Err(*error),
+            Err(error) => Err(error.map(|point| convert(&point))),
         }
     }
 
-    /// The kernel, a typical point, the counts, a far NaN and whether it settled. States are boxed,
-    /// since only the threads that adapt have room for many.
+    /// The kernel, a typical point and the findings.
     #[allow(clippy::type_complexity, reason = "these are the fields of `Frozen`")]
-    fn adapted(&self) -> Result<(K, Box<X>, Counts, Option<Vec<f64>>, bool), Box<ChainError<X>>>
-    where
-        T: Density<X, F> + Sync,
-        K: Kernel<T, X, F> + Sync,
-    {
-        self.validate().map_err(boxed)?;
-        let adapt = || Progress::adapt(self).map_err(Box::new);
-        let (progress, start, settled) =
-            stack::with_room::<T, K, X, F, _>(adapt).map_err(boxed)??;
-        let Progress { shape, dense, step_size, trajectory, chains, .. } = progress;
-        let kernel = (self.build)(&shape, dense, step_size, trajectory.steps(step_size));
-        Ok((
-            kernel.map_err(boxed)?,
-            start,
-            chains.counts,
-            chains.nans.0.into_iter().next(),
-            settled,
-        ))
-    }
-
-    fn validate(&self) -> Result<(), Error> {
+    fn adapted(&self) -> Result<(K, Vec<f64>, Findings), TuneError<Vec<F>>> {
+        let (Recipe { method, acceptance, form, .. }, start) =
+            (self.recipe, self.start.coordinates());
         require_small::<X>()?;
-        let dimension = self.start.coordinates().len();
-        require_finite("the start", self.start.coordinates())?;
-        let valid = (0.2..=0.98).contains(&self.acceptance);
-        Error::require(valid, "the acceptance rate", None, "from 0.2 to 0.98")?;
-        let valid = self.dense != Some(true) || dimension <= MAX_DENSE;
-        Error::require(valid, "the metric", None, "diagonal in more than 2,048 dimensions")
-    }
-}
+        require_finite("the start", start)?;
+        Error::require(
+            (0.2..=0.98).contains(&acceptance),
+            "the acceptance rate",
+            None,
+            "from 0.2 to 0.98",
+        )?;
+        let valid = form != Form::Dense || start.len() <= MAX_DENSE;
+        Error::require(valid, "the metric", None, "diagonal in more than 2,048 dimensions")?;
+        let target = (self.batched)(&self.target, &self.start)?;
+        let target = target.on_vectors();
+        let valid = method == Method::Walk || target.has_gradient();
+        Error::require(valid, "the target", None, crate::batch::WITH_GRADIENT)?;
+        Site::<Vec<F>, F>::nowhere(&target, start.to_vec())?.start(&target)?;
 
-/// The leapfrog steps follow the step size, since the acceptance rate depends on the length too.
-struct Trajectory {
-    length: f64,
-    most_steps: u32,
-}
-
-impl Trajectory {
-    fn steps(&self, step_size: impl Scalar) -> u32 {
-        (libm::round(self.length / step_size.as_f64()) as u32).clamp(1, self.most_steps)
-    }
-}
-
-/// Whether the chains, with that many `draws` each in a `column`, form groups that never met. They
-/// then stand in separate modes, of which a run from one start would see only one.
-fn is_split(column: &[f64], draws: usize) -> bool {
-    let range = |chain: &[f64]| {
-        chain.iter().fold((chain[0], chain[0]), |(low, high), &x| (x.min(low), x.max(high)))
-    };
-    let mut ranges: Vec<_> = column.chunks(draws).map(range).collect();
-    ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut reach = f64::NEG_INFINITY;
-    ranges.iter().enumerate().any(|(below, &(low, high))| {
-        let gap = low > reach;
-        reach = reach.max(high);
-        gap && below.min(CHAINS - below) >= MIN_GROUP
-    })
-}
-
-/// A tuning at work.
-struct Progress<'a, T, K, X, F> {
-    tuning: &'a Tuning<T, K, X, F>,
-    chains: Chains<'a, T, X, F>,
-    shape: Shape,
-    dense: bool,
-    step_size: F,
-    trajectory: Trajectory,
-    /// The median log-density in the last window.
-    level: f64,
-}
-
-impl<'a, T: Density<X, F> + Sync, K: Kernel<T, X, F> + Sync, X: Vector<F>, F: Scalar>
-    Progress<'a, T, K, X, F>
-{
-    /// The finished tuning, a typical point, and whether the last window changed little.
-    fn adapt(tuning: &'a Tuning<T, K, X, F>) -> Result<(Self, Box<X>, bool), ChainError<X>> {
-        let dimension = tuning.start.coordinates().len();
-        let mut progress = Self {
-            tuning,
-            chains: Chains::new(&tuning.target, vec![tuning.start.clone(); CHAINS], tuning.seed),
-            shape: Shape::round(dimension, tuning.dense.unwrap_or(dimension <= AUTOMATIC_DENSE)),
-            dense: false,
-            step_size: F::lit(0.25),
-            trajectory: Trajectory { length: TRAJECTORY, most_steps: 4 },
-            level: f64::NAN,
+        let mut probe = Probe::new(target.clone().into_f64(), F::epsilon().as_f64(), self.seed);
+        let warm = adapt(convert(start), self.recipe, &mut probe);
+        let members =
+            warm.as_ref().map(|warm| warm.chains.rows().map(<[f64]>::to_vec).collect::<Vec<_>>());
+        let (made, trail) = (probe.calls, Trail::of(probe));
+        let calls = judge(members.as_deref().map_err(|error| *error), &target, &trail)?;
+        let warm = warm.map_err(|error| error.map(|point| convert(&point)))?;
+        let findings = Findings {
+            modes: Vec::new(),
+            search: None,
+            choice: None,
+            mean_tour: f64::INFINITY,
+            density_calls: made + calls,
+            refits: 0,
+            long_tours: false,
+            withheld: (!warm.settled || warm.apart).then_some(Withheld::Unsettled),
+            far_nans: trail.hazards.far_nans,
+            evaluation: BatchTarget::evaluation(&target),
         };
-        let settled = judge_adaptation(progress.windows(), &tuning.start, &mut progress.chains)?;
-        let Chains { points, log_densities, .. } = &progress.chains;
-        let mut ranked: Vec<_> = log_densities.iter().map(|x| x.as_f64()).zip(points).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let start = Box::new(ranked[CHAINS / 2].1.clone());
-        Ok((progress, start, settled))
+        let kernel = (self.build)(&warm.metric, warm.size, warm.gait(warm.size).gradients())?;
+        Ok((kernel, pipeline::typical(&warm.chains), findings))
     }
+}
 
-    /// Runs every window, and says whether the last changed little.
-    fn windows(&mut self) -> Result<bool, ChainError<X>> {
-        for _ in 0..MAX_SHORT_WINDOWS {
-            if self.window(SHORT_WINDOW)?.1 {
-                break;
-            }
-        }
-        let (mut least_change, mut settled) = (f64::INFINITY, false);
-        for draws in LAST_WINDOWS {
-            let (change, calm) = self.window(draws)?;
-            (least_change, settled) = (least_change.min(change), calm);
-        }
-        // A proper target, however hard, does not go on doubling in width after so many windows.
-        if least_change > 2.0 {
-            return Err(IMPROPER.into());
-        }
-        let Tuning { build, acceptance, .. } = *self.tuning;
-        let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
-        let steps = self.thinning();
-        self.chains.typical = true;
-        self.step_size = self.chains.tune_step_size(&kernel, self.step_size, acceptance, steps)?;
-        Ok(settled)
+fn adapt(start: Vec<f64>, recipe: Recipe, probe: &mut Probe) -> Result<Warm, Failure> {
+    let (d, scales) = (start.len(), start.iter().map(|x| x.abs().max(1.0)).collect::<Vec<_>>());
+    probe.hazards.home = [start.clone(), scales.clone()];
+    let starts = Chains::at(start, probe)?;
+    if starts.len() == 0 {
+        return Err(TuneError::NoSupport { tried: 1 });
+    } else if d <= MAX_DENSE {
+        require_decay((starts.row(0), starts.values[0]), &scales, probe)?;
     }
-
-    /// The steps between two draws, about what a well-tuned kernel needs to forget a point.
-    fn thinning(&self) -> u32 {
-        let dimension = self.tuning.start.coordinates().len() as f64;
-        match self.tuning.method {
-            Method::Walk => (4.0 + 2.0 * dimension) as u32,
-            Method::Mala => (3.0 + 2.0 * libm::cbrt(dimension)) as u32,
-            Method::Hmc => 2,
-        }
-    }
-
-    /// Fits the metric to that many draws of each chain, and returns the largest factor by which a
-    /// scale changed, and whether the chains have settled.
-    fn window(&mut self, draws: usize) -> Result<(f64, bool), ChainError<X>> {
-        let Tuning { build, acceptance, .. } = *self.tuning;
-        let kernel = |size| build(&self.shape, self.dense, size, self.trajectory.steps(size));
-        let (steps, dimension) = (self.thinning(), self.tuning.start.coordinates().len());
-        let chains = &mut self.chains;
-        self.step_size = chains.search_step_size(&kernel, self.step_size, acceptance, steps)?;
-
-        let before = chains.counts;
-        let mut columns: Columns = vec![vec![0.0; CHAINS * draws]; dimension];
-        let mut levels = Vec::new();
-        for draw in 0..draws {
-            let correction = chains.correction(&kernel, self.step_size, acceptance, steps)?;
-            self.step_size *= F::lit(libm::exp(correction / 2.0));
-            levels.extend(chains.log_densities.iter().map(|level| level.as_f64()));
-            for (chain, point) in chains.points.iter().enumerate() {
-                for (column, x) in columns.iter_mut().zip(point.coordinates()) {
-                    column[chain * draws + draw] = x.as_f64();
-                }
-            }
-        }
-
-        // Early on, chains may only be on their way.
-        let apart = draws > SHORT_WINDOW && columns.iter().any(|column| is_split(column, draws));
-        let change = self.shape.update(columns)?;
-        let (level, spread) = centre_and_spread(levels);
-        let settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0 && !apart;
-        self.level = level;
-        self.choose_metric(dimension);
-        if change < 2.0 {
-            self.choose_length(before);
-        }
-        Ok((change, settled))
-    }
-
-    /// A dense metric adds about d operations for each coordinate, to some 20 for the rest of a step.
-    fn choose_metric(&mut self, dimension: usize) {
-        let gain = match self.tuning.method {
-            Method::Hmc => libm::sqrt(self.shape.dense_gain()),
-            _ => self.shape.dense_gain(),
-        };
-        self.dense = self.tuning.dense.unwrap_or(gain > 1.1 + dimension as f64 / 20.0);
-    }
-
-    /// Makes a trajectory span the direction in which the metric fits worst.
-    fn choose_length(&mut self, before: Counts) {
-        let after = self.chains.counts;
-        let rejected = (after.proposed - after.accepted) - (before.proposed - before.accepted);
-        // Trajectories that leave the support do so at any step size: more steps would not help.
-        let blocked = (after.divergences - before.divergences) * 2 > rejected;
-        let steps = self.trajectory.steps(self.step_size);
-        let most_steps = if blocked { steps.max(16) } else { (4 * steps).min(256) };
-        let width = if self.dense { 1.0 } else { libm::sqrt(self.shape.elongation) };
-        self.trajectory = Trajectory { length: TRAJECTORY * width, most_steps };
-    }
+    let learns = recipe.form == Form::Dense || (recipe.form == Form::Thrifty && d <= MAX_LEARNT);
+    let whitening = (recipe.method == Method::Walk && learns).then(|| identity(d));
+    let mut warm = warm_up(&starts, Shape::new(vec![1.0; d], whitening), (recipe, &scales), probe)?;
+    warm.polish(probe)?;
+    Ok(warm)
 }

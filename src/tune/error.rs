@@ -15,16 +15,37 @@ pub enum TuneError<X> {
         /// The number of points.
         tried: u64,
     },
-    /// The mass found kept growing, so the density seems to have no finite integral. A box or prior
-    /// that is hundreds of its widths from the mass looks the same.
-    Improper,
-    /// Tuning could not finish within this many density calls.
+    /// The density does not fall away in some direction, so it has no finite integral.
+    Improper {
+        /// The index of the coordinate that changes most along that direction.
+        coordinate: usize,
+    },
+    /// The job cannot be done within this many density calls.
     Budget {
         /// The most calls allowed.
         budget: u64,
+        /// The least that would do, as far as the calls made so far show.
+        least: u64,
     },
-    /// No mixture came close enough to the target for short tours.
-    NoReference,
+    /// No step was short enough to be accepted, or the draws had no width: the mass lies on a point
+    /// or a surface, or the density gives another value each time.
+    NoScale,
+    /// The callback for progress asked to stop.
+    Cancelled,
+}
+
+impl<X> TuneError<X> {
+    /// The same error, with its point as another type.
+    pub(super) fn map<Y>(self, to: impl FnOnce(X) -> Y) -> TuneError<Y> {
+        match self {
+            Self::Chain(error) => TuneError::Chain(error.map(to)),
+            Self::NoSupport { tried } => TuneError::NoSupport { tried },
+            Self::Improper { coordinate } => TuneError::Improper { coordinate },
+            Self::Budget { budget, least } => TuneError::Budget { budget, least },
+            Self::NoScale => TuneError::NoScale,
+            Self::Cancelled => TuneError::Cancelled,
+        }
+    }
 }
 
 impl<X> From<ChainError<X>> for TuneError<X> {
@@ -47,21 +68,23 @@ impl<X: Debug> Display for TuneError<X> {
                 f,
                 "the log-density is -inf at all {tried} points tried: search where the support is"
             ),
-            Self::Improper => f.write_str(
-                "the density seems flat or unbounded, as its mass keeps growing: give every \
-                 parameter a proper prior, or return -inf outside the support (the box does not \
-                 cut the target); if it is proper, check that it is a logarithm, with the right \
-                 sign, and that the box or prior is near its mass",
-            ),
-            Self::Budget { budget } => write!(
+            Self::Improper { coordinate } => write!(
                 f,
-                "a budget of {budget} density calls is too small to tune this target: raise it, or \
-                 search a smaller box"
+                "the density is improper, as it does not fall away along the coordinate at index \
+                 {coordinate}: give every parameter a proper prior, or return -inf outside the \
+                 support (a search box does not cut the target); and check that it is a \
+                 logarithm, with the right sign"
             ),
-            Self::NoReference => f.write_str(
-                "no usable reference was found, as happens in high dimensions and on funnels: \
-                 reparametrise, raise the budget, or run a plain Metropolis–Hastings or \
-                 Hamiltonian kernel with `Run::batch_means`",
+            Self::Budget { budget, least } => write!(
+                f,
+                "a budget of {budget} density calls is too small for this target: give it at least \
+                 {least}"
+            ),
+            Self::Cancelled => f.write_str("the tuning was cancelled: resume it from its journal"),
+            Self::NoScale => f.write_str(
+                "no scale fits the density, whose mass seems to lie on a point or a surface: remove \
+                 a parameter that the others determine, non-centre a hierarchy, and give the same \
+                 value at each call",
             ),
         }
     }

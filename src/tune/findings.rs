@@ -1,24 +1,19 @@
 //! What the tuner found.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
-use super::em::{Cloud, Fit};
-use super::probe::Streams;
-use crate::density::scale::colour_around;
-use crate::{Generator, Noise};
+use super::Gait;
+use crate::Withheld;
+use crate::batch::Evaluation;
 
-/// Lighter modes are not listed.
-const MIN_WEIGHT: f64 = 1e-4;
-
-/// A separate peak of the fitted mixture.
+/// A separate peak of the target.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mode {
     /// Its share of the mass, roughly: only a run gives estimates with error bars.
     pub weight: f64,
-    /// The centre of its highest component.
+    /// Its top, or the centre of its mass if the climbs found no top.
     pub location: Vec<f64>,
 }
 
@@ -44,81 +39,126 @@ impl Display for FarNans {
     }
 }
 
+/// How thorough the search for modes was.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The climbs, each from an independent start.
+    pub starts: u64,
+    /// How many of them ended where no other did.
+    pub lone: u64,
+    /// How many found no top, as in a funnel. Chains went on from those.
+    pub topless: u64,
+    /// How often the rarest mode with 0.1% of the mass was reached: 0 if only the hunt found it.
+    pub rarest: u64,
+    /// The single points that the hunt for narrow modes screened.
+    pub screened: u64,
+    /// Whether the count showed that little can be missing. If not, a run has no error bars.
+    pub finished: bool,
+}
+
+impl Coverage {
+    /// The share of the region below which a basin can have gone unseen, whatever its mass. All
+    /// starts miss a larger one less than once in 100.
+    pub fn unseen_basin(&self) -> f64 {
+        (5.0 / self.starts as f64).min(1.0)
+    }
+}
+
+impl Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { starts, lone, topless, rarest, finished, .. } = self;
+        let verdict = if *finished { "finished" } else { "did NOT finish" };
+        write!(
+            f,
+            "the search {verdict} after {starts} starts: the rarest mode was reached {rarest} times"
+        )?;
+        if *lone > 0 {
+            write!(f, ", {lone} starts ended alone")?;
+        }
+        if *topless > 0 {
+            write!(f, ", {topless} found no top")?;
+        }
+        write!(f, ", and a basin under {:.1e} of the region can go unseen", self.unseen_basin())
+    }
+}
+
+/// The kernel and the run that the tuner chose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The kind of P₀'s moves.
+    pub gait: Gait,
+    /// How many of them it makes before each teleport.
+    pub repeats: u32,
+    /// The components of the reference; 0 if no teleport could land.
+    pub components: usize,
+    /// The levels of the teleport's ladder; 0 if it is not annealed.
+    pub levels: usize,
+    /// Whether a run goes by tours. If not, it goes by batch means, and has no log Z.
+    pub by_tours: bool,
+    /// The tours of a default run, or with batch means its steps.
+    pub length: u64,
+    /// The effective draws of the slowest coordinate that a pilot run predicts for it.
+    pub effective_draws: f64,
+}
+
+impl Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { gait, repeats, components, levels, length, .. } = *self;
+        match gait.gradients() {
+            0 => f.write_str("kernel: a random walk"),
+            steps => write!(f, "kernel: Hamiltonian moves of length {steps}"),
+        }?;
+        if repeats > 1 {
+            write!(f, ", {repeats} at a time")?;
+        }
+        if components == 0 {
+            return write!(f, ", by batch means for {length} steps, since no teleport landed");
+        }
+        write!(f, ", and a teleport to {components} components")?;
+        if levels > 0 {
+            write!(f, " through {levels} levels")?;
+        }
+        write!(f, ", for {length} {}", if self.by_tours { "tours" } else { "steps by batch means" })
+    }
+}
+
 /// What tuning found and what it cost. It prints as lines that start with `#`, to stand above a
 /// [`Report`](crate::Report).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Findings {
-    /// The modes with at least 0.01% of the mass, heaviest first. Those that overlap count as one.
+    /// The modes with at least 0.01% of the mass, heaviest first.
     pub modes: Vec<Mode>,
-    /// The mean length of a tour, as predicted from pilot draws.
+    /// How thorough the search was; `None` for a [`Tuning`](super::adapt::Tuning), which makes none.
+    pub search: Option<Coverage>,
+    /// What the tuner chose; `None` for a `Tuning`.
+    pub choice: Option<Choice>,
+    /// The mean length of a tour in the pilot run; infinite with no teleport.
     pub mean_tour: f64,
     /// Evaluations of the target, the pilot's included.
     pub density_calls: u64,
-    /// How often a pilot run found long tours and the reference was fitted again, at most 3.
+    /// How often the reference was fitted again to places where tours were long.
     pub refits: u32,
-    /// Whether the last pilot run still found long tours, so that error bars may be withheld.
+    /// Whether the last look for long tours still found some.
     pub long_tours: bool,
+    /// Why a run will have no error bars, if the tuner knows a reason.
+    pub withheld: Option<Withheld>,
     /// Where the log-density was NaN, if anywhere.
     pub far_nans: Option<FarNans>,
-    /// Whether the target was traced, and if it was to be, why not.
-    #[cfg(feature = "std")]
-    pub evaluation: crate::batch::Evaluation,
-}
-
-/// Groups the clusters that overlap.
-pub(super) fn modes(fit: &Fit, rough: bool, streams: &mut Streams) -> Vec<Mode> {
-    const DRAWS: usize = 256;
-    // Two equal normal modes 3 standard deviations apart share a tenth of their draws. The pieces
-    // of a thin curved mode, which make a fit rough, share far less.
-    let overlap = if rough { 0.01 } else { 0.1 };
-
-    let (clusters, d) = (&fit.clusters, fit.clusters[0].centre.len());
-    let draw = |index: usize, rng: &mut Generator, row: &mut Vec<f64>| {
-        row.fill_with(|| rng.normal());
-        colour_around(&clusters[index / DRAWS].shape, row, &clusters[index / DRAWS].centre);
-    };
-    let points = streams.rows(clusters.len() * DRAWS, d, &draw);
-    let labels = fit.assign(&Cloud::new(d, points.chunks(d).map(|row| (row, 1.0))), streams);
-
-    let mut group: Vec<usize> = (0..clusters.len()).collect();
-    for (k, labels) in labels.chunks(DRAWS).enumerate() {
-        let mut shares = vec![0.0; clusters.len()];
-        labels
-            .iter()
-            .filter(|label| label.0 != k)
-            .for_each(|label| shares[label.0] += 1.0 / DRAWS as f64);
-        let (most, all) = (shares.iter().copied().fold(0.0, f64::max), shares.iter().sum::<f64>());
-        for (other, &share) in shares.iter().enumerate() {
-            // A light cluster joins only its nearest, so that it cannot bridge two modes.
-            let peer = clusters[k].weight > 0.1 * clusters[other].weight;
-            if (peer && share > overlap) || (share == most && all > 2.0 * overlap) {
-                let (from, to) = (group[k], group[other]);
-                group.iter_mut().filter(|group| **group == from).for_each(|group| *group = to);
-            }
-        }
-    }
-    let height = |k: &usize| libm::log(clusters[*k].weight) - clusters[*k].log_volume();
-    let mode = |label: usize| {
-        let members = || (0..clusters.len()).filter(|&k| group[k] == label);
-        let highest = members().max_by(|a, b| height(a).total_cmp(&height(b)))?;
-        let weight = members().map(|k| clusters[k].weight).sum();
-        (weight >= MIN_WEIGHT).then(|| Mode { weight, location: clusters[highest].centre.clone() })
-    };
-    let mut modes: Vec<_> = (0..clusters.len()).filter_map(mode).collect();
-    modes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    modes
+    /// Whether the target was traced, and if not, why.
+    pub evaluation: Evaluation,
 }
 
 impl Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 8;
-        let Self { modes, mean_tour, density_calls, refits, long_tours, far_nans, .. } = self;
-        write!(
-            f,
-            "# tuning: {density_calls} density calls, mean tour {mean_tour:.2}, refits {refits}, modes {}",
-            modes.len()
-        )?;
+        let Self { modes, mean_tour, density_calls, refits, .. } = self;
+        write!(f, "# tuning: {density_calls} density calls")?;
+        if mean_tour.is_finite() {
+            write!(f, ", mean tour {mean_tour:.2}, refits {refits}, modes {}", modes.len())?;
+        }
         for Mode { weight, location } in modes.iter().take(SHOWN) {
             write!(f, "\n# mode of weight {weight:.4} at")?;
             for x in location.iter().take(SHOWN) {
@@ -133,16 +173,17 @@ impl Display for Findings {
         if modes.len() > SHOWN {
             write!(f, "\n# and {} lighter modes", modes.len() - SHOWN)?;
         }
-        #[cfg(feature = "std")]
-        if self.evaluation != crate::batch::Evaluation::Direct {
-            write!(f, "\n# {}", self.evaluation)?;
+        let mut line = |text: &dyn Display| write!(f, "\n# {text}");
+        self.search.iter().try_for_each(|search| line(search))?;
+        self.choice.iter().try_for_each(|choice| line(choice))?;
+        if self.evaluation != Evaluation::Direct {
+            line(&self.evaluation)?;
         }
-        if let Some(far_nans) = far_nans {
-            write!(f, "\n# {far_nans}")?;
+        self.far_nans.iter().try_for_each(|far_nans| line(far_nans))?;
+        match self.withheld {
+            Some(reason) => line(&format_args!("a run will have no error bars: {reason}")),
+            None if self.long_tours => line(&"some tours are long, so error bars may be withheld"),
+            None => Ok(()),
         }
-        if *long_tours {
-            f.write_str("\n# the pilot run still found long tours: a larger budget may help")?;
-        }
-        Ok(())
     }
 }

@@ -3,23 +3,38 @@
 //! A [`Tuner`] gives a whole P₂. [`teleport`] chooses only c, for a reference of your own, and
 //! [`adapt`] tunes a kernel that has no teleport.
 
+// `pipeline` calls the stages in order: `search` finds the peaks, `fit` a reference for them,
+// `ladder` the teleport and `length` the run. All of them work on rows of `f64`, through a `probe`.
+
 pub mod adapt;
-mod adapt_metric;
-mod adapt_step;
-mod climb;
-mod em;
+mod algebra;
+mod chains;
+mod constant;
+mod entry;
 mod error;
-mod export;
 mod findings;
-mod growth;
+mod fit;
+mod frozen;
 mod hazards;
-mod pilot;
-mod population;
+mod journal;
+pub(crate) mod kernel;
+mod ladder;
+mod length;
+mod pipeline;
 mod probe;
+mod region;
+mod scouts;
 mod search;
+#[cfg(test)]
+mod testing;
 mod tuner;
 
+pub use constant::teleport;
 pub use error::TuneError;
-pub use findings::{FarNans, Findings, Mode};
-pub use pilot::teleport;
-pub use tuner::{FittedKernel, FittedMixture, Frozen, Tuner};
+pub use findings::{Choice, Coverage, FarNans, Findings, Mode};
+pub use frozen::Frozen;
+pub use journal::Journal;
+pub(crate) use kernel::Erased;
+pub use kernel::moves::Gait;
+pub use kernel::{FittedKernel, FittedMixture};
+pub use tuner::Tuner;

@@ -15,7 +15,7 @@ use regenmc::{Report, Scalar, StudentT, Teleport, Tuner, rand_core::SeedableRng}
 
 /// One type of target for each float, since each type compiles the whole pipeline again.
 type Target<'a, F = f64> = &'a (dyn Fn(&Vec<F>) -> F + Sync);
-type Tuned<'a, F> = Frozen<Target<'a, F>, FittedKernel<Vec<F>, F>, Vec<F>, F>;
+type Tuned<'a, F> = Frozen<regenmc::Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>, Vec<F>, F>;
 type Outcome<T, F = f64> = Result<T, ChainError<Vec<F>>>;
 
 fn tune<'a, F: Scalar>(
@@ -24,10 +24,14 @@ fn tune<'a, F: Scalar>(
     seed: u64,
 ) -> Outcome<Tuned<'a, F>, F> {
     let corner = |end: usize| sides.iter().map(|side| side[end]).collect();
-    Tuner::in_box(target, corner(0), corner(1))?.seed(seed).tune().map_err(|error| match error {
+    Tuner::in_box(target, corner(0), corner(1))?.seed(seed).tune().map_err(cause)
+}
+
+fn cause<X: std::fmt::Debug>(error: TuneError<X>) -> ChainError<X> {
+    match error {
         TuneError::Chain(error) => error,
         other => panic!("{other}"),
-    })
+    }
 }
 
 fn tuned_run<F: Scalar>(target: Target<F>, sides: &[[F; 2]], seed: u64) -> Outcome<Report<F>, F> {
@@ -35,7 +39,13 @@ fn tuned_run<F: Scalar>(target: Target<F>, sides: &[[F; 2]], seed: u64) -> Outco
 }
 
 fn adapted_walk(target: Target, start: &[f64]) -> Outcome<Report> {
-    Tuning::random_walk(target, start.to_vec()).seed(1).freeze()?.run().steps(400_000).means()
+    Tuning::random_walk(target, start.to_vec())
+        .seed(1)
+        .freeze()
+        .map_err(cause)?
+        .run()
+        .steps(400_000)
+        .means()
 }
 
 fn adapted_hmc(target: Target, start: &[f64]) -> Outcome<Report> {
@@ -48,7 +58,7 @@ fn adapted_hmc(target: Target, start: &[f64]) -> Outcome<Report> {
         }
     };
     let tuning = Tuning::hmc(WithGradient::new(target, differences), start.to_vec());
-    tuning.seed(1).freeze()?.run().steps(100_000).means()
+    tuning.seed(1).freeze().map_err(cause)?.run().steps(100_000).means()
 }
 
 type ByHand<F> = regenmc::kernel::Then<

@@ -113,7 +113,7 @@ fn adaptation_may_start_beside_a_far_nan() {
         assert_right(report, &[("x1", 0.0)]);
     }
     let frozen = Tuning::random_walk(&target as Target, vec![14.99]).freeze().unwrap();
-    assert!(frozen.counts.far_nans > 0 && frozen.far_nan.unwrap()[0] > 15.0);
+    assert!(frozen.findings.far_nans.unwrap().point[0] > 15.0);
 }
 
 #[cfg(feature = "json")]

@@ -10,7 +10,7 @@ use crate::{assert_covers, rng};
 /// Runs the frozen kernel on a `Model::Normal`, and checks the first and last coordinates, the
 /// acceptance rate and the steps for an effective draw.
 fn assert_tuned<K: Kernel<Model, Vec<F>, F>, F: Scalar>(
-    frozen: Frozen<Model, K, Vec<F>>,
+    frozen: Frozen<Model, K, Vec<F>, F>,
     acceptance: f64,
     most_steps_per_draw: f64,
 ) {
@@ -77,7 +77,7 @@ fn the_metric_is_dense_only_where_that_pays_or_is_asked_for() {
         [tuning(0.0), tuning(0.9), tuning(0.0).dense(true), tuning(0.9).dense(false)]
             .map(|tuning| tuning.freeze().unwrap());
     let dense = [&round, &tilted, &forced, &forbidden]
-        .map(|frozen| matches!(frozen.kernel.metric(), Metric::Dense(_)));
+        .map(|frozen| !matches!(frozen.kernel.metric(), Metric::Diagonal(_)));
     assert_eq!(dense, [false, true, true, false]);
     // Longer trajectories make up for the diagonal metric.
     assert!(forbidden.kernel.steps() > 3 * tilted.kernel.steps());
@@ -107,7 +107,7 @@ fn an_infinite_variance_does_not_inflate_the_scale() {
 fn the_seed_alone_decides_the_kernel() {
     let tune = |seed| {
         let frozen = Tuning::random_walk(Model::Banana, vec![0.0; 2]).seed(seed).freeze().unwrap();
-        (frozen.kernel, frozen.start, frozen.counts)
+        (frozen.kernel, frozen.start, frozen.findings)
     };
     assert_eq!(tune(1), tune(1));
     assert_ne!(tune(1), tune(2));
@@ -123,12 +123,12 @@ fn bad_input_names_its_cause() {
     let walk = |target, start: &[f64]| Tuning::random_walk(target, start.to_vec());
     let message = |tuning: Tuning<_, _, _>| tuning.freeze().unwrap_err().to_string();
     for target in [Model::Flat, Model::Ridge] {
-        assert!(message(walk(target, &[0.0; 2])).contains("a proper density"));
+        assert!(message(walk(target, &[0.0; 2])).contains("improper"));
         let error = Tuning::hmc(target, vec![0.0_f32; 2]).freeze().unwrap_err();
-        assert!(error.to_string().contains("a proper density"), "{error}");
+        assert!(error.to_string().contains("improper"), "{error}");
     }
     let error = walk(Model::Exponential, &[-1.0]).freeze().unwrap_err();
-    assert_eq!(error, ChainError::OutsideSupport(vec![-1.0]));
+    assert_eq!(error, ChainError::OutsideSupport(vec![-1.0]).into());
     assert!(message(walk(Model::Cauchy, &[])).contains("dimension 1 or more"));
     assert!(message(walk(Model::Cauchy, &[f64::NAN])).contains("the start at index 0"));
     assert!(message(walk(Model::Cauchy, &[0.0]).acceptance(1.0)).contains("acceptance rate"));

@@ -7,7 +7,6 @@ use regenmc::discrete::{self, Counts, Dense, Fixed, Irreducible, LabelledCounts,
 use regenmc::kernel::{Hmc, Mala};
 use regenmc::rand_core::SeedableRng;
 use regenmc::run::Progress;
-use regenmc::tune::FittedKernel;
 use regenmc::{Chain, Compose, Generator, MetropolisHastings, Mixture, Normal, RandomWalk};
 use regenmc::{Scalar, StudentT, Teleport, Uniform, UniformSet};
 use serde_json::{Value, json};
@@ -145,7 +144,7 @@ fn fitted_kernel_survives<F: Scalar + Stored>() {
     };
     let teleport = Teleport::new(Mixture::from_laws((0..9).map(law)).unwrap(), F::lit(-0.1));
     let walk = MetropolisHastings::new(RandomWalk::with_covariance(matrix(0.9)).unwrap());
-    survives::<FittedKernel<Vec<F>, F>>(walk.then(teleport.unwrap()));
+    survives(walk.then(teleport.unwrap()));
 }
 
 #[test]

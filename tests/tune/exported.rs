@@ -13,14 +13,14 @@ pub type Kernel = Then<MetropolisHastings<RandomWalk<Scale>>, Teleport<Reference
 
 #[rustfmt::skip]
 const COMPONENTS: [Component<Law, f32>; 4] = [
-    Component::from_parts(StudentT::from_parts([-2.0309672, -0.003952322], Full::from_whitening([[2.1147377, -0.0], [-0.10039467, 1.1031815]]), 12.0, -0.9907479), 0.49829844, 1.2725763),
-    Component::from_parts(StudentT::from_parts([1.9938458, 0.021935344], Full::from_whitening([[2.2049239, -0.0], [-0.06125668, 1.081186]]), 12.0, -0.9691254), 0.45170155, 1.2865701),
-    Component::from_parts(StudentT::from_parts([-0.15565385, 0.013585388], Full::from_whitening([[0.32921883, -0.0], [-0.008839977, 0.7872266]]), 4.0, -3.1881487), 0.035, 8.847946),
-    Component::from_parts(StudentT::from_parts([0.2487154, 0.7426386], Full::from_whitening([[0.324895, 0.0], [0.0, 0.31330982]]), 4.0, -4.122693), 0.015, 16.024723),
+    Component::from_parts(StudentT::from_parts([2.0046766, -0.046398498], Full::from_whitening([[2.1502624, -0.0], [0.0991333, 1.099885]]), 12.0, -0.9770816), 0.48910698, 1.2734768),
+    Component::from_parts(StudentT::from_parts([-2.0206425, -0.044801135], Full::from_whitening([[2.2163124, -0.0], [0.22765489, 1.0234398]]), 12.0, -1.018863), 0.460893, 1.2920208),
+    Component::from_parts(StudentT::from_parts([0.11425266, -0.042735852], Full::from_whitening([[0.32874778, -0.0], [0.0060065966, 0.7683399]]), 4.0, -3.2138646), 0.035, 8.924115),
+    Component::from_parts(StudentT::from_parts([0.0, 0.0], Full::from_whitening([[0.3125, 0.0], [0.0, 0.3125]]), 4.0, -4.164179), 0.015, 16.24786),
 ];
 #[rustfmt::skip]
-const WALK: Scale = Full::from_whitening([[1.1388277, -0.0], [-0.043425467, 0.5769058]]);
-const LOG_C: f32 = 1.8749125;
+const WALK: Scale = Full::from_whitening([[1.3221436, -0.0], [0.06095463, 0.6762923]]);
+const LOG_C: f32 = 1.8547063;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {

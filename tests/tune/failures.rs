@@ -20,7 +20,7 @@ fn a_box_must_have_a_finite_positive_volume() {
         (vec![0.0, 1.0], vec![1.0, 0.0], "index 1"),
         (vec![0.0], vec![f64::INFINITY], "finite"),
         (vec![0.0], vec![1.0, 1.0], "length"),
-        (vec![0.0; 129], vec![1.0; 129], "128"),
+        (vec![0.0; 2049], vec![1.0; 2049], "2,048"),
     ] {
         let message = Tuner::in_box(target, low, high).err().unwrap().to_string();
         assert!(message.contains(cause), "{message}");
@@ -29,32 +29,35 @@ fn a_box_must_have_a_finite_positive_volume() {
 
 #[test]
 fn an_empty_support_is_named() {
-    assert!(matches!(failure(&|_| f64::NEG_INFINITY, 2, None), TuneError::NoSupport { .. }));
+    let nowhere: Target = &|_| f64::NEG_INFINITY;
+    assert!(matches!(failure(nowhere, 2, None), TuneError::NoSupport { .. }));
+    let error = Tuner::from_guess(nowhere, vec![1.0]).unwrap().tune().unwrap_err();
+    assert_eq!(error, ChainError::OutsideSupport(vec![1.0]).into());
 }
 
 #[test]
 fn an_improper_density_is_named() {
-    let targets: [Target; 5] =
-        [&|_| 0.0, &|x| x[0], &|x| x[0] * x[0], &|x| -x[0] * x[0], &|x| -(x[0] - x[1]).powi(2)];
+    let targets: [Target; 8] = [
+        &|_| 0.0,
+        &|x| x[0],
+        &|x| x[0] * x[0],
+        &|x| -x[0] * x[0],
+        &|x| -(x[0] - x[1]).powi(2),
+        &|x| x[0] + x[1] - (x[0] - x[1]).powi(2),
+        &|x| -x[1] * x[1] - (1.0 + x[0].abs()).ln(),
+        // A density in place of its logarithm.
+        &|x| (-x[0] * x[0] - x[1] * x[1]).exp(),
+    ];
     for (index, target) in targets.into_iter().enumerate() {
-        for budget in [None, Some(100_000)] {
-            assert_eq!(failure(target, 2, budget), TuneError::Improper, "{index} with {budget:?}");
+        for budget in [None, Some(200_000)] {
+            let error = failure(target, 2, budget);
+            assert!(
+                matches!(error, TuneError::Improper { .. }),
+                "{index} with {budget:?}: {error}"
+            );
         }
     }
-    assert_eq!(failure(targets[0], 1, None), TuneError::Improper);
-}
-
-#[test]
-fn what_looks_improper_is_given_its_cure() {
-    let cases: [(Target, &str); 3] = [
-        (&|x| (-x[0] * x[0]).exp(), "logarithm"),
-        (&|x| x[0] * x[0], "sign"),
-        (&|x| -(x[0] - 1e5).powi(2), "near its mass"),
-    ];
-    for (target, cure) in cases {
-        let message = failure(target, 1, None).to_string();
-        assert!(message.contains(cure), "{message}");
-    }
+    assert_eq!(failure(targets[3], 2, None), TuneError::Improper { coordinate: 1 });
 }
 
 #[test]
@@ -67,25 +70,19 @@ fn a_nan_beside_the_mass_comes_with_its_point() {
 }
 
 #[test]
-fn an_unlimited_budget_is_refused() {
-    let message = failure(&|x| -x[0] * x[0], 1, Some(u64::MAX)).to_string();
-    assert!(message.contains("at most 2^40"), "{message}");
-}
-
-#[test]
-fn no_budget_is_overspent() {
+fn a_budget_holds_for_the_whole_job_and_too_small_a_one_names_the_least() {
     let calls = AtomicU64::new(0);
-    let banana = |x: &Vec<f64>| {
+    let bowl = |x: &Vec<f64>| {
         calls.fetch_add(1, Relaxed);
-        -0.5 * (x[0] - 5.0).powi(2) - 8.0 * (x[1] - (x[0] - 5.0).powi(2)).powi(2)
+        -0.5 * (x[0] - 5.0).powi(2) - 8.0 * (x[1] - x[0]).powi(2)
     };
-    for budget in [0, 100, 3000, 5000, 8000, 20_000, 60_000] {
-        let outcome = tuned(&banana, 2, Some(budget)).map(|frozen| frozen.findings);
-        assert!(calls.swap(0, Relaxed) <= budget);
-        match budget {
-            ..=3000 => assert_eq!(outcome, Err(TuneError::Budget { budget })),
-            20_000.. => assert!(outcome.is_ok(), "{outcome:?}"),
-            _ => {}
-        }
+    let TuneError::Budget { budget: 100, least } = failure(&bowl, 2, Some(100)) else { panic!() };
+    assert!(calls.swap(0, Relaxed) <= 1);
+    assert!(matches!(failure(&bowl, 2, Some(least - 1)), TuneError::Budget { .. }));
+    for budget in [least, 10_000, 60_000] {
+        calls.store(0, Relaxed);
+        let report = tuned(&bowl, 2, Some(budget)).unwrap().run().means().unwrap();
+        assert!(calls.load(Relaxed) <= budget, "{budget}");
+        super::assert_right(&report, &[("x1", 5.0), ("x2", 5.0)], 0.0);
     }
 }

@@ -4,6 +4,11 @@
 mod common;
 mod exported;
 mod failures;
+#[path = "../../benches/common/hard.rs"]
+mod hard;
+mod kinds;
+#[cfg(feature = "json")]
+mod saved;
 
 use std::f64::consts::TAU;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -17,9 +22,12 @@ use regenmc::{
     rand_core::SeedableRng,
 };
 
-/// One type of target for most tests, since each type compiles the whole pipeline again.
+/// One type of target for most tests, since each type is compiled apart.
 type Target<'a> = &'a (dyn Fn(&Vec<f64>) -> f64 + Sync);
-type Tuned<'a> = Result<Frozen<Target<'a>, FittedKernel<Vec<f64>>, Vec<f64>>, TuneError<Vec<f64>>>;
+type Tuned<'a> = Result<
+    Frozen<regenmc::Batched<'a, Vec<f64>>, FittedKernel<Vec<f64>>, Vec<f64>>,
+    TuneError<Vec<f64>>,
+>;
 
 fn tuned(target: Target<'_>, dimension: usize, budget: Option<u64>) -> Tuned<'_> {
     let tuner = Tuner::in_box(target, vec![-1.0; dimension], vec![11.0; dimension])?.seed(1);
@@ -50,9 +58,8 @@ fn twenty_modes_are_found_within_the_calls_reported() {
     assert_eq!(frozen.findings.density_calls, calls.swap(0, Relaxed));
     assert!(frozen.findings.density_calls <= 150_000);
     for mean in twenty_modes::MEANS {
-        // Four pairs of modes are less than 0.5 apart, and may count as one.
         let near = |mode: &tune::Mode| {
-            (mode.location[0] - mean[0]).hypot(mode.location[1] - mean[1]) < 0.6
+            (mode.location[0] - mean[0]).hypot(mode.location[1] - mean[1]) < 0.05
         };
         assert!(frozen.findings.modes.iter().any(near), "{mean:?}");
     }
@@ -69,7 +76,7 @@ fn twenty_modes_are_found_within_the_calls_reported() {
 }
 
 #[test]
-fn a_narrow_mode_that_tempering_loses_is_hunted_down() {
+fn a_narrow_mode_is_found_beside_a_wide_one() {
     let mode = |weight, sd, at| Component { weight, sd, mean: vec![at; 5] };
     let mixture = NormalMixture::new(vec![mode(3.0, 1.0, 3.0), mode(1.0, 0.2, 9.0)]);
     let target = |x: &Vec<f64>| mixture.log_density::<f64>(x);
@@ -98,6 +105,16 @@ fn the_box_does_not_cut_the_target() {
         &[("x1", 14.0), ("log_evidence", 0.5 * TAU.ln())],
         0.0,
     );
+}
+
+#[test]
+fn a_guess_far_from_the_mass_will_do() {
+    let target: Target = &|x| -0.5 * ((x[0] - 1e5).powi(2) + (x[1] * 1e3).powi(2));
+    let frozen =
+        Tuner::from_guess(target, vec![0.0; 2]).unwrap().effective_draws(20_000).tune().unwrap();
+    let report = frozen.run().means().unwrap();
+    assert_right(&report, &[("x1", 1e5), ("log_evidence", (TAU * 1e-3).ln())], 0.0);
+    assert!((20_000.0..50_000.0).contains(&report.means[0].1.effective_size.unwrap()));
 }
 
 #[test]
@@ -138,6 +155,25 @@ fn threads_do_not_change_the_kernel() {
         pool.install(|| tuned(ring, 2, Some(60_000))).unwrap()
     });
     assert_eq!((one.kernel, one.findings), (three.kernel, three.findings));
+}
+
+#[cfg(feature = "rayon")]
+#[test]
+fn a_slow_closure_is_called_from_all_threads_at_once() {
+    let (now, most) = (AtomicU64::new(0), [AtomicU64::new(0), AtomicU64::new(0)]);
+    let stage = std::sync::atomic::AtomicUsize::new(0);
+    let slow: Target = &|x| {
+        most[stage.load(Relaxed)].fetch_max(now.fetch_add(1, Relaxed) + 1, Relaxed);
+        std::thread::sleep(std::time::Duration::from_micros(200));
+        now.fetch_sub(1, Relaxed);
+        -x[0] * x[0]
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap().install(|| {
+        let run = tuned(slow, 1, Some(8000)).unwrap().run();
+        stage.store(1, Relaxed);
+        run.tours(500).means().unwrap();
+    });
+    assert_eq!(most.map(AtomicU64::into_inner), [8, 8]);
 }
 
 /// Two modes, at ±2 in the first coordinate.

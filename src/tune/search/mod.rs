@@ -1,374 +1,374 @@
-//! From a box or a prior to a mixture that is close to the target.
+//! A search that knows when it has finished.
 //!
-//! A population is tempered from the base to the target, moving by draws of a mixture fitted to it
-//! and by random walks. Rounds of importance sampling then refit the mixture, and a hunt looks for
-//! the modes that it lacks. Where the target is no mixture of bells, `tails` and `umbrella` go on.
+//! Climbs begin at independent points, and their ends are counted. The share that ended where no
+//! other did estimates the share of the region whose basins have not been seen (Good, 1953). That
+//! alone would miss a heavy mode with a small basin, so the heavy modes must be reached often too.
 
-mod tails;
-mod umbrella;
+pub(super) mod bell;
+mod climb;
+mod hunt;
+pub(super) mod peaks;
+pub(super) mod proper;
 
-use alloc::vec;
 use alloc::vec::Vec;
 
-use libm::{exp, sqrt};
+use climb::{End, climb};
+use libm::{exp, log};
+use peaks::{Atlas, Peak};
 
-use super::climb::Known;
-use super::em::{Cloud, Cluster, Fit};
-use super::growth::{Detail, effective_size, usable_dof};
-use super::population::{Population, Powers, normalised};
-use super::probe::{self, Failure, Probe, Streams};
-use super::{FittedMixture, TuneError, findings};
-use crate::density::Full;
-use crate::density::scale::colour;
-use crate::{Error, Mixture, Scalar, StudentT, Vector};
+use super::chains::Chains;
+use super::fit::em::{Cluster, Fit};
+use super::probe::{Failure, Probe};
+use super::region::Region;
+use super::{Coverage, TuneError};
+use crate::Real;
 
-/// The shares of the planned calls for tempering, one hunt, one round and the pilot.
-const TEMPERING: f64 = 0.42;
-const HUNT: f64 = 0.16;
-const ROUND: f64 = 0.085;
-pub(super) const PILOT: f64 = 0.09;
+/// The starts that are always made, and those that are made if they take under [`USUAL`].
+pub(super) const FEWEST_STARTS: u64 = 64;
+const USUAL_STARTS: u64 = 1024;
+/// Operations for the usual starts, for a search that the count keeps going, and for a hunt.
+const USUAL: f64 = 1e9;
+const MOST: f64 = 4e10;
+const HUNT: f64 = 4e7;
+/// The shares of a budget for the same three.
+const USUAL_SHARE: f64 = 1.0 / 3.0;
+pub(super) const MOST_SHARE: f64 = 0.6;
+const HUNT_SHARE: f64 = 0.05;
+/// The most starts that may have ended where no other did.
+const LONE_SHARE: f64 = 0.01;
+/// The modes that were reached fewer times than this may hold that much of the mass.
+pub(super) const OFTEN: u64 = 8;
+const RARE_MASS: f64 = 1e-3;
+/// The draws of the region that may all miss the support, and the coordinates in them.
+const BLIND: (u64, u64) = (1 << 22, 1 << 26);
+/// The coordinates of the climbs that go side by side, and of all landmarks: they bound the memory.
+const SIDE_BY_SIDE: usize = 1 << 17;
+const MAX_LANDMARKS: usize = 1 << 16;
+/// A peak this many nats lighter than the heaviest is left out.
+pub(super) const NEGLIGIBLE: f64 = 16.0;
+/// A peak that is this much narrower than the region may be the end of a funnel.
+pub(super) const NARROW: f64 = 1e-4;
+/// The most bells in a reference.
+pub(super) const MAX_BELLS: usize = 2048;
+/// The fewest points in a hunt without a budget: it finds a basin of 10⁻⁴ of the region 99 times
+/// in 100. Beyond that dimension no such basin is worth the calls.
+const FEWEST_SCREENED: f64 = 48_000.0;
+const MAX_HUNT_DIMENSION: usize = 32;
+/// Hunts go on while they find heavy modes, up to this many.
+const MAX_HUNTS: usize = 8;
 
-/// A fit is rough if its largest importance weights exceed their mean by this factor.
-const ROUGH: f64 = 2.6;
-/// Modes are in pieces if they have this many clusters each.
-const PIECES: usize = 3;
-/// No draw may outweigh the mean by more, or it would become a cluster.
-const MAX_WEIGHT: f64 = 20.0;
-const MAX_ROUNDS: usize = 12;
-const MAX_HUNTS: usize = 4;
-
-/// Draws of a mixture, and its log-density at each.
-type Jumps = (Population, Vec<f64>);
-
-pub(super) struct Search<'a> {
-    pub(super) probe: Probe<'a>,
-    /// The calls to spend if all goes well.
-    planned: f64,
-    population: Population,
-    pub(super) fit: Fit,
-    /// The extent of the base, and of the population.
-    base: Cluster,
-    whole: Fit,
-    /// The random walk's step, in units of a cluster's width.
-    step: f64,
-    log_z: f64,
-    /// Whether the last round's draws fitted badly in places.
-    uneven: bool,
-    /// Whether the modes are far from bells, and so take several clusters each.
-    in_pieces: bool,
-    /// Clusters for where the tours of `fit` alone would be long.
-    tails: Vec<Cluster>,
+/// What a search found.
+pub(super) struct Found {
+    pub(super) atlas: Atlas,
+    /// The peaks that have a bell, heaviest first.
+    pub(super) peaks: Vec<Peak>,
+    /// Those at which the climbs found no top.
+    pub(super) singular: Vec<Peak>,
+    pub(super) coverage: Coverage,
 }
 
-impl<'a> Search<'a> {
-    /// Searches with about `planned` calls.
-    pub(super) fn run(probe: Probe<'a>, planned: f64) -> Result<Self, Failure> {
-        let mut search = Self::start(probe, planned)?;
-        let stages = 4.0 + 1.3 * search.probe.dimension as f64;
-        match search.temper([Powers::BASE, Powers::TARGET], TEMPERING * planned, stages) {
-            Err(TuneError::Budget { .. }) if search.ran_away() => return Err(TuneError::Improper),
-            outcome => outcome?,
+impl Found {
+    pub(super) fn log_mass(&self, peak: &Peak) -> f64 {
+        self.atlas.bell(peak).map_or(f64::NEG_INFINITY, |bell| bell.log_mass)
+    }
+
+    /// The logarithm of the mass of all bells.
+    pub(super) fn log_z(&self) -> f64 {
+        self.peaks.iter().map(|peak| self.log_mass(peak)).fold(f64::NEG_INFINITY, Real::log_add_exp)
+    }
+
+    /// The bells within this many nats of all the mass.
+    pub(super) fn heavy(&self, nats: f64) -> &[Peak] {
+        let least = self.log_z() - nats;
+        &self.peaks[..self.peaks.partition_point(|peak| self.log_mass(peak) > least)]
+    }
+
+    /// Whether some climbs found no top, or the heaviest peak is narrow enough to end a funnel.
+    pub(super) fn has_funnel(&self, region: &Region) -> bool {
+        let heaviest = self.peaks.first().and_then(|peak| self.atlas.bell(peak));
+        !self.singular.is_empty() || heaviest.is_some_and(|bell| bell.is_narrower(NARROW, region))
+    }
+
+    /// The heavy bells as a mixture.
+    pub(super) fn fit(&self, dof: f64) -> Fit {
+        let log_z = self.log_z();
+        let bells = self.heavy(NEGLIGIBLE).iter().filter_map(|peak| self.atlas.bell(peak));
+        let clusters =
+            bells.take(MAX_BELLS).map(|bell| Cluster::of(exp(bell.log_mass - log_z), bell));
+        Fit { clusters: clusters.collect(), dof }
+    }
+
+    /// Climbs from some `starts` with at most that many calls, and takes in the ends. Says whether
+    /// the calls were enough.
+    fn explore(
+        &mut self,
+        starts: &Chains,
+        most_calls: f64,
+        counted: bool,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<bool, Failure> {
+        probe.on_peaks = true;
+        let (mut ends, whole) = climb(starts, &region.scales, most_calls, probe)?;
+        ends.retain(|end| counted || end.ending != climb::Ending::Endless);
+        if whole || !counted {
+            self.add(ends, counted, region, probe)?;
         }
-        search.settle(1)?;
-        for _ in 0..MAX_HUNTS {
-            let calls = (HUNT * planned).min(search.spare() - ROUND * planned);
-            let known = Known { fit: &search.fit, log_z: search.log_z };
-            let found = if calls > 0.1 * HUNT * planned {
-                known.hunt((0.9 * calls) as usize, &mut search.probe)?
-            } else {
-                vec![]
+        probe.on_peaks = false;
+        Ok(whole)
+    }
+
+    /// Takes in the ends of some climbs, weighs the new peaks, and counts again.
+    fn add(
+        &mut self,
+        ends: Vec<End>,
+        counted: bool,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<(), Failure> {
+        self.coverage.starts += if counted { ends.len() as u64 } else { 0 };
+        self.atlas.add(ends, counted, region, probe)?;
+        let peaks = self.atlas.peaks();
+
+        // A peak that would be light even if it filled the region needs no bell.
+        let log_volume: f64 = region.scales.iter().map(|scale| log(10.0 * scale)).sum();
+        let mut heaviest = f64::NEG_INFINITY;
+        for batch in peaks.chunks(32) {
+            let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
+            let regular = |peak: &&Peak| !self.atlas.is_singular(peak, region);
+            let matters = |peak: &&Peak| {
+                regular(peak) && end(peak).value + log_volume > heaviest - NEGLIGIBLE
             };
-            if !search.adopt(found)? {
-                break;
+            let new: Vec<_> = batch
+                .iter()
+                .filter(|peak| self.atlas.bell(peak).is_none())
+                .filter(matters)
+                .collect();
+            let ends: Vec<_> = new.iter().map(|peak| end(peak)).collect();
+            for (peak, bell) in new.iter().zip(bell::bells(&ends, &region.scales, probe)?) {
+                self.atlas.landmarks[peak.top].bell = Some(bell);
             }
+            let regular = batch.iter().filter(|peak| !self.atlas.is_singular(peak, region));
+            heaviest = regular.map(|peak| self.log_mass(peak)).fold(heaviest, f64::max);
         }
-        search.settle(2)?;
-        // Weights can look even while a whole tail is missing, but then the modes are in pieces.
-        let modes = findings::modes(&search.fit, true, &mut Streams::new(0)).len();
-        search.in_pieces = search.fit.clusters.len() >= PIECES * modes;
-        if search.is_rough() {
-            search.cover_tails(Population::default())?;
-            search.extend_tails()?;
+        let (mut singular, mut peaks): (Vec<_>, Vec<_>) =
+            peaks.into_iter().partition(|peak| self.atlas.is_singular(peak, region));
+        // Where most climbs go down a funnel, some stop on the way, each at a place of its own.
+        if 2 * singular.iter().map(|peak| peak.hits).sum::<u64>() > self.coverage.starts {
+            let narrow = |peak: &Peak| {
+                self.atlas.bell(peak).is_none_or(|bell| bell.is_narrower(NARROW, region))
+            };
+            singular.extend(peaks.extract_if(.., |peak| peak.hits < OFTEN && narrow(peak)));
         }
-        Ok(search)
-    }
+        // Chains will follow the climbs that found no top, so those count as one more mode.
+        let lone = peaks.iter().filter(|peak| peak.hits == 1).count() as u64;
+        peaks.retain(|peak| self.atlas.bell(peak).is_some());
+        peaks.sort_by(|a, b| self.log_mass(b).total_cmp(&self.log_mass(a)));
+        (self.peaks, self.singular) = (peaks, singular);
 
-    /// Whether the target is no mixture of a few bells.
-    pub(super) fn is_rough(&self) -> bool {
-        self.uneven || self.in_pieces
-    }
-
-    /// Whether half of the population is over 300 of the base's widths away from it.
-    fn ran_away(&self) -> bool {
-        let far = self.population.rows().filter(|row| self.base.squared_distance(row) > 1e5);
-        2 * far.count() > self.population.len()
-    }
-
-    /// The calls left beyond those that the pilot needs.
-    fn spare(&self) -> f64 {
-        self.probe.left() as f64 - PILOT * self.planned
-    }
-
-    /// 32 points spread over the target.
-    pub(super) fn members<X: Vector<F>, F: Scalar>(&self) -> Vec<X> {
-        self.population.thinned(32).rows().map(probe::to_vector).collect()
-    }
-
-    pub(super) fn affords_round(&self) -> bool {
-        self.spare() >= ROUND * self.planned
-    }
-
-    /// Draws from the base until the population is full of points inside the support.
-    fn start(mut probe: Probe<'a>, planned: f64) -> Result<Self, Failure> {
-        let d = probe.dimension;
-        let size = ((planned / (60.0 + 15.0 * d as f64)) as usize).min(1 << 16);
-        if size < 10 * (d + 2) {
-            return Err(TuneError::Budget { budget: probe.budget });
-        }
-        let (mut inside, mut base) = (Population::default(), None);
-        while inside.len() < size / 4 && probe.calls + size as u64 <= probe.budget / 4 {
-            let batch =
-                Population::at(probe.problem.draw_base(size, &mut probe.streams), &mut probe)?;
-            inside.extend(&batch, (0..size).filter(|&index| batch.log_target[index].is_finite()));
-            base = base.or_else(|| Some(extent(&batch, d)));
-        }
-        let Some(base) = base.filter(|_| inside.len() > 0) else {
-            return Err(TuneError::NoSupport { tried: probe.calls });
-        };
-        let fit = Fit { clusters: vec![base.clone()], dof: usable_dof(f64::MAX, d) };
-        let population = inside.select((0..inside.len()).cycle().take(size));
-        let whole = Fit { dof: 4.0, ..fit.clone() };
-        let step = 2.0 / sqrt(d as f64);
-        Ok(Self {
-            probe,
-            planned,
-            population,
-            fit,
-            base,
-            whole,
-            step,
-            log_z: f64::NAN,
-            uneven: false,
-            in_pieces: false,
-            tails: Vec::new(),
-        })
-    }
-
-    /// Takes the population along a path, in about that many stages and calls.
-    fn temper(&mut self, path: [Powers; 2], calls: f64, stages: f64) -> Result<(), Failure> {
-        let (mut beta, mut stages_left, end) = (0.0, stages, self.probe.calls as f64 + calls);
-        while beta < 1.0 {
-            let weights;
-            (beta, weights) = self.population.cool(path, beta);
-            let calls = (end - self.probe.calls as f64) / stages_left;
-            stages_left = (stages_left - 1.0).max(3.0);
-            self.stage(path[0].towards(path[1], beta), &weights, calls)?;
+        if counted {
+            let (log_z, starts) = (self.log_z(), self.coverage.starts);
+            let share = |peak: &Peak| exp(self.log_mass(peak) - log_z);
+            let rare: f64 = self.peaks.iter().filter(|peak| peak.hits < OFTEN).map(share).sum();
+            let topless: u64 = self.singular.iter().map(|peak| peak.hits).sum();
+            let rarest = self.heavy(-log(RARE_MASS)).iter().map(|peak| peak.hits).min();
+            let finished = starts >= FEWEST_STARTS
+                && lone as f64 <= LONE_SHARE * starts as f64
+                && rare < RARE_MASS;
+            self.coverage = Coverage {
+                lone,
+                topless,
+                rarest: rarest.unwrap_or(topless),
+                finished,
+                ..self.coverage
+            };
         }
         Ok(())
     }
-
-    /// Fits the mixture to the weighted population, resamples that, and moves it with about `calls`.
-    fn stage(&mut self, powers: Powers, weights: &[f64], calls: f64) -> Result<Jumps, Failure> {
-        let (d, size) = (self.probe.dimension, self.population.len());
-        let sample: Vec<_> = self.population.rows().zip(weights.iter().copied()).collect();
-        self.whole.improve(&Cloud::new(d, sample.iter().copied()), 2);
-        // Afresh, as the clusters of one stage need not suit the next.
-        self.fit.clusters.clone_from(&self.whole.clusters);
-        self.fit.grow(&sample, &self.base, Detail::COARSE, &mut self.probe.streams);
-        self.population =
-            self.population.resample(weights, size, &mut self.probe.streams.generator());
-        let sweeps = ((calls / size as f64) as usize).clamp(2, 40);
-        self.sweep(powers, sweeps.div_ceil(2).min(4), sweeps)
-    }
-
-    /// Moves the population `sweeps` times: first by `jumps` draws of the mixture, then by random
-    /// walks.
-    fn sweep(&mut self, powers: Powers, jumps: usize, sweeps: usize) -> Result<Jumps, Failure> {
-        let (d, size) = (self.probe.dimension, self.population.len());
-        // Light clusters need draws too, to be fitted well.
-        let mixture = self
-            .mixture::<Vec<f64>, f64>(&self.fit.evened(0.3))
-            .map_err(|_| TuneError::Improper)?;
-        let mut log_mixture = probe::log_densities(&mixture, &self.population.points, d);
-        let (mut draws, mut log_draws) = (Population::default(), Vec::new());
-        for _ in 0..jumps {
-            let points = probe::draws(&mixture, &self.base.centre, size, &mut self.probe.streams);
-            let at_draws = probe::log_densities(&mixture, &points, d);
-            let proposals = Population::at(points, &mut self.probe)?;
-            let rng = &mut self.probe.streams.generator();
-            let moved =
-                self.population.accept(&proposals, powers, |i| log_mixture[i] - at_draws[i], rng);
-            for index in (0..size).filter(|&index| moved[index]) {
-                log_mixture[index] = at_draws[index];
-            }
-            draws.extend(&proposals, 0..size);
-            log_draws.extend(at_draws);
-        }
-        // Keeping a member's first shape is not quite reversible, which only a run must be.
-        let cloud = Cloud::new(d, self.population.rows().map(|row| (row, 1.0)));
-        let labels = self.fit.assign(&cloud, &mut self.probe.streams);
-        for _ in jumps..sweeps {
-            let shape = |index: usize| &self.fit.clusters[labels[index].0].shape;
-            self.population.walk(shape, &mut self.step, powers, &mut self.probe)?;
-        }
-        Ok((draws, log_draws))
-    }
-
-    /// Refits the mixture to its own weighted draws and to the population, which random walks carry
-    /// where those are too few. Returns the draws' effective number.
-    pub(super) fn round(&mut self) -> Result<f64, Failure> {
-        let size = self.population.len();
-        let sweeps = ((ROUND * self.planned) as usize / size).clamp(2, 60);
-        let jumps = (sweeps * 3 / 4).clamp(1, (32_768 / size).clamp(3, 12));
-        let (draws, log_draws) = self.sweep(Powers::TARGET, jumps, sweeps)?;
-        let (weights, log_z) =
-            normalised(draws.log_target.iter().zip(&log_draws).map(|(p, q)| p - q));
-        let large = weights.iter().filter(|&&weight| weight * draws.len() as f64 > ROUGH).count();
-        (self.log_z, self.uneven) = (log_z, large > 2 + draws.len() / 4000);
-        let effective = effective_size(weights.iter().copied());
-
-        let share = effective / (effective + 0.5 * size as f64);
-        let mut sample = capped(&draws, &weights);
-        sample.iter_mut().for_each(|point| point.1 *= share);
-        sample.extend(self.population.rows().map(|row| (row, (1.0 - share) / size as f64)));
-
-        self.whole.improve(&Cloud::new(self.probe.dimension, sample.iter().copied()), 2);
-        self.fit.choose_tails(&sample);
-        self.fit.grow(&sample, &self.base, Detail::FINE, &mut self.probe.streams);
-        Ok(effective)
-    }
-
-    /// Takes at least `least` rounds if it can, and more until the mass found stops changing.
-    fn settle(&mut self, least: usize) -> Result<(), Failure> {
-        let (mut history, first_log_z) = (Vec::new(), self.log_z);
-        for round in 0..MAX_ROUNDS {
-            if !self.affords_round() && self.log_z.is_finite() {
-                break;
-            }
-            let (before, effective) = (self.log_z, self.round()?);
-            let steady = before.is_nan() || (self.log_z - before).abs() < 0.1;
-            if round + 1 >= least && steady && effective > 0.02 * self.population.len() as f64 {
-                return Ok(());
-            }
-            history.push((self.log_z, self.whole.clusters[0].log_volume()));
-            // Only an improper target gains mass round after round while its extent runs away.
-            if let [.., (first, start), _, _, _, _, (last, end)] = history[..]
-                && last > first + 3.0
-                && (end - start).abs() > 10.0
-            {
-                return Err(TuneError::Improper);
-            }
-        }
-        // A budget may pay for one round only, which then must not have multiplied the mass.
-        let unsettled = history.len() > 1 || self.log_z > first_log_z + 1.0;
-        if unsettled && self.ran_away() { Err(TuneError::Improper) } else { Ok(()) }
-    }
-
-    /// Adds clusters, if there are any, and fits them.
-    fn adopt(&mut self, found: Vec<Cluster>) -> Result<bool, Failure> {
-        let mass: f64 = found.iter().map(|cluster| cluster.weight).sum();
-        self.fit.clusters.extend(found);
-        self.fit.normalise();
-        // A round or a second hunt for a sliver of the mass is not worth the calls.
-        let worth = mass > 1e-3 && self.affords_round();
-        if worth {
-            self.round()?;
-        }
-        Ok(worth)
-    }
-
-    /// The reference. A rough fit gets heavier tails, and more weight on its light clusters.
-    pub(super) fn reference<X: Vector<F>, F: Scalar>(&self) -> Result<FittedMixture<X, F>, Error> {
-        let mut fit = self.fit.evened(if self.is_rough() { 0.3 } else { 0.05 });
-        if self.is_rough() {
-            fit.dof = fit.dof.min(usable_dof(4.0, self.probe.dimension));
-        }
-        let share = 0.4 / self.tails.iter().map(|cluster| cluster.weight).sum::<f64>();
-        fit.clusters.extend(
-            self.tails
-                .iter()
-                .map(|cluster| Cluster { weight: share * cluster.weight, ..cluster.clone() }),
-        );
-        fit.normalise();
-        self.mixture(&fit)
-    }
-
-    /// `fit` and two wide components with heavy tails: one over the population and one over the base.
-    fn mixture<X: Vector<F>, F: Scalar>(&self, fit: &Fit) -> Result<FittedMixture<X, F>, Error> {
-        let Fit { clusters, dof } = fit;
-        // Far heavier tails than the target's would only find where its code overflows.
-        let wide_dof =
-            if *dof <= 2.0 { 1.0 } else { usable_dof(4.0, self.probe.dimension).min(*dof) };
-        let wide = self.whole.clusters[0].widened(1.5);
-        let laws = clusters.iter().map(|cluster| (0.95 * cluster.weight, cluster, *dof));
-        let laws = laws.chain([(0.035, &wide, wide_dof), (0.015, &self.base, wide_dof)]).map(
-            |(weight, cluster, dof)| {
-                let rows =
-                    cluster.shape.whitening().iter().map(|row| probe::to_vector(row)).collect();
-                let law = StudentT::with_scale(
-                    probe::to_vector(&cluster.centre),
-                    Full::from_whitening(rows),
-                    F::lit(dof),
-                );
-                Ok((F::lit(weight), law?))
-            },
-        );
-        Mixture::from_laws(laws.collect::<Result<Vec<_>, Error>>()?)
-    }
-
-    /// The random walk: the clusters' mean shape and width, sized on the population with `calls`.
-    pub(super) fn walk(&mut self, calls: usize) -> Result<Cluster, Failure> {
-        let d = self.probe.dimension;
-        let heaviest = self.fit.clusters.iter().max_by(|a, b| a.weight.total_cmp(&b.weight));
-        let mut mean =
-            Fit { clusters: heaviest.into_iter().cloned().collect(), dof: f64::INFINITY };
-        mean.clusters[0].centre.fill(0.0);
-        let log_volume: f64 =
-            self.fit.clusters.iter().map(|cluster| cluster.weight * cluster.log_volume()).sum();
-        // These points have the covariance of their cluster, at the mean volume.
-        let mut axes = Vec::new();
-        for cluster in &self.fit.clusters {
-            let length = sqrt(d as f64) * exp((log_volume - cluster.log_volume()) / d as f64);
-            for (axis, sign) in (0..d).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-                let mut point = vec![0.0; d];
-                point[axis] = sign * length;
-                colour(&cluster.shape, &mut point);
-                axes.push((point, cluster.weight));
-            }
-        }
-        mean.improve(&Cloud::new(d, axes.iter().map(|(point, weight)| (&point[..], *weight))), 4);
-
-        const SWEEPS: usize = 8;
-        let count = (calls / SWEEPS).clamp(1, self.population.len().min(1024));
-        let (mut walkers, mut step) = (self.population.thinned(count), self.step);
-        for _ in 0..SWEEPS {
-            walkers.walk(
-                |_| &mean.clusters[0].shape,
-                &mut step,
-                Powers::TARGET,
-                &mut self.probe,
-            )?;
-        }
-        Ok(mean.clusters[0].widened(step))
-    }
 }
 
-/// The draws that matter, with `weights` that sum to one again after the largest are cut.
-fn capped<'a>(draws: &'a Population, weights: &[f64]) -> Vec<(&'a [f64], f64)> {
-    let cap = MAX_WEIGHT / draws.len() as f64;
-    let total: f64 = weights.iter().map(|weight| weight.min(cap)).sum();
-    let weighted = draws.rows().zip(weights).filter(|draw| *draw.1 > 1e-9 * cap);
-    weighted.map(|(row, weight)| (row, weight.min(cap) / total)).collect()
+/// Up to `count` draws inside the support, a quarter of all draws from a region three times as wide.
+/// It stops after `most_calls`.
+fn starts(
+    count: usize,
+    most_calls: f64,
+    region: &mut Region,
+    probe: &mut Probe,
+) -> Result<Chains, Failure> {
+    let (mut inside, mut rng, before) = (Chains::default(), probe.streams.generator(), probe.calls);
+    while inside.len() < count {
+        let tried = (probe.calls - before) as f64;
+        let needed = (count - inside.len()) as f64 * (tried + 1.0) / (inside.len() + 1) as f64;
+        let size = needed.min((SIDE_BY_SIDE / probe.dimension) as f64).min(most_calls - tried);
+        if size < 1.0 {
+            break;
+        }
+        let points =
+            region.draws(size as usize, |index| if index % 4 == 3 { 3.0 } else { 1.0 }, &mut rng);
+        inside.append(Chains::at(points, probe)?);
+    }
+    Ok(inside.select(0..count.min(inside.len())))
 }
 
-/// A cluster over the points, from quantiles, which a prior with no variance also has.
-fn extent(points: &Population, dimension: usize) -> Cluster {
-    let axis = |axis: usize| {
-        let mut values: Vec<f64> = points.rows().map(|row| row[axis]).collect();
-        values.sort_by(f64::total_cmp);
-        let [low, middle, high] = [1, 5, 9].map(|tenth| values[values.len() * tenth / 10]);
-        (middle, 0.4 * (high - low))
+/// Climbs until the count shows that little can be missing, or the calls end.
+fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
+    let d = probe.dimension;
+    // L-BFGS does its own work once for each gradient.
+    let cost = probe.cost()
+        + (1000.0 + 100.0 * d as f64) / if probe.has_gradient { 1.0 } else { d as f64 };
+    let usual = (USUAL / cost).min(probe.left_of(USUAL_SHARE));
+    let mut most = if probe.budget.is_some() { probe.left_of(MOST_SHARE) } else { MOST / cost };
+
+    let blind = (BLIND.0.min(BLIND.1 / d as u64) as f64).min(most);
+    let mut wave = starts(FEWEST_STARTS as usize, blind, region, probe)?;
+    if wave.len() == 0 {
+        return Err(TuneError::NoSupport { tried: probe.calls });
+    }
+    wave.append(starts(FEWEST_STARTS as usize - wave.len(), 0.9 * most - blind, region, probe)?);
+    let mut found = Found {
+        atlas: Atlas::default(),
+        peaks: Vec::new(),
+        singular: Vec::new(),
+        coverage: Coverage::default(),
     };
-    let (centre, scales): (Vec<_>, Vec<_>) = (0..dimension).map(axis).unzip();
-    Cluster::diagonal(centre, &scales)
+    loop {
+        let first = found.coverage.starts == 0;
+        // Climbs that were cut short are not counted, nor those beside them, which would be the quick ones.
+        if !found.explore(&wave, probe.left_of(MOST_SHARE), true, region, probe)? {
+            let budget = probe.budget.unwrap_or(0);
+            return if first {
+                Err(TuneError::Budget { budget, least: 3 * budget })
+            } else {
+                Ok(found)
+            };
+        }
+        if first {
+            proper::require_proper(&found, &wave, region, probe)?;
+            // However dear a climb is, a few modes must be able to be reached often enough.
+            most = most
+                .max(8.0 * probe.calls as f64)
+                .min(probe.calls as f64 + probe.left_of(MOST_SHARE));
+        }
+        let Coverage { starts: made, finished, .. } = found.coverage;
+        let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
+        let due = USUAL_STARTS.saturating_sub(made).min(fitting(usual));
+        let more = if finished { due } else { due.max(made / 2).min(fitting(0.95 * most)) };
+        if more < FEWEST_STARTS / 4
+            || found.atlas.landmarks.len() > MAX_LANDMARKS.min(SIDE_BY_SIDE * 32 / d)
+        {
+            return Ok(found);
+        }
+        let more = (more as usize).min(SIDE_BY_SIDE / d).min(4096).max(FEWEST_STARTS as usize / 4);
+        wave = starts(more, most - probe.calls as f64, region, probe)?;
+    }
+}
+
+/// Finds the peaks of the target from a `region`.
+pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
+    let mut found = count(region, probe)?;
+    let d = probe.dimension;
+    for hunts in 1..=MAX_HUNTS {
+        if found.peaks.is_empty() || !found.coverage.finished {
+            break;
+        }
+        let (before, calls) = (found.log_z(), probe.calls);
+        let affordable = HUNT_SHARE * probe.budget.map_or(f64::INFINITY, |all| all as f64);
+        let tops: Vec<_> = found
+            .heavy(NEGLIGIBLE)
+            .iter()
+            .map(|peak| &found.atlas.landmarks[peak.top].end)
+            .collect();
+        let mut strange =
+            hunt::on_lines(&tops, (0.2 * affordable).min(USUAL / probe.cost()), region, probe)?;
+        if d <= MAX_HUNT_DIMENSION {
+            let fit = found.fit(f64::INFINITY);
+            let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
+            let count = (HUNT / cost).max(FEWEST_SCREENED.min(USUAL / cost)).min(0.8 * affordable);
+            strange.append(hunt::strangest(&fit, before, count as usize, region, probe)?);
+        }
+        found.coverage.screened += probe.calls - calls;
+        // Each of these climbs may take as many calls as a few of the counted ones did.
+        let usual = 3.0 * calls as f64 / found.coverage.starts as f64 * strange.len() as f64;
+        found.explore(
+            &strange,
+            usual.min(2.0 * HUNT_SHARE * probe.left_of(1.0)),
+            false,
+            region,
+            probe,
+        )?;
+        if found.log_z() < before + RARE_MASS {
+            break;
+        }
+        found.coverage.finished &= hunts < MAX_HUNTS;
+    }
+    let left_out = found.peaks.iter().skip(MAX_BELLS).map(|peak| found.log_mass(peak));
+    found.coverage.finished &=
+        left_out.fold(f64::NEG_INFINITY, Real::log_add_exp) <= found.log_z() + log(RARE_MASS);
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tune::testing::{Target, bells, cube, probe, squares};
+
+    fn found(target: Target, d: usize, budget: Option<u64>, seed: u64) -> Result<Found, Failure> {
+        let mut probe = probe(target, d, false, seed);
+        probe.budget = budget;
+        search(&mut cube(d, 6.0), &mut probe)
+    }
+
+    /// About 40 peaks, of which the one at 0 has most of the mass.
+    fn comb(x: &[f64]) -> f64 {
+        if x[0].abs() > 6.0 {
+            f64::NEG_INFINITY
+        } else {
+            8.0 * (20.0 * x[0]).cos() + 20.0 * (-200.0 * x[0] * x[0]).exp()
+        }
+    }
+
+    #[test]
+    fn the_count_goes_on_until_the_heavy_mode_is_reached_often() {
+        for seed in 0..10 {
+            let found = found(&|x| comb(x), 1, None, seed).unwrap();
+            assert!(found.coverage.finished && found.coverage.rarest >= OFTEN);
+            assert!(found.atlas.landmarks[found.peaks[0].top].end.point[0].abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn a_search_that_the_budget_ends_has_not_finished() {
+        let coverage = found(&|x| comb(x), 1, Some(5000), 1).unwrap().coverage;
+        assert!(!coverage.finished && coverage.starts >= FEWEST_STARTS, "{coverage}");
+    }
+
+    #[test]
+    fn a_shell_and_a_plateau_are_one_peak_each() {
+        let shell: Target = &|x| -50.0 * (squares(x).sqrt() - 2.0).powi(2);
+        let plateau: Target = &|x| -(squares(x) - 4.0).max(0.0);
+        for target in [shell, plateau] {
+            let found = found(target, 5, None, 1).unwrap();
+            assert!(found.coverage.finished && found.heavy(10.0).len() == 1, "{}", found.coverage);
+        }
+    }
+
+    #[test]
+    fn the_hunt_finds_what_no_start_reaches() {
+        let narrow: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.01, 3.1]]);
+        let mirrored: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.5, 2.0]]);
+        for (target, d) in [
+            (&(|x: &Vec<f64>| narrow(&alloc::vec![x[0], -x[1] + 1.0])) as Target, 2),
+            (mirrored, 40),
+        ] {
+            let found = found(target, d, None, 1).unwrap();
+            assert!((found.log_z() - log(2.0)).abs() < 1e-3 && found.coverage.finished);
+        }
+    }
+
+    #[test]
+    fn a_floor_that_stands_for_zero_is_proper_and_a_plateau_is_not() {
+        assert!(found(&|x| (-x[0] * x[0]).max(-1e10), 1, None, 1).is_ok());
+        let error = found(&|x| -x[0] * x[0] + (-x[1] * x[1]).max(-50.0), 2, None, 1).err();
+        assert_eq!(error, Some(TuneError::Improper { coordinate: 1 }));
+    }
 }

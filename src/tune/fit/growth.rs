@@ -4,61 +4,50 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::em::{Cloud, Cluster, Fit};
-use super::probe::{Streams, in_shares};
+use crate::tune::probe::{Streams, in_shares};
 use crate::{Generator, Noise};
 
+/// No split takes a fit past this, since every step of a run evaluates all clusters.
 const MAX_CLUSTERS: usize = 128;
 /// A split that gains this many nats for each of its own points separates two modes.
 const SEPARATION_GAIN: f64 = 1.0;
 /// Clusters with less of the mass are dropped.
-pub(super) const MIN_WEIGHT: f64 = 1e-6;
+pub(in crate::tune) const MIN_WEIGHT: f64 = 1e-6;
 
-/// How far to split.
-#[derive(Clone, Copy)]
-pub(super) struct Detail {
-    /// The most times over.
-    levels: usize,
-    /// The least gain in nats for each point of the whole sample, short of a separation.
-    gain: f64,
-}
-
-impl Detail {
-    /// From one cluster to a fit that is good enough to move a population.
-    pub(super) const COARSE: Self = Self { levels: 10, gain: 0.015 };
-    /// From a fit to a better one.
-    pub(super) const FINE: Self = Self { levels: 2, gain: 0.006 };
-}
+/// The most times over that one call splits a cluster.
+const LEVELS: usize = 2;
+/// The least gain of a split in nats for each point of the whole sample, short of a separation.
+const GAIN: f64 = 0.006;
 
 /// Points whose weights sum to one.
-pub(super) type Sample<'a> = [(&'a [f64], f64)];
+pub(in crate::tune) type Sample<'a> = [(&'a [f64], f64)];
 
-pub(super) fn effective_size(weights: impl Iterator<Item = f64>) -> f64 {
+pub(in crate::tune) fn effective_size(weights: impl Iterator<Item = f64>) -> f64 {
     let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
     if squares > 0.0 { sum * sum / squares } else { 0.0 }
 }
 
 impl Fit {
     /// Splits clusters for as long as that pays. Distances are measured in the shape of `metric`.
-    pub(super) fn grow(
+    pub(in crate::tune) fn grow(
         &mut self,
         sample: &Sample,
         metric: &Cluster,
-        detail: Detail,
         streams: &mut Streams,
     ) {
         let cloud = Cloud::new(metric.centre.len(), sample.iter().copied());
         self.improve(&cloud, 3);
         let mut open = vec![true; self.clusters.len()];
-        for _ in 0..detail.levels {
+        for _ in 0..LEVELS {
             let mut members = vec![Vec::new(); open.len()];
             for (&point, (label, _)) in sample.iter().zip(self.assign(&cloud, streams)) {
                 members[label].push(point);
             }
             let generators = streams.split(open.len());
-            let splits = in_shares(open.len(), 1, |range| {
+            let splits = in_shares(open.len(), 1, &|range| {
                 let k = range.start;
                 let parent = Fit { clusters: vec![self.clusters[k].clone()], dof: self.dof };
-                open[k].then(|| parent.split(&members[k], metric, detail, &mut generators(k)))?
+                open[k].then(|| parent.split(&members[k], metric, &mut generators(k)))?
             });
             let mut splits: Vec<_> =
                 splits.into_iter().enumerate().filter_map(|(k, s)| Some((k, s?))).collect();
@@ -90,7 +79,6 @@ impl Fit {
         mut self,
         members: &Sample,
         metric: &Cluster,
-        detail: Detail,
         rng: &mut Generator,
     ) -> Option<(f64, Fit)> {
         let d = metric.centre.len();
@@ -136,11 +124,11 @@ impl Fit {
         let per_point = gain / members.iter().map(|member| member.1).sum::<f64>();
         let parameters = ((d + 1) * (d + 2) / 2) as f64;
         let significant = per_point * count > 2.0 * parameters + 6.0;
-        (significant && (gain > detail.gain || per_point > SEPARATION_GAIN)).then_some((gain, pair))
+        (significant && (gain > GAIN || per_point > SEPARATION_GAIN)).then_some((gain, pair))
     }
 
     /// Halves or doubles the degrees of freedom for as long as that fits better.
-    pub(super) fn choose_tails(&mut self, sample: &Sample) {
+    pub(in crate::tune) fn choose_tails(&mut self, sample: &Sample) {
         let d = self.clusters[0].centre.len();
         let cloud = Cloud::new(d, sample.iter().copied());
         let mut best = self.improve(&cloud, 1);
@@ -161,8 +149,8 @@ impl Fit {
 
 /// The nearest degrees of freedom below `dof` that are heavier than a normal's by a safe margin, and
 /// that make the density a whole power if there are such.
-pub(super) fn usable_dof(dof: f64, dimension: usize) -> f64 {
-    let dof = (dof as usize).clamp(1, (2 * dimension + 8).min(200));
+pub(in crate::tune) fn usable_dof(dof: f64, dimension: usize) -> f64 {
+    let dof = (dof as usize).clamp(1, (2 * dimension + 8).min(1000));
     (dof - if dof > 2 { (dof + dimension) % 2 } else { 0 }) as f64
 }
 

@@ -5,29 +5,30 @@ use alloc::vec::Vec;
 
 use libm::log;
 
-use super::probe::{Streams, in_quiet_lanes, in_shares};
-use crate::density::Full;
 use crate::density::elliptical::student_log_peak;
 use crate::density::scale::{Triangle, colour, log_determinant, squared_distance, whitened};
+use crate::density::{Full, Metric};
 use crate::real::{InstructionSet, LANES, Mask, vectorized};
 use crate::run::parallel::{Job, in_lanes};
+use crate::tune::probe::{Streams, in_shares};
+use crate::tune::search::bell::Bell;
 use crate::{Noise, Real};
 
 /// The rows of lanes that a thread takes at a time.
 const SHARE: usize = 64;
 
-pub(super) type Shape = Full<Vec<Vec<f64>>, Vec<f64>>;
+pub(in crate::tune) type Shape = Full<Vec<Vec<f64>>, Vec<f64>>;
 
 /// One component of a mixture.
 #[derive(Clone, Debug)]
-pub(super) struct Cluster {
-    pub(super) weight: f64,
-    pub(super) centre: Vec<f64>,
-    pub(super) shape: Shape,
+pub(in crate::tune) struct Cluster {
+    pub(in crate::tune) weight: f64,
+    pub(in crate::tune) centre: Vec<f64>,
+    pub(in crate::tune) shape: Shape,
 }
 
 impl Cluster {
-    pub(super) fn diagonal(centre: Vec<f64>, scales: &[f64]) -> Self {
+    pub(in crate::tune) fn diagonal(centre: Vec<f64>, scales: &[f64]) -> Self {
         let row =
             |i| (0..scales.len()).map(|j| if i == j { 1.0 / scales[i] } else { 0.0 }).collect();
         Self {
@@ -37,18 +38,26 @@ impl Cluster {
         }
     }
 
+    pub(in crate::tune) fn of(weight: f64, bell: &Bell) -> Self {
+        let centre = bell.centre.clone();
+        match &bell.metric {
+            Metric::Dense(shape) => Self { weight, centre, shape: shape.clone() },
+            _ => Self { weight, ..Self::diagonal(centre, &bell.widths) },
+        }
+    }
+
     /// The same cluster, `factor` times as wide.
-    pub(super) fn widened(&self, factor: f64) -> Self {
+    pub(in crate::tune) fn widened(&self, factor: f64) -> Self {
         let rows =
             self.shape.whitening().iter().map(|row| row.iter().map(|w| w / factor).collect());
         Self { shape: Full::from_whitening(rows.collect()), ..self.clone() }
     }
 
-    pub(super) fn squared_distance(&self, x: &[f64]) -> f64 {
+    pub(in crate::tune) fn squared_distance(&self, x: &[f64]) -> f64 {
         squared_distance(&self.shape, x, &self.centre)
     }
 
-    pub(super) fn log_volume(&self) -> f64 {
+    pub(in crate::tune) fn log_volume(&self) -> f64 {
         log_determinant(&self.shape, self.centre.len())
     }
 
@@ -77,14 +86,14 @@ impl Cluster {
 }
 
 /// Weighted points, stored for lanes: each row of lanes holds the coordinates and then the weight.
-pub(super) struct Cloud {
+pub(in crate::tune) struct Cloud {
     dimension: usize,
     count: usize,
     values: Vec<[f64; LANES]>,
 }
 
 impl Cloud {
-    pub(super) fn new<'a>(
+    pub(in crate::tune) fn new<'a>(
         dimension: usize,
         points: impl IntoIterator<Item = (&'a [f64], f64)>,
     ) -> Self {
@@ -105,24 +114,27 @@ impl Cloud {
 
     fn in_shares<T: Send>(&self, work: impl Fn(usize, &[[f64; LANES]]) -> T + Sync) -> Vec<T> {
         let size = SHARE * (self.dimension + 1);
-        in_shares(self.values.len(), size, |range| work(range.start / size, &self.values[range]))
+        in_shares(self.values.len(), size, &|range| work(range.start / size, &self.values[range]))
     }
 }
 
 /// A mixture whose components share their degrees of freedom, which may be infinite.
 #[derive(Clone, Debug)]
-pub(super) struct Fit {
-    pub(super) clusters: Vec<Cluster>,
-    pub(super) dof: f64,
+pub(in crate::tune) struct Fit {
+    pub(in crate::tune) clusters: Vec<Cluster>,
+    pub(in crate::tune) dof: f64,
 }
 
 impl Fit {
     /// Takes `steps` steps of EM, and returns the log-likelihood before the last.
-    pub(super) fn improve(&mut self, cloud: &Cloud, steps: usize) -> f64 {
+    pub(in crate::tune) fn improve(&mut self, cloud: &Cloud, steps: usize) -> f64 {
         let mut log_likelihood = f64::NEG_INFINITY;
         for _ in 0..steps {
             let pass = Pass::new(self);
-            let parts = cloud.in_shares(|_, rows| in_quiet_lanes(Moments(&pass, rows)));
+            let parts = cloud.in_shares(|_, rows| {
+                let (set, unused) = (InstructionSet::detect(), crate::noise::stream(0, 0));
+                in_lanes::<f64, f64, _>(set, unused, Moments(&pass, rows))
+            });
             let add = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
             let Some(sums) = parts.into_iter().reduce(add) else { break };
             log_likelihood = sums[0];
@@ -138,7 +150,7 @@ impl Fit {
         log_likelihood
     }
 
-    pub(super) fn normalise(&mut self) {
+    pub(in crate::tune) fn normalise(&mut self) {
         let total: f64 = self.clusters.iter().map(|cluster| cluster.weight).sum();
         for cluster in &mut self.clusters {
             cluster.weight = (cluster.weight / total).max(f64::MIN_POSITIVE);
@@ -146,7 +158,7 @@ impl Fit {
     }
 
     /// This fit with a share of its mass spread evenly over the clusters.
-    pub(super) fn evened(&self, share: f64) -> Self {
+    pub(in crate::tune) fn evened(&self, share: f64) -> Self {
         let (mut fit, each) = (self.clone(), share / self.clusters.len() as f64);
         fit.clusters
             .iter_mut()
@@ -155,7 +167,11 @@ impl Fit {
     }
 
     /// For each point a cluster, drawn by its responsibility, and the mixture's log-density.
-    pub(super) fn assign(&self, cloud: &Cloud, streams: &mut Streams) -> Vec<(usize, f64)> {
+    pub(in crate::tune) fn assign(
+        &self,
+        cloud: &Cloud,
+        streams: &mut Streams,
+    ) -> Vec<(usize, f64)> {
         let (pass, generators) = (Pass::new(self), streams.split(cloud.count));
         let share = |index, rows: &[_]| {
             in_lanes::<f64, f64, _>(

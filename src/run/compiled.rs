@@ -1,0 +1,134 @@
+//! Runs of a fitted kernel, which are compiled once and not for each target.
+//!
+//! The target and the quantities lose their types, and the states become `Vec`s. For `f64` the loop
+//! is then the one in this library.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+
+use super::block::Outcome;
+use super::estimation::Worker;
+use super::plan::Work;
+use super::record::Recorder;
+use super::{Quantities, Run};
+use crate::real::instructions::dispatch;
+use crate::real::{InstructionSet, Lanes, downcast};
+use crate::state::reshaped;
+use crate::tune::FittedKernel;
+use crate::{Batched, Error, Real, Scalar, State};
+
+pub(crate) type Plain<'a, F> = Run<Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>, Vec<F>, F>;
+
+/// Takes lanes of any type: their coordinates in a `Vec`, and the values with the active lanes.
+type Evaluate<'a> = dyn Fn(&dyn Any, &mut dyn Any) -> Result<(), Error> + Sync + 'a;
+
+/// Quantities with their type erased.
+struct Untyped<'a>(Box<Evaluate<'a>>);
+
+impl<F: Scalar> Quantities<Vec<F>, F> for Untyped<'_> {
+    fn evaluate<R: Real<Scalar = F>>(&self, x: &Vec<R>, values: &mut [R]) {
+        if self.evaluate_where(x, values, crate::real::Mask::ALL, &mut Vec::new()).is_err() {
+            values.fill(R::lit(f64::NAN));
+        }
+    }
+
+    fn evaluate_where<R: Real<Scalar = F>>(
+        &self,
+        x: &Vec<R>,
+        values: &mut [R],
+        active: R::Mask,
+        _: &mut Vec<F>,
+    ) -> Result<(), Error> {
+        let mut own = (values.to_vec(), active);
+        (self.0)(x, &mut own).map(|()| values.copy_from_slice(&own.0))
+    }
+}
+
+fn untyped<'a, X: State<F>, F: Scalar>(
+    quantities: impl Quantities<X, F> + Sync + 'a,
+    shape: X,
+    set: InstructionSet,
+) -> Untyped<'a> {
+    #[inline(never)]
+    fn at<X: State<R::Scalar>, R: Real>(
+        quantities: &impl Quantities<X, R::Scalar>,
+        shape: &X,
+        (x, out): (&dyn Any, &mut dyn Any),
+    ) -> Option<Result<(), Error>> {
+        let (values, active) = out.downcast_mut::<(Vec<R>, R::Mask)>()?;
+        let mut typed;
+        let x = match x.downcast_ref::<X::In<R>>() {
+            Some(x) => x,
+            None => {
+                typed = shape.splat::<R>();
+                X::floats_mut(&mut typed).copy_from_slice(x.downcast_ref::<Vec<R>>()?);
+                &typed
+            }
+        };
+        Some(quantities.evaluate_where(x, values, *active, &mut shape.clone()))
+    }
+    Untyped(Box::new(move |x, out| {
+        dispatch!(set, |I| at::<X, Lanes<F, I>>(&quantities, &shape, (x, out)))
+            .unwrap_or(Err(FLOAT))
+    }))
+}
+
+const FLOAT: Error = Error::Parameter {
+    name: "the float of a tuned run",
+    index: None,
+    requirement: "f64, or a type of another size",
+};
+
+/// The worker of a `run`, for states like `shape`.
+pub(super) fn worker<'a, X: State<F>, F: Scalar>(
+    run: Plain<'a, F>,
+    shape: X,
+    quantities: impl Quantities<X, F> + Sync + 'a,
+    count: usize,
+) -> Result<Worker<'a, X, F>, Error> {
+    let quantities = untyped(quantities, shape.clone(), run.instruction_set);
+    let typed = move |outcome: Outcome<Vec<F>, F>| {
+        outcome.map_err(|error| Box::new(error.map(|point| reshaped(&shape, &point))))
+    };
+    // Only a constant keeps the loop from being compiled here too, and no constant names a type.
+    if const { size_of::<F>() != 8 } {
+        let point = run.origin()?.0;
+        return Ok(Box::new(move |stream, work, recorder| {
+            typed(run.block(&point, &quantities, count, (stream, work), recorder))
+        }));
+    }
+    downcast::<f64, F>(&0.0).ok_or(FLOAT)?;
+    let (shape, kernel) = (crate::state::convert(&run.origin()?.0), run.kernel.convert()?);
+    let run = run.with(run.target.clone().into_f64(), kernel, |start| crate::state::convert(start));
+    Ok(Box::new(move |stream, work, recorder| {
+        let outcome = match recorder.map(Recorder::into_parts) {
+            None => block(&run, &shape, &quantities, count, (stream, work), None),
+            Some((every, first, sink)) => {
+                let mut own = Vec::new();
+                let mut sink = |lane, draw: &[f64]| {
+                    own.clear();
+                    own.extend(draw.iter().map(|&x| F::lit(x)));
+                    sink(lane, &own)
+                };
+                let recorder = Some(Recorder::new(every, first, &mut sink));
+                block(&run, &shape, &quantities, count, (stream, work), recorder)
+            }
+        };
+        let same = (Box::new(outcome) as Box<dyn Any>).downcast();
+        typed(*same.map_err(|_| super::boxed(FLOAT))?)
+    }))
+}
+
+#[inline(never)]
+#[allow(clippy::ptr_arg, reason = "the state is a `Vec`")]
+fn block(
+    run: &Plain<f64>,
+    shape: &Vec<f64>,
+    quantities: &Untyped,
+    count: usize,
+    task: (u64, Work),
+    recorder: Option<Recorder<f64>>,
+) -> Outcome<Vec<f64>, f64> {
+    run.block(shape, quantities, count, task, recorder)
+}

@@ -1,0 +1,205 @@
+//! The dense linear algebra of the tuner, with the same bits on any processor.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use libm::sqrt;
+
+use crate::Real;
+use crate::real::instructions::dispatch;
+use crate::real::{InstructionSet, Lanes};
+
+/// Sums that are kept side by side, since one is bound by the latency of addition.
+const SUMS: usize = 16;
+/// Jacobi's method converges quadratically, and needs about eight.
+const MAX_SWEEPS: usize = 30;
+
+/// A matrix, as its rows.
+pub(super) type Rows = Vec<Vec<f64>>;
+
+/// Runs `work` with the processor's widest instructions.
+#[inline(always)]
+pub(super) fn wide<T>(work: impl FnOnce() -> T) -> T {
+    dispatch!(InstructionSet::detect(), |I| Lanes::<f64, I>::with_instructions(work))
+}
+
+#[inline(always)]
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
+    let mut total = 0.0;
+    if !a.is_empty() {
+        let mut sums = [0.0; SUMS];
+        for (a, b) in a.iter().zip(b) {
+            for k in 0..SUMS {
+                sums[k] += a[k] * b[k];
+            }
+        }
+        for k in 0..SUMS / 4 {
+            total += (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12]);
+        }
+    }
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
+}
+
+#[inline(always)]
+pub(super) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
+    for (sum, term) in sum.iter_mut().zip(term) {
+        *sum += factor * term;
+    }
+}
+
+/// In units of the `scales`.
+pub(super) fn squared_distance(a: &[f64], b: &[f64], scales: &[f64]) -> f64 {
+    a.iter().zip(b).zip(scales).map(|((a, b), scale)| ((a - b) / scale).square()).sum()
+}
+
+pub(super) fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
+pub(super) fn identity(size: usize) -> Rows {
+    (0..size).map(|i| (0..size).map(|j| f64::from(i == j)).collect()).collect()
+}
+
+/// AB.
+pub(super) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
+    let mut rows = vec![vec![0.0; b.first().map_or(0, Vec::len)]; a.len()];
+    wide(
+        #[inline(always)]
+        || {
+            // A few rows at a time stay in the cache while all of B passes by.
+            for (rows, a) in rows.chunks_mut(4).zip(a.chunks(4)) {
+                for (k, term) in b.iter().enumerate() {
+                    for (row, a) in rows.iter_mut().zip(a).filter(|pair| pair.1[k] != 0.0) {
+                        add_multiple(row, a[k], term);
+                    }
+                }
+            }
+        },
+    );
+    rows
+}
+
+/// ABᵀ.
+pub(super) fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
+    let mut rows = vec![vec![0.0; b.len()]; a.len()];
+    wide(
+        #[inline(always)]
+        || {
+            for (rows, a) in rows.chunks_mut(4).zip(a.chunks(4)) {
+                for (j, b) in b.iter().enumerate() {
+                    for (row, a) in rows.iter_mut().zip(a) {
+                        row[j] = dot(a, b);
+                    }
+                }
+            }
+        },
+    );
+    rows
+}
+
+/// Makes the `rows` orthonormal, and drops those that depend on the ones before them.
+pub(super) fn orthonormal(rows: Rows) -> Rows {
+    let mut basis = Rows::new();
+    wide(
+        #[inline(always)]
+        || {
+            for mut row in rows {
+                let before = dot(&row, &row);
+                // Once is not enough where most of a row is taken away.
+                for other in basis.iter().chain(&basis) {
+                    let part = dot(&row, other);
+                    add_multiple(&mut row, -part, other);
+                }
+                let after = dot(&row, &row);
+                if after > 1e-24 * before {
+                    basis.push(scaled(row, sqrt(after).recip()));
+                }
+            }
+        },
+    );
+    basis
+}
+
+pub(super) fn scaled(mut row: Vec<f64>, factor: f64) -> Vec<f64> {
+    row.iter_mut().for_each(|x| *x *= factor);
+    row
+}
+
+/// The eigenvalues of AᵀA with their unit eigenvectors, by the one-sided Jacobi method, which is
+/// accurate for the small ones too. The rows of A must be independent.
+pub(super) fn eigen(mut a: Rows) -> Vec<(f64, Vec<f64>)> {
+    wide(
+        #[inline(always)]
+        || {
+            let mut squares = vec![0.0; a.len()];
+            for _ in 0..MAX_SWEEPS {
+                for (square, row) in squares.iter_mut().zip(&a) {
+                    *square = dot(row, row);
+                }
+                let mut rotated = false;
+                for i in 1..a.len() {
+                    let (above, [row, ..]) = a.split_at_mut(i) else { break };
+                    for (j, other) in above.iter_mut().enumerate() {
+                        let cross = dot(row, other);
+                        if cross * cross > 1e-22 * squares[i] * squares[j] {
+                            let zeta = (squares[i] - squares[j]) / (2.0 * cross);
+                            let tan = zeta.signum() / (zeta.abs() + (1.0 + zeta * zeta).sqrt());
+                            let cos = (1.0 + tan * tan).sqrt().recip();
+                            for (x, y) in other.iter_mut().zip(row.iter_mut()) {
+                                (*x, *y) = (cos * (*x - tan * *y), cos * (*y + tan * *x));
+                            }
+                            squares[j] -= tan * cross;
+                            squares[i] += tan * cross;
+                            rotated = true;
+                        }
+                    }
+                }
+                if !rotated {
+                    break;
+                }
+            }
+        },
+    );
+    let pair = |row: Vec<f64>| {
+        let square = dot(&row, &row);
+        (square, scaled(row, sqrt(square).recip()))
+    };
+    a.into_iter().map(pair).collect()
+}
+
+/// The upper-triangular A with AᵀA = `matrix`, if that is positive definite.
+pub(super) fn root(mut matrix: Rows) -> Option<Rows> {
+    for i in 0..matrix.len() {
+        let (above, [row, ..]) = matrix.split_at_mut(i) else { break };
+        row[..i].fill(0.0);
+        for other in &*above {
+            add_multiple(&mut row[i..], -other[i], &other[i..]);
+        }
+        let pivot = Some(sqrt(row[i])).filter(|pivot| *pivot > 0.0 && pivot.is_finite())?;
+        row.iter_mut().for_each(|x| *x /= pivot);
+    }
+    Some(matrix)
+}
+
+#[test]
+fn a_matrix_gives_its_eigenpairs_through_its_root() {
+    // Its eigenvalues are 2 − 2·cos(kπ/21).
+    let entry = |i: usize, j: usize| [2.0, -1.0, 0.0][i.abs_diff(j).min(2)];
+    let matrix: Rows = (0..20).map(|i| (0..20).map(|j| entry(i, j)).collect()).collect();
+    let mut pairs = eigen(root(matrix.clone()).unwrap());
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for ((value, vector), k) in pairs.iter().zip(1..) {
+        let exact = 2.0 - 2.0 * libm::cos(f64::from(k) * core::f64::consts::PI / 21.0);
+        assert!((value - exact).abs() < 1e-12);
+        assert!(
+            matrix.iter().zip(vector).all(|(row, x)| (dot(row, vector) - exact * x).abs() < 1e-9)
+        );
+    }
+    assert_eq!(root(vec![vec![1.0, 2.0], vec![2.0, 1.0]]), None);
+    assert_eq!(orthonormal(vec![vec![3.0, 0.0], vec![6.0, 0.0], vec![1.0, 1.0]]), identity(2));
+}

@@ -1,0 +1,78 @@
+//! Where chains begin for a peak, and whether its bell will do without them.
+
+use alloc::vec::Vec;
+
+use super::em::Cluster;
+use super::metric::Shape;
+use super::warm_up::{Form, Method, Recipe, Warm, warm_up};
+use crate::Noise;
+use crate::density::Metric;
+use crate::density::scale::colour_around;
+use crate::tune::algebra::{dot, median};
+use crate::tune::chains::Chains;
+use crate::tune::probe::{Failure, Probe};
+use crate::tune::region::Region;
+use crate::tune::search::bell::Bell;
+use crate::tune::search::peaks::Peak;
+use crate::tune::search::{Found, NARROW};
+
+/// The draws by which a bell is judged.
+const TRIAL_DRAWS: usize = 8;
+/// Draws alone can learn correlations in up to this many dimensions.
+pub(in crate::tune) const MAX_LEARNT: usize = 256;
+
+/// For each of the `bells`, the median error of its log-density at its own draws.
+pub(super) fn misfits(bells: &[&Bell], probe: &mut Probe) -> Result<Vec<f64>, Failure> {
+    let (d, mut rng) = (probe.dimension, probe.streams.generator());
+    let (mut points, mut expected) = (Vec::new(), Vec::new());
+    for bell in bells.iter().flat_map(|bell| [bell; TRIAL_DRAWS]) {
+        let mut z: Vec<f64> = (0..d).map(|_| rng.normal()).collect();
+        expected.push(bell.top - 0.5 * dot(&z, &z));
+        colour_around(&bell.metric, &mut z, &bell.centre);
+        points.extend(z);
+    }
+    let errors: Vec<f64> =
+        probe.values(&points)?.iter().zip(expected).map(|(a, b)| (*a - b).abs()).collect();
+    Ok(errors.chunks(TRIAL_DRAWS).map(|own| median(own.to_vec())).collect())
+}
+
+/// The method of a warm-up.
+pub(super) fn method(probe: &Probe) -> Method {
+    if probe.has_gradient { Method::Hmc } else { Method::Walk }
+}
+
+/// Warms up chains for some `peaks`: one that has a bell, or all that have none.
+pub(super) fn warm(
+    peaks: &[Peak],
+    thorough: bool,
+    (found, region): (&Found, &Region),
+    probe: &mut Probe,
+) -> Result<Warm, Failure> {
+    let (atlas, d) = (&found.atlas, probe.dimension);
+    let top = &atlas.landmarks[peaks[0].top].end;
+    // Chains would take long to leave the end of a funnel.
+    let wide = |bell: &&Bell| !bell.is_narrower(NARROW, region);
+    let sound = atlas
+        .bell(&peaks[0])
+        .filter(|bell| !atlas.is_singular(&peaks[0], region) && (wide(bell) || top.is_stalled()));
+    let (starts, scales) = match sound {
+        Some(bell) => {
+            (atlas.ridge(&peaks[0]).unwrap_or_else(|| Chains::of([top])), bell.widths.clone())
+        }
+        None => (atlas.starts(peaks), region.scales.iter().map(|scale| 0.1 * scale).collect()),
+    };
+    let method = method(probe);
+    let whitening = match sound.map(|bell| &bell.metric) {
+        _ if method != Method::Walk || d > MAX_LEARNT => None,
+        Some(Metric::Dense(full)) => Some(full.whitening().clone()),
+        _ => Some(Cluster::diagonal(Vec::new(), &scales).shape.whitening().clone()),
+    };
+    let recipe = Recipe {
+        method,
+        acceptance: method.acceptance(),
+        form: Form::Exact,
+        thorough,
+        rescues: sound.is_none(),
+    };
+    warm_up(&starts, Shape::new(scales, whitening), (recipe, &region.scales), probe)
+}

@@ -1,0 +1,336 @@
+//! Chains that learn the shape of one mode as they go.
+//!
+//! They run in windows, and after each the metric is fitted to their draws, until it settles.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::metric::{Columns, Shape, centre_and_spread};
+use super::{Part, local};
+use crate::Real;
+use crate::density::Metric;
+use crate::density::scale::{colour, colour_transposed, squared_distance};
+use crate::kernel::Counts;
+use crate::tune::algebra::{add_multiple, dot, median};
+use crate::tune::chains::{Chains, Controller};
+use crate::tune::probe::{Failure, Probe};
+use crate::tune::{Gait, TuneError};
+
+pub(in crate::tune) const CHAINS: usize = 64;
+/// The draws of each chain in a short window, and in the two that end a thorough warm-up.
+const SHORT_WINDOW: usize = 12;
+const LAST_WINDOWS: [usize; 2] = [24, 48];
+const MAX_SHORT_WINDOWS: usize = 32;
+/// A width that changes by less than this factor in a window has settled.
+const SETTLED: f64 = 1.4;
+/// Draws that spread over this many of the region's scales, and go on, show an improper target.
+const RUNAWAY: f64 = 1e9;
+/// The fewest chains that count as a group. Fewer may be strays in a heavy tail.
+const MIN_GROUP: usize = 4;
+/// A chain is stuck if its squared gradient stays this many times the median.
+const STEEP: f64 = 3.0;
+/// Windows stop growing when the variance of log w is below this, or not below that share of the last.
+const SHARP: f64 = 2.0;
+const SHARPER: f64 = 0.8;
+/// The most coordinates in the draws of such a window, and the most operations for them.
+const MAX_WINDOW: usize = 1 << 22;
+const MOST: f64 = 2e10;
+/// The length of a trajectory in standard deviations: a normal's draws are then nearly independent.
+const TRAJECTORY: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::tune) enum Method {
+    Walk,
+    Mala,
+    Hmc,
+}
+
+impl Method {
+    /// The best acceptance rate. It lies above the textbooks' since the shrunken steps of the
+    /// default jitter are mostly accepted.
+    pub(in crate::tune) fn acceptance(self) -> f64 {
+        match self {
+            Self::Walk => 0.33,
+            Self::Mala => 0.62,
+            Self::Hmc => 0.8,
+        }
+    }
+
+    /// The steps between two draws, about what a well-tuned kernel needs to forget a point.
+    pub(in crate::tune) fn thinning(self, dimension: usize) -> u32 {
+        match self {
+            Self::Walk => 4 + 2 * dimension as u32,
+            Self::Mala => (3.0 + 2.0 * libm::cbrt(dimension as f64)) as u32,
+            Self::Hmc => 1,
+        }
+    }
+}
+
+/// Which metric a warm-up uses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::tune) enum Form {
+    Diagonal,
+    Dense,
+    /// With the correlations, where they repay their cost in a step.
+    Thrifty,
+    /// With all that are found, as a reference needs.
+    Exact,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::tune) struct Recipe {
+    pub(in crate::tune) method: Method,
+    pub(in crate::tune) acceptance: f64,
+    pub(in crate::tune) form: Form,
+    /// Whether the metric must be accurate, and not only the draws typical.
+    pub(in crate::tune) thorough: bool,
+    /// Whether chains that are stuck on a steep slope, as in a funnel, are moved to the others.
+    pub(in crate::tune) rescues: bool,
+}
+
+/// A warm-up, as far as it has come.
+pub(in crate::tune) struct Warm {
+    recipe: Recipe,
+    pub(in crate::tune) chains: Chains,
+    /// Those of the last window.
+    pub(in crate::tune) draws: Chains,
+    pub(in crate::tune) shape: Shape,
+    pub(in crate::tune) metric: Metric,
+    pub(in crate::tune) size: f64,
+    /// The length of a trajectory, and the most steps in it.
+    trajectory: (f64, u32),
+    /// The median log-density in the last window.
+    level: f64,
+    /// Whether the widths and the log-densities have stopped changing.
+    pub(in crate::tune) settled: bool,
+    /// Whether the chains form groups that never met, in separate modes.
+    pub(in crate::tune) apart: bool,
+}
+
+/// Whether the chains, with that many `draws` each in a `column`, form groups that never met.
+fn is_split(column: &[f64], draws: usize) -> bool {
+    let range = |chain: &[f64]| {
+        chain.iter().fold((chain[0], chain[0]), |(low, high), &x| (x.min(low), x.max(high)))
+    };
+    let mut ranges: Vec<_> = column.chunks(draws).map(range).collect();
+    ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut reach = f64::NEG_INFINITY;
+    ranges.iter().enumerate().any(|(below, &(low, high))| {
+        let gap = low > reach;
+        reach = reach.max(high);
+        gap && below.min(CHAINS - below) >= MIN_GROUP
+    })
+}
+
+/// The `rows` of successive draws as columns, in which each chain's draws are together.
+fn columns(rows: &[f64], dimension: usize) -> Columns {
+    let (mut columns, draws) =
+        (vec![vec![0.0; rows.len() / dimension]; dimension], rows.len() / dimension / CHAINS);
+    for chain in 0..CHAINS {
+        for (i, column) in columns.iter_mut().enumerate() {
+            for (draw, x) in column[chain * draws..][..draws].iter_mut().enumerate() {
+                *x = rows[(draw * CHAINS + chain) * dimension + i];
+            }
+        }
+    }
+    columns
+}
+
+impl Warm {
+    /// The leapfrog steps follow the step size, since the acceptance rate depends on the length too.
+    pub(in crate::tune) fn gait(&self, size: f64) -> Gait {
+        let (length, most) = self.trajectory;
+        match self.recipe.method {
+            Method::Walk => Gait::Walk,
+            Method::Mala => Gait::Leapfrog(1),
+            Method::Hmc => Gait::Leapfrog((libm::round(length / size) as u32).clamp(1, most)),
+        }
+    }
+
+    /// Finds the step size, in that many `more` rounds than a rough one takes. Then takes that many
+    /// `draws` of each chain, and returns what the chains did for them.
+    fn sample(&mut self, more: u32, draws: usize, probe: &mut Probe) -> Result<Counts, Failure> {
+        let part =
+            Part { weight: 1.0, centre: self.shape.centre.clone(), metric: self.metric.clone() };
+        let (base, mut chains) = (local(&[part], 1.0)?, core::mem::take(&mut self.chains));
+        let kernel = |size| base.with_moves(self.gait(size), size);
+        let (goal, steps) = (self.recipe.acceptance, self.recipe.method.thinning(probe.dimension));
+        let controller = Controller { kernel: &kernel, goal, largest: 1e3, steps };
+        let (mut size, mut all, mut counts) = (self.size, Chains::default(), Counts::default());
+        controller.search(&mut size, more, &mut chains, probe)?;
+        for _ in 0..draws {
+            counts += controller.round(&mut size, 0.5, &mut chains, probe)?.1;
+            all.append(chains.clone());
+        }
+        (self.size, self.chains, self.draws) = (size, chains, all);
+        Ok(counts)
+    }
+
+    /// Fits the metric to that many `draws` of each chain, and returns the largest factor by which a
+    /// width changed.
+    fn window(&mut self, draws: usize, probe: &mut Probe) -> Result<f64, Failure> {
+        let (counts, d) = (self.sample(0, draws, probe)?, probe.dimension);
+        let points = columns(&self.draws.points, d);
+        let gradients =
+            (self.recipe.method != Method::Walk).then(|| columns(&self.draws.gradients, d));
+        // Early on, chains may only be on their way.
+        self.apart = draws > SHORT_WINDOW && points.iter().any(|column| is_split(column, draws));
+        let change = self.shape.update(points, gradients).ok_or(TuneError::NoScale)?;
+        let (level, spread) = centre_and_spread(self.draws.values.clone());
+        self.settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0;
+        self.level = level;
+
+        let whole = self.shape.metric(self.recipe.form == Form::Dense).ok_or(TuneError::NoScale)?;
+        let gain = if self.recipe.method == Method::Hmc {
+            libm::sqrt(self.shape.gain())
+        } else {
+            self.shape.gain()
+        };
+        let correlated = match self.recipe.form {
+            // The rest of a step takes some ten operations for each coordinate.
+            Form::Thrifty => gain > 1.1 + whole.operations() as f64 / (10 * d) as f64,
+            form => form != Form::Diagonal,
+        };
+        self.metric =
+            if correlated { whole } else { self.shape.diagonal().ok_or(TuneError::NoScale)? };
+        if change < 2.0 {
+            // Trajectories that leave the support do so at any step size: more steps would not help.
+            let blocked = counts.divergences * 2 > counts.proposed - counts.accepted;
+            let steps = self.gait(self.size).gradients();
+            let width = if correlated { 1.0 } else { libm::sqrt(self.shape.elongation) };
+            self.trajectory =
+                (TRAJECTORY * width, if blocked { steps.max(16) } else { (4 * steps).min(256) });
+        }
+        Ok(change)
+    }
+
+    /// Moves the chains whose gradients were far steeper than the others' all through the last window
+    /// to where others stand, and says whether there were any.
+    fn rescue(&mut self) -> bool {
+        let steepness = |gradient: &[f64]| {
+            gradient.iter().zip(&self.shape.scales).map(|(g, s)| (g * s).square()).sum()
+        };
+        let all: Vec<f64> =
+            self.draws.gradients.chunks(self.shape.scales.len()).map(steepness).collect();
+        let limit = if all.is_empty() { return false } else { STEEP * median(all.clone()) };
+        let free = |chain: &usize| all.iter().skip(*chain).step_by(CHAINS).any(|&own| own <= limit);
+        self.chains = self.chains.select((0..CHAINS).filter(free));
+        let any = self.chains.len() < CHAINS;
+        self.chains = self.chains.resized(CHAINS);
+        any
+    }
+
+    /// Takes ever longer windows, for as long as each makes the normal law of this shape fit the next
+    /// one's draws much better.
+    pub(in crate::tune) fn sharpen(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+        let (mut before, d) = (f64::INFINITY, probe.dimension);
+        loop {
+            let (draws, old) = (2 * self.draws.len() / CHAINS, self.normal());
+            let calls = (CHAINS * draws) as f64
+                * f64::from(
+                    self.recipe.method.thinning(d) * (1 + self.gait(self.size).gradients()),
+                );
+            if CHAINS * draws * d > MAX_WINDOW
+                || calls * probe.cost() > MOST
+                || calls > probe.left_of(0.7)
+            {
+                return Ok(());
+            }
+            self.window(draws, probe)?;
+            // An odd stride meets every chain.
+            let every = (self.draws.len() / 256 - 1) | 1;
+            let weight = |k: usize| {
+                self.draws.values[k * every]
+                    + 0.5 * squared_distance(&old.metric, self.draws.row(k * every), &old.centre)
+            };
+            let variance = centre_and_spread((0..256).map(weight).collect()).1.square();
+            if variance < SHARP || variance > SHARPER * core::mem::replace(&mut before, variance) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The normal law that the last window shows.
+    pub(in crate::tune) fn normal(&self) -> Part {
+        let (mut centre, mut shift) = (self.shape.centre.clone(), self.shape.slope.clone());
+        // On a normal law, Σ times the mean gradient leads from the draws' mean to the true one. If it
+        // leads much farther than their noise, the mass leans on an edge.
+        colour_transposed(&self.metric, &mut shift);
+        if dot(&shift, &shift) < 0.05 + 8.0 * centre.len() as f64 / self.draws.len() as f64 {
+            colour(&self.metric, &mut shift);
+            add_multiple(&mut centre, 1.0, &shift);
+        }
+        Part { weight: 1.0, centre, metric: self.metric.clone() }
+    }
+
+    /// Sets the step size to a few per cent.
+    pub(in crate::tune) fn polish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+        self.sample(16, 0, probe).map(drop)
+    }
+}
+
+/// Warms up chains from some `starts` and a first guess of the `shape`, in a region with these `scales`.
+pub(in crate::tune) fn warm_up(
+    starts: &Chains,
+    mut shape: Shape,
+    (recipe, scales): (Recipe, &[f64]),
+    probe: &mut Probe,
+) -> Result<Warm, Failure> {
+    shape.centre = starts.row(0).to_vec();
+    let mut warm = Warm {
+        recipe,
+        chains: starts.resized(CHAINS),
+        draws: Chains::default(),
+        metric: shape.metric(false).ok_or(TuneError::NoScale)?,
+        shape,
+        size: 0.25,
+        trajectory: (TRAJECTORY, 4),
+        level: f64::NAN,
+        settled: false,
+        apart: false,
+    };
+    for _ in 0..MAX_SHORT_WINDOWS {
+        let change = warm.window(SHORT_WINDOW, probe)?;
+        let spread = |i: usize| warm.shape.spreads[i] / scales[i];
+        let widest = (0..scales.len()).max_by(|&a, &b| spread(a).total_cmp(&spread(b)));
+        if let Some(coordinate) = widest.filter(|&i| spread(i) > RUNAWAY && change > SETTLED) {
+            return Err(TuneError::Improper { coordinate });
+        }
+        let rescued = recipe.rescues && warm.rescue();
+        if warm.settled && !rescued {
+            break;
+        }
+    }
+    // Gradients tell as much from a third of the draws.
+    let thrift = if recipe.method == Method::Walk { 1 } else { 3 };
+    for draws in LAST_WINDOWS.into_iter().filter(|_| recipe.thorough) {
+        warm.window((draws * 2 / (1 + thrift)).max(SHORT_WINDOW + 1), probe)?;
+    }
+    Ok(warm)
+}
+
+#[test]
+fn a_warm_up_learns_scales_that_differ_by_a_million() {
+    use crate::density::Scale;
+    use crate::tune::testing::{Target, probe};
+    let target: Target = &|x| -0.5 * ((x[0] * 1e3).square() + (x[1] * 1e-3).square());
+    for method in [Method::Walk, Method::Hmc] {
+        let recipe = Recipe {
+            method,
+            acceptance: method.acceptance(),
+            form: Form::Diagonal,
+            thorough: true,
+            rescues: false,
+        };
+        let mut probe = probe(target, 2, method == Method::Hmc, 1);
+        let starts = Chains::at(vec![1.0; 2], &mut probe).unwrap();
+        let warm =
+            warm_up(&starts, Shape::new(vec![1.0; 2], None), (recipe, &[1.0; 2]), &mut probe)
+                .unwrap();
+        let ratios = [warm.metric.diagonal(0) * 1e3, warm.metric.diagonal(1) * 1e-3];
+        assert!(
+            warm.settled && ratios.iter().all(|ratio| (0.85..1.15).contains(ratio)),
+            "{ratios:?}"
+        );
+    }
+}

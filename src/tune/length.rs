@@ -1,0 +1,170 @@
+//! The length of a default run, from a pilot run that gives no estimate.
+
+use super::Gait;
+use super::chains::{Chains, Task, Trial, most_calls};
+use super::probe::{Failure, Probe};
+use crate::density::Metric;
+use crate::run::DEFAULT_TOURS;
+
+/// The effective draws of each coordinate in a default run.
+const EFFECTIVE_DRAWS: f64 = 10_000.0;
+/// The checks on an error bar need some thousands of tours.
+pub(super) const FEWEST_TOURS: f64 = 4096.0;
+/// A default run goes on to that many tours while it takes fewer operations than this. The second
+/// pair is for a fit that had to follow the tails, where no one long tour may weigh too much.
+const FREE: [(u64, f64); 2] = [(DEFAULT_TOURS, 1e9), (4 * DEFAULT_TOURS, 6e9)];
+/// The pilot's chains and their first steps, which double until they are long beside their memory.
+const PILOT: (usize, u32) = (64, 16);
+const MAX_STEPS: u32 = 1024;
+/// A long memory of this many mean tours shows that a few are very long: with a gradient, and without.
+const STICKY: [f64; 2] = [4.0, 12.0];
+/// The pilot's measure of that memory has an error of about a sixth. Unless the target is nearly
+/// normal, it misses the rare long tours too.
+const MARGIN: [f64; 2] = [1.5, 2.2];
+/// Where tours are longer than this, trajectories are made that many times as long, unless an
+/// effective draw then costs more by the last factor.
+const NEARLY_NORMAL: f64 = 1.6;
+const LONGER: u32 = 3;
+const DEARER: f64 = 2.0;
+/// A run's 512 batches need this many effective draws in all.
+const BATCH_DRAWS: f64 = 512.0 * 30.0;
+/// The share of what a budget has left that a run is sized for, since tours differ in length.
+const SHARE: f64 = 0.85;
+
+/// The operations in a step of `kernel`, for one lane.
+pub(super) fn step_cost(kernel: &Trial, probe: &Probe) -> f64 {
+    let operations = |metric: &Metric| (metric.operations() + 30) as f64;
+    let charts: f64 =
+        kernel.moves.charts.iter().map(|chart| operations(chart.law().parts().1)).sum();
+    let laws = kernel.jump.iter().flat_map(|jump| jump.teleport.reference().components());
+    let reference: f64 = laws.map(|component| operations(component.law().parts().1)).sum();
+    let call = probe.cost() + 20.0 * probe.dimension as f64 + charts;
+    most_calls(kernel, Task::Steps(1)) as f64 * call + 2.0 * reference
+}
+
+/// The calls with which a run looks for poles and coarse floats, and makes its first landings.
+pub(super) fn overhead(dimension: usize) -> f64 {
+    600.0 + 100.0 * dimension as f64
+}
+
+/// What a pilot run showed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pilot {
+    /// Infinite with no teleport.
+    pub(super) mean_tour: f64,
+    /// The steps for an effective draw of the slowest coordinate.
+    memory: f64,
+    calls_per_step: f64,
+    /// Whether some chains stayed in one place for many times the mean tour.
+    pub(super) sticks: bool,
+}
+
+/// Watches chains that begin at the `members`.
+fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, Failure> {
+    let affords = |chains: usize, steps: u32, probe: &Probe| {
+        (chains as u64 * most_calls(kernel, Task::Steps(steps))) as f64 <= 0.1 * probe.left_of(1.0)
+    };
+    let (count, mut steps) =
+        if affords(PILOT.0, PILOT.1, probe) { PILOT } else { (PILOT.0 / 2, PILOT.1 / 4) };
+    let (mut chains, d) = (members.resized(count), probe.dimension);
+    loop {
+        let counts = chains.advance(kernel, Task::Watch(steps), probe)?;
+        let memory = |i: usize| {
+            let mean = |rows: &[f64]| rows.iter().skip(i).step_by(d).sum::<f64>() / count as f64;
+            let (centre, within) = (mean(&chains.means), mean(&chains.variances));
+            let squares =
+                chains.means.iter().skip(i).step_by(d).map(|x| (x - centre) * (x - centre));
+            f64::from(steps - 1) * squares.sum::<f64>() / (count - 1) as f64 / within
+        };
+        let all = count as f64 * f64::from(steps);
+        let mean_tour = if kernel.jump.is_some() {
+            all / (counts.landings as f64).max(1.0)
+        } else {
+            f64::INFINITY
+        };
+        let memory = (0..d).map(memory).fold(0.5, f64::max).min(f64::from(MAX_STEPS));
+        if 2.0 * memory <= f64::from(steps)
+            || steps == MAX_STEPS
+            || !affords(count, 8 * steps, probe)
+        {
+            let sticks = steps >= MAX_STEPS / 4
+                && memory > STICKY[usize::from(!probe.has_gradient)] * mean_tour;
+            let (memory, calls_per_step) =
+                (memory.min(STICKY[1] * mean_tour), counts.density_calls as f64 / all);
+            return Ok(Pilot { mean_tour, memory, calls_per_step, sticks });
+        }
+        steps = (3.0 * memory).min(f64::from(8 * steps)).min(MAX_STEPS.into()) as u32;
+    }
+}
+
+/// `kernel` with longer trajectories, if it has any.
+pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
+    let Gait::Split(steps) = kernel.moves.gait else { return None };
+    let mut longer = Trial { repeats: kernel.repeats.div_ceil(LONGER), ..kernel.clone() };
+    longer.moves.gait = Gait::Split(LONGER * steps);
+    Some(longer)
+}
+
+/// A pilot run, after giving `kernel` longer trajectories if they cost little more for each effective
+/// draw. They leave a long tail far sooner than short ones, which would wander in it.
+pub(super) fn lengthen(
+    kernel: &mut Trial,
+    members: &Chains,
+    probe: &mut Probe,
+) -> Result<Pilot, Failure> {
+    let short = pilot(kernel, members, probe)?;
+    let Some(trial) = longer(kernel) else { return Ok(short) };
+    if short.sticks
+        || short.mean_tour < NEARLY_NORMAL
+        || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step
+    {
+        return Ok(short);
+    }
+    let long = pilot(&trial, members, probe)?;
+    let price = |kernel: &Trial, pilot: Pilot| pilot.memory * step_cost(kernel, probe);
+    if price(&trial, long) > DEARER * price(kernel, short) {
+        return Ok(Pilot { sticks: long.sticks, ..short });
+    }
+    *kernel = trial;
+    Ok(long)
+}
+
+/// The tours of a run, or with batch means its steps, and the effective draws that they should give.
+/// It aims at the `wanted` number of those, and takes more where the target is `rough`.
+pub(super) fn length(
+    (kernel, pilot): (&Trial, Pilot),
+    wanted: Option<u64>,
+    rough: bool,
+    probe: &Probe,
+) -> (u64, f64) {
+    let (unit, fewest) = match pilot.mean_tour {
+        f64::INFINITY => {
+            (1.0, BATCH_DRAWS * if kernel.jump.is_some() { 4.0 } else { pilot.memory })
+        }
+        mean_tour => (mean_tour, FEWEST_TOURS * mean_tour),
+    };
+    let needed = MARGIN[usize::from(pilot.mean_tour > NEARLY_NORMAL)]
+        * pilot.memory
+        * wanted.map_or(EFFECTIVE_DRAWS, |wanted| wanted as f64);
+    let (tours, operations) = FREE[usize::from(rough)];
+    let free = (operations / step_cost(kernel, probe)).min(tours as f64 * unit);
+    let steps = needed.max(fewest).max(if wanted.is_none() { free } else { 0.0 });
+    // Batch means warm up for half as long again.
+    let calls_per_step = pilot.calls_per_step * if pilot.mean_tour.is_finite() { 1.0 } else { 1.5 };
+    let steps =
+        steps.min(SHARE * (probe.left_of(1.0) - overhead(probe.dimension)) / calls_per_step);
+    (libm::round(steps / unit) as u64, steps / pilot.memory)
+}
+
+#[test]
+fn a_run_is_sized_for_its_draws_and_its_budget() {
+    let target = |x: &alloc::vec::Vec<f64>| super::testing::bells(x, &[[1.0, 1.0, 0.0]]);
+    let mut probe = super::testing::probe(&target, 2, false, 1);
+    let (kernel, members) = super::fit::round(1.0, &mut probe);
+    let pilot = pilot(&kernel, &members, &mut probe).unwrap();
+    assert!(pilot.mean_tour < 1.1 && (0.6..1.6).contains(&pilot.memory), "{pilot:?}");
+    assert_eq!(length((&kernel, pilot), None, false, &probe).0, DEFAULT_TOURS);
+    assert!((length((&kernel, pilot), Some(20_000), false, &probe).1 - 30_000.0).abs() < 1.0);
+    probe.budget = Some(probe.calls + 10_000);
+    assert!((3000..4500).contains(&length((&kernel, pilot), None, false, &probe).0));
+}

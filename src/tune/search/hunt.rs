@@ -1,0 +1,110 @@
+//! The hunt for modes whose basins are too small for a count to reach.
+//!
+//! A narrow mode has slopes that reach far beyond its mass. So this screens single evaluations for
+//! the points where the target is highest above the slopes of the known bells. In many
+//! dimensions random points come near no such slope, so it also looks along the lines on which a
+//! model's symmetries would put a mode.
+
+use alloc::vec::Vec;
+
+use super::climb::End;
+use crate::tune::chains::Chains;
+use crate::tune::fit::em::{Cloud, Cluster, Fit};
+use crate::tune::probe::{Failure, Probe};
+use crate::tune::region::Region;
+
+/// Points screened at a time.
+const BATCH: usize = 1 << 14;
+/// The points that are kept to climb from.
+const KEPT: usize = 32;
+/// The modes that get lines, the points on a line, and how far it reaches in the region's scales.
+const LINED: usize = 4;
+const STOPS: usize = 24;
+const REACH: f64 = 3.0;
+/// The errors of a bell grow with the depth that it predicts, from about this many nats at its top.
+const SHALLOW: f64 = 10.0;
+
+/// Of `count` draws of the region, those that the normal laws of `fit`, with the mass e^`log_z`,
+/// explain least.
+pub(super) fn strangest(
+    fit: &Fit,
+    log_z: f64,
+    count: usize,
+    region: &mut Region,
+    probe: &mut Probe,
+) -> Result<Chains, Failure> {
+    let log_volumes: Vec<f64> = fit.clusters.iter().map(Cluster::log_volume).collect();
+    let (mut best, mut scores, mut rng) =
+        (Chains::default(), Vec::new(), probe.streams.generator());
+    for first in (0..count).step_by(BATCH) {
+        let batch = Chains::at(region.draws(BATCH.min(count - first), |_| 1.0, &mut rng), probe)?;
+        let cloud = Cloud::new(probe.dimension, batch.rows().map(|row| (row, 1.0)));
+        let score = |((label, log_fit), value): ((usize, f64), &f64)| {
+            (value - log_z - log_fit) / ((log_fit + log_volumes[label]).abs() + SHALLOW)
+        };
+        scores.extend(
+            fit.assign(&cloud, &mut probe.streams).into_iter().zip(&batch.values).map(score),
+        );
+        best.append(batch);
+        let mut order: Vec<usize> = (0..best.len()).collect();
+        if order.len() > KEPT {
+            order.select_nth_unstable_by(KEPT, |&a, &b| {
+                scores[b].total_cmp(&scores[a]).then(a.cmp(&b))
+            });
+            order.truncate(KEPT);
+            order.sort_unstable();
+        }
+        scores = order.iter().map(|&index| scores[index]).collect();
+        best = best.select(order);
+    }
+    // Where the bells are right, a point above them by a hair is one of theirs.
+    Ok(best.select((0..best.len()).filter(|&index| scores[index] > 0.01)))
+}
+
+/// The summits of the target along some lines through the first few `tops`, as far as `most_calls` go.
+///
+/// The lines lead through the region's centre, through 0, along its diagonal, and along each axis.
+pub(super) fn on_lines(
+    tops: &[&End],
+    most_calls: f64,
+    region: &Region,
+    probe: &mut Probe,
+) -> Result<Chains, Failure> {
+    let (d, centre, scales) = (probe.dimension, &region.centre, &region.scales);
+    let tops = &tops[..tops.len().min(LINED)];
+    let lines = ((3 + d) * tops.len()).min((most_calls / STOPS as f64) as usize);
+    let place = |k: usize, row: &mut [f64]| {
+        let (top, line) = (&tops[k / STOPS % tops.len()].point, k / STOPS / tops.len());
+        let t = (k % STOPS) as f64 / (STOPS / 2) as f64 - 1.0;
+        row.copy_from_slice(top);
+        match line {
+            0 => row
+                .iter_mut()
+                .zip(centre)
+                .for_each(|(x, centre)| *x = centre + 2.0 * t * (*x - centre)),
+            1 => row.iter_mut().for_each(|x| *x *= 2.0 * t),
+            2 => row.iter_mut().zip(scales).for_each(|(x, scale)| *x += REACH * t * scale),
+            _ => row[line - 3] += REACH * t * scales[line - 3],
+        }
+    };
+    // These lines lead through special points, such as a pole at 0.
+    probe.on_peaks = true;
+    let values = probe.values_at(lines * STOPS, &place)?;
+    probe.on_peaks = false;
+    let is_summit = |&k: &usize| {
+        let beside =
+            [k.wrapping_sub(1), k + 1].into_iter().filter(|other| other / STOPS == k / STOPS);
+        // The top itself is on each of its lines.
+        let own = k % STOPS == if k / STOPS / tops.len() < 2 { STOPS * 3 / 4 } else { STOPS / 2 };
+        !own && beside.into_iter().all(|other| values[k] > values[other] + 0.1)
+    };
+    let mut summits: Vec<usize> = (0..values.len()).filter(is_summit).collect();
+    summits.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    let mut found = Chains::default();
+    for k in summits.into_iter().take(KEPT / 2) {
+        found.points.resize((found.len() + 1) * d, 0.0);
+        place(k, &mut found.points[found.values.len() * d..]);
+        found.values.push(values[k]);
+    }
+    Ok(found)
+}

@@ -1,0 +1,271 @@
+//! From the ends of climbs to distinct peaks, each with the number of climbs that reached it.
+//!
+//! Ends that coincide are one *landmark*. A landmark belongs to the nearest higher one if no valley
+//! parts them, or if they lie on one ridge. Those that belong to no other are the peaks.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::bell::Bell;
+use super::climb::{End, Ending, climb};
+use crate::tune::algebra::squared_distance;
+use crate::tune::chains::Chains;
+use crate::tune::probe::{Failure, Probe};
+use crate::tune::region::Region;
+
+/// Heights that differ by fewer nats are equal, and a dip of fewer is no valley.
+const LEVEL: f64 = 0.02;
+/// Ends of equal height coincide within this many widths.
+const NEAR: f64 = 0.05;
+/// Where a valley is sought, as shares of the way from the lower end. A true peak has one close by.
+const STOPS: [f64; 6] = [0.25, 0.0625, 0.5, 0.015625, 0.75, 0.00390625];
+/// A landmark is compared with this many of the highest, and as many of its own height.
+const COMPARED: usize = 256;
+/// The test for a ridge climbs from this share of the way to the next landmark.
+const NUDGE: f64 = 0.05;
+/// Once it has found a ridge at a height this often, all ends of that height lie on one.
+const PROOFS: usize = 3;
+/// The starts that a landmark keeps, for chains to begin at.
+const STARTS: usize = 128;
+/// A climb is in a funnel if it ends at no maximum where the target is this much narrower than the
+/// region, or anywhere that it is so twice over.
+const SINGULAR: f64 = 1e-6;
+
+pub(in crate::tune) struct Landmark {
+    pub(in crate::tune) end: End,
+    /// The counted climbs that ended here.
+    hits: u64,
+    starts: Chains,
+    parent: Option<usize>,
+    /// The last landmark that it was found not to belong to.
+    apart_from: Option<usize>,
+    on_ridge: bool,
+    pub(super) bell: Option<Bell>,
+}
+
+/// A landmark that belongs to no other, with all that belong to it.
+#[derive(Clone, Debug)]
+pub(in crate::tune) struct Peak {
+    pub(in crate::tune) top: usize,
+    pub(in crate::tune) hits: u64,
+    members: Vec<usize>,
+}
+
+/// A height, as an integer that sorts the highest first.
+fn rank(value: f64) -> Reverse<i64> {
+    let bits = value.to_bits() as i64;
+    Reverse(bits ^ ((bits >> 63) & i64::MAX))
+}
+
+#[derive(Default)]
+pub(in crate::tune) struct Atlas {
+    pub(in crate::tune) landmarks: Vec<Landmark>,
+    /// The landmarks from the highest down, and among equals the earliest first.
+    order: BTreeMap<(Reverse<i64>, usize), ()>,
+}
+
+impl Atlas {
+    /// The landmarks of about this height.
+    fn level_with(&self, value: f64, probe: &Probe) -> impl Iterator<Item = usize> {
+        let margin = LEVEL + probe.noise(value);
+        let range = (rank(value + margin), 0)..=(rank(value - margin), usize::MAX);
+        self.order.range(range).map(|entry| entry.0.1)
+    }
+
+    /// The landmark with which this `end` coincides.
+    fn find(&self, end: &End, probe: &Probe) -> Option<usize> {
+        let most = NEAR * NEAR + probe.noise(end.value);
+        self.level_with(end.value, probe).find(|&index| {
+            let known = &self.landmarks[index].end;
+            let close = |widths| squared_distance(&known.point, &end.point, widths) < most;
+            close(&end.widths) && close(&known.widths) && end.ending == Ending::Converged
+        })
+    }
+
+    /// The end as high as `top` that lies farthest from it.
+    pub(super) fn farthest_rival<'a>(
+        &'a self,
+        top: &'a End,
+        region: &Region,
+        probe: &Probe,
+    ) -> &'a End {
+        let distance = |end: &End| region.squared_distance(&end.point, &top.point);
+        let rivals = self.level_with(top.value, probe).map(|index| &self.landmarks[index].end);
+        rivals.max_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(top)
+    }
+
+    /// Takes in the `ends` of some climbs, which may be `counted`.
+    pub(super) fn add(
+        &mut self,
+        ends: Vec<End>,
+        counted: bool,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<(), Failure> {
+        let known = self.landmarks.len();
+        for end in ends {
+            let (point, value) = end.start.clone();
+            let index = self.find(&end, probe).unwrap_or_else(|| {
+                self.order.insert((rank(end.value), self.landmarks.len()), ());
+                self.landmarks.push(Landmark {
+                    end,
+                    hits: 0,
+                    starts: Chains::default(),
+                    parent: None,
+                    apart_from: None,
+                    on_ridge: false,
+                    bell: None,
+                });
+                self.landmarks.len() - 1
+            });
+            let landmark = &mut self.landmarks[index];
+            landmark.hits += u64::from(counted);
+            if landmark.starts.len() < STARTS {
+                landmark.starts.points.extend(point);
+                landmark.starts.values.push(value);
+            }
+        }
+        // An old peak may belong to a new one, which matters only if it is high.
+        let is_old_peak = |&index: &usize| index < known && self.landmarks[index].parent.is_none();
+        let high = self.order.keys().map(|key| key.1).filter(is_old_peak).take(COMPARED);
+        let open = high.chain(known..self.landmarks.len());
+        let pairs =
+            open.filter_map(|index| Some((index, self.nearest_above(index, region, probe)?)));
+        let pairs: Vec<_> = pairs.collect();
+        let parted = self.link_without_valleys(pairs, probe)?;
+        self.link_ridges(parted, region, probe)
+    }
+
+    /// The nearest higher landmark, unless this one has a parent or was already tried with that.
+    fn nearest_above(&self, index: usize, region: &Region, probe: &Probe) -> Option<usize> {
+        let Landmark { end, parent: None, apart_from, .. } = &self.landmarks[index] else {
+            return None;
+        };
+        let highest = self.order.keys().take(COMPARED).map(|key| key.1);
+        let above = |&other: &usize| {
+            (rank(self.landmarks[other].end.value), other) < (rank(end.value), index)
+        };
+        let distance =
+            |other: usize| region.squared_distance(&self.landmarks[other].end.point, &end.point);
+        // Where a thousand ends are equally high, any one peak may be missing among the first.
+        let level = self.level_with(end.value, probe).take(64 * COMPARED).enumerate();
+        let level =
+            level.filter(|&(k, other)| k < COMPARED || self.landmarks[other].parent.is_none());
+        let others = highest.chain(level.map(|pair| pair.1)).filter(above);
+        let nearest =
+            others.map(|other| (distance(other), other)).min_by(|a, b| a.0.total_cmp(&b.0));
+        nearest.map(|nearest| nearest.1).filter(|&other| Some(other) != *apart_from)
+    }
+
+    /// Writes the point that lies a `share` of the way between a pair of landmarks.
+    fn between(&self, (from, to): (usize, usize), share: f64, row: &mut [f64]) {
+        let (from, to) = (&self.landmarks[from].end.point, &self.landmarks[to].end.point);
+        row.iter_mut().zip(from.iter().zip(to)).for_each(|(x, (a, b))| *x = a + share * (b - a));
+    }
+
+    /// Links the lower of each pair to the higher, and returns the pairs that a valley parts.
+    fn link_without_valleys(
+        &mut self,
+        mut pairs: Vec<(usize, usize)>,
+        probe: &mut Probe,
+    ) -> Result<Vec<(usize, usize)>, Failure> {
+        let mut parted = Vec::new();
+        for stop in STOPS {
+            let values =
+                probe.values_at(pairs.len(), &|k, row| self.between(pairs[k], stop, row))?;
+            let mut values = values.into_iter();
+            parted.extend(pairs.extract_if(.., |pair| {
+                let low = self.landmarks[pair.0].end.value;
+                values.next().is_some_and(|value| value < low - LEVEL - probe.noise(low))
+            }));
+        }
+        pairs.iter().for_each(|&(low, high)| self.landmarks[low].parent = Some(high));
+        parted.iter().for_each(|&(low, high)| self.landmarks[low].apart_from = Some(high));
+        Ok(parted)
+    }
+
+    /// Links the pairs of equal height that lie on a curved ridge, such as a shell. A climb from
+    /// beside one then ends neither where that is, nor at any other landmark.
+    fn link_ridges(
+        &mut self,
+        mut pairs: Vec<(usize, usize)>,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<(), Failure> {
+        let value = |index: usize| self.landmarks[index].end.value;
+        pairs.retain(|&(low, high)| value(high) - value(low) < LEVEL);
+        let on_ridge = |index: &usize| self.landmarks[*index].on_ridge;
+        let proven = |pair: &mut (usize, usize)| {
+            self.level_with(value(pair.0), probe).filter(on_ridge).nth(PROOFS - 1).is_some()
+        };
+        for (low, high) in pairs.extract_if(.., proven).collect::<Vec<_>>() {
+            (self.landmarks[low].parent, self.landmarks[low].on_ridge) = (Some(high), true);
+        }
+        pairs.retain(|&(low, _)| self.landmarks[low].hits <= 1);
+        let mut points = alloc::vec![0.0; pairs.len() * probe.dimension];
+        let rows = points.chunks_mut(probe.dimension).zip(&pairs);
+        rows.for_each(|(row, &pair)| self.between(pair, NUDGE, row));
+        let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
+        let inside: Vec<_> = (0..all.len()).filter(|&k| all.values[k].is_finite()).collect();
+        let most_calls = 0.1 * probe.left_of(1.0);
+        let (ends, _) =
+            climb(&all.select(inside.iter().copied()), &region.scales, most_calls, probe)?;
+        for (end, (low, high)) in ends.iter().zip(inside.into_iter().map(|k| pairs[k])) {
+            let [from, to] = [low, high].map(|index| &self.landmarks[index].end);
+            let [near, far] = [end, to].map(|end| region.squared_distance(&from.point, &end.point));
+            let beside = (0.04..25.0).contains(&(near / far / (NUDGE * NUDGE)));
+            if beside && (end.value - from.value).abs() < LEVEL && self.find(end, probe).is_none() {
+                let landmark = &mut self.landmarks[low];
+                (landmark.parent, landmark.on_ridge) = (Some(high), true);
+            }
+        }
+        Ok(())
+    }
+
+    /// The peaks, from the highest down.
+    pub(in crate::tune) fn peaks(&self) -> Vec<Peak> {
+        let (mut peaks, mut owners) = (Vec::<Peak>::new(), alloc::vec![0; self.landmarks.len()]);
+        // A parent comes before all that belong to it.
+        for &(_, index) in self.order.keys() {
+            let landmark = &self.landmarks[index];
+            owners[index] = landmark.parent.map_or(peaks.len(), |parent| owners[parent]);
+            if landmark.parent.is_none() {
+                peaks.push(Peak { top: index, hits: 0, members: Vec::new() });
+            }
+            peaks[owners[index]].hits += landmark.hits;
+            peaks[owners[index]].members.push(index);
+        }
+        peaks
+    }
+
+    /// Whether the climbs found no top there, so that its place says little of where the mass is.
+    pub(in crate::tune) fn is_singular(&self, peak: &Peak, region: &Region) -> bool {
+        let Landmark { end, bell, .. } = &self.landmarks[peak.top];
+        let in_funnel = |bell: &Bell| {
+            let narrow = |share: f64| bell.is_narrower(share, region);
+            narrow(SINGULAR * SINGULAR)
+                || (narrow(SINGULAR) && !bell.definite.unwrap_or(!end.is_stalled()))
+        };
+        end.ending == Ending::Endless || bell.as_ref().is_some_and(in_funnel)
+    }
+
+    pub(in crate::tune) fn bell(&self, peak: &Peak) -> Option<&Bell> {
+        self.landmarks[peak.top].bell.as_ref()
+    }
+
+    /// The points of a peak's ridge, if it is one.
+    pub(in crate::tune) fn ridge(&self, peak: &Peak) -> Option<Chains> {
+        let members = || peak.members.iter().map(|&index| &self.landmarks[index]);
+        let ends = || members().map(|landmark| &landmark.end);
+        members().any(|landmark| landmark.on_ridge).then(|| Chains::of(ends()))
+    }
+
+    /// The higher half of the starts that led to some `peaks`.
+    pub(in crate::tune) fn starts(&self, peaks: &[Peak]) -> Chains {
+        let (members, mut all) = (peaks.iter().flat_map(|peak| &peak.members), Chains::default());
+        members.for_each(|&index| all.append(self.landmarks[index].starts.clone()));
+        let middle = crate::tune::algebra::median(all.values.clone());
+        all.select((0..all.len()).filter(|&index| all.values[index] >= middle))
+    }
+}
