@@ -5,6 +5,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
+//! | go from data and a model to a posterior | `model`, with the feature `std` |
 //! | write a target | [`Density`], over [`Real`] or as a closure |
 //! | go from a target and a box to an answer | `Tuner`, with the feature `std` |
 //! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
@@ -46,6 +47,8 @@ pub mod discrete;
 mod error;
 pub mod estimate;
 pub mod kernel;
+#[cfg(feature = "std")]
+pub mod model;
 mod noise;
 #[cfg(any(feature = "csv", feature = "json", feature = "plot"))]
 pub mod output;
@@ -71,6 +74,8 @@ pub use density::{Density, Gradient, Mixture, Normal, Reference, StudentT, Unifo
 pub use error::{ChainError, Defect, Error};
 pub use estimate::{Estimate, Estimator, Withheld};
 pub use kernel::{Compose, Hmc, Kernel, Mala, MetropolisHastings, Teleport};
+#[cfg(feature = "std")]
+pub use model::sample;
 pub use noise::Noise;
 pub use proposal::{Independent, Proposal, RandomWalk};
 pub use real::{Real, Scalar};
@@ -103,6 +108,7 @@ mod manual {
         kernels "../docs/kernels.md"
         matrices "../docs/matrices.md"
         models "../docs/models.md"
+        posteriors "../docs/posteriors.md"
         tuner "../docs/tuner.md"
         #[cfg(all(feature = "csv", feature = "diagnostics", feature = "plot"))]
         draws "../docs/draws.md"

@@ -95,10 +95,7 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
     ) -> Self {
         let (dimension, shape) = (point.coordinates().len(), point.clone());
         match trace {
-            Ok(program) => {
-                let evaluation = Evaluation::Traced { operations: program.operations() };
-                Self::of(Source::Program(Arc::new(program)), dimension, evaluation, true)
-            }
+            Ok(program) => Self::of_program(program, dimension),
             Err(reason) => {
                 let code =
                     Source::Code(Arc::new(spread(move |batch| batch.one_by_one(&density, &shape))));
@@ -200,6 +197,11 @@ impl<'a, X: Vector<F>, F: Scalar> Batched<'a, X, F> {
         let (dimension, evaluation, has_gradient) =
             (target.dimension(), target.evaluation(), target.has_gradient());
         Self::of(Source::Users(Arc::new(target)), dimension, evaluation, has_gradient)
+    }
+
+    pub(crate) fn of_program(program: Program, dimension: usize) -> Self {
+        let evaluation = Evaluation::Traced { operations: program.operations() };
+        Self::of(Source::Program(Arc::new(program)), dimension, evaluation, true)
     }
 
     fn of(

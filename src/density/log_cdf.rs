@@ -1,6 +1,6 @@
 //! The logarithms of both tails of a law, over [`Real`], for truncation and censoring.
 //!
-//! Each function has the arguments of its namesake in [`log_pdf`](super::log_pdf), and holds far out,
+//! Each function has the arguments of its namesake in [`log_pdf`], and holds far out,
 //! where the probability itself would underflow. An invalid parameter gives NaN.
 //!
 //! ```

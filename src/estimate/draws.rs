@@ -261,7 +261,7 @@ impl<F: Scalar> Draws<F> {
         Ok(matrix)
     }
 
-    fn column_at(&self, index: usize) -> Result<Column, DrawsError> {
+    pub(crate) fn column_at(&self, index: usize) -> Result<Column, DrawsError> {
         let chains = self.chains().map(|chain| chain.map(|draw| draw[index].as_f64()));
         Column::gather(&self.names[index], chains)
     }

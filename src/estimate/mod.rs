@@ -26,6 +26,8 @@ mod geyer;
 #[cfg(feature = "alloc")]
 mod histogram;
 #[cfg(feature = "alloc")]
+mod loo;
+#[cfg(feature = "alloc")]
 pub(crate) mod memory;
 #[cfg(feature = "diagnostics")]
 mod ranks;
@@ -38,6 +40,7 @@ pub use {
     draws::Draws,
     draws_error::DrawsError,
     histogram::Histogram,
+    loo::{Loo, LooPoint, Score},
 };
 
 /// The longest tour or batch: `f32` counts no further.

@@ -79,7 +79,30 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         &self.ledger.progress
     }
 
-    /// Runs blocks in threads while their draws fit in `room` values, and then on this thread.
+    /// Streams the draws of the whole run or of one `shard`, and gives its progress.
+    #[cfg(feature = "std")]
+    pub(crate) fn stream_part<E: From<ChainError<X>>>(
+        mut self,
+        shard: Option<(u64, u64)>,
+        every: u64,
+        sink: &mut dyn Sink<F, E>,
+    ) -> Result<Progress<F>, E> {
+        match shard {
+            Some((index, count)) => self.select_shard(index, count),
+            None => self.require_whole(),
+        }
+        .map_err(ChainError::from)?;
+        self.run_blocks(every, MAX_KEPT as usize / (2 * threads()), sink)?;
+        Ok(self.ledger.progress)
+    }
+
+    /// The fewest steps that the budget observes, and whether those are whole tours.
+    #[cfg(feature = "std")]
+    pub(crate) fn least_steps(&self) -> (u64, bool) {
+        let plan = self.ledger.progress.identity.plan;
+        (plan.least_steps(self.width), plan.is_by_tours())
+    }
+
     fn drain<E: From<ChainError<X>>>(
         mut self,
         every: u64,
@@ -87,6 +110,17 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         sink: &mut dyn Sink<F, E>,
     ) -> Result<Report<F>, E> {
         self.require_whole().map_err(ChainError::from)?;
+        self.run_blocks(every, room, sink)?;
+        Ok(self.ledger.report())
+    }
+
+    /// Runs blocks in threads while their draws fit in `room` values, and then on this thread.
+    fn run_blocks<E: From<ChainError<X>>>(
+        &mut self,
+        every: u64,
+        room: usize,
+        sink: &mut dyn Sink<F, E>,
+    ) -> Result<(), E> {
         let (worker, ledger) = (&self.worker, &mut self.ledger);
         let identity = &ledger.progress.identity;
         let (seed, plan) = (identity.seed, identity.plan);
@@ -108,7 +142,7 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
             };
             flow.break_value().transpose()?;
         }
-        Ok(ledger.report())
+        Ok(())
     }
 }
 

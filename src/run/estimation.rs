@@ -134,6 +134,12 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     /// # Errors
     /// As any run, or if it has a [`precision`](super::Run::precision) and so no fixed budget.
     pub fn shard(mut self, index: u64, count: u64) -> Result<Progress<F>, ChainError<X>> {
+        self.select_shard(index, count)?;
+        self.advance().map_err(|error| *error)?;
+        Ok(self.ledger.progress)
+    }
+
+    pub(super) fn select_shard(&mut self, index: u64, count: u64) -> Result<(), Error> {
         Error::require(index < count, "the shard's index", None, "from 0 to the count less 1")?;
         let identity = self.identify().clone();
         let fixed = identity.precision.is_none();
@@ -144,8 +150,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
             Error::require(fresh, "the resumed progress", None, "that of the same shard")?;
             *progress = Progress::new(identity, Some((index, count)));
         }
-        self.advance().map_err(|error| *error)?;
-        Ok(self.ledger.progress)
+        Ok(())
     }
 
     /// The report of the whole run, from all of its shards in any order.

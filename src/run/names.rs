@@ -7,7 +7,7 @@ use super::report::OWN_ROWS;
 use crate::Error;
 
 /// Checks the names of a new run.
-pub(super) fn require_printable(names: &[String]) -> Result<(), Error> {
+pub(crate) fn require_printable(names: &[String]) -> Result<(), Error> {
     require_distinct_words(names)?;
     names.iter().enumerate().try_for_each(|(index, name)| match flaw(name) {
         Some(requirement) => Error::require(false, "the name", Some(index), requirement),

@@ -10,11 +10,14 @@
 //! | `adjoint` | the reverse sweep, as more of that graph |
 //! | `code` | instructions on slots |
 //! | `machine`, `frame`, `port` | the results of those, for one point or 32 |
+//!
+//! A model, whose code has one type of number, enters through `function`.
 
 mod adjoint;
 mod code;
 mod data;
 mod frame;
+mod function;
 mod graph;
 mod machine;
 mod port;
@@ -33,10 +36,11 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
 use data::Numbers;
+pub(crate) use function::Function;
 pub(crate) use program::{Points, Program};
 use record::Recorder;
 use session::Outcome;
-use symbol::Symbol;
+pub(crate) use symbol::Symbol;
 
 use crate::real::downcast;
 use crate::{Density, Error, Scalar, Vector};
@@ -108,11 +112,11 @@ pub(crate) fn trace<X: Vector<F>, F: Scalar>(
     let x = point.coordinates();
     let outcome = session::record(Recorder::new(x.len(), numbers), &|inputs| {
         let symbols = X::build(x.len(), |i| Symbol { value: x[i], term: inputs[i] });
-        density.log_density::<Symbol<F>>(&symbols).term
+        alloc::vec![density.log_density::<Symbol<F>>(&symbols).term]
     });
     match outcome {
         Outcome::Recorded(recording, operations) => {
-            let program = Program::new(recording, x.len()).ok_or(IRREGULAR)?;
+            let program = Program::new(recording, Some(x.len())).ok_or(IRREGULAR)?;
             Ok(if matches(&program, density, point, operations) {
                 Ok(program)
             } else {

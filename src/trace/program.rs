@@ -54,13 +54,17 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// The program of a recording, unless that is too long.
-    pub(super) fn new(recording: Recording, dimension: usize) -> Option<Self> {
-        let roll::Rolled { mut graph, output, mut data } = roll::roll(recording, MAX_UNROLLED)?;
-        let value = Code::new(&graph, &[output], false, &mut data.numbers);
-        let mut outputs = adjoint::gradient(&mut graph, &mut data, output, dimension);
-        outputs.insert(0, output);
-        let gradient = Code::new(&graph, &outputs, true, &mut data.numbers);
+    /// The program of a recording, unless that is too long. It is differentiated if it is given its
+    /// `dimension`. If not, its other outputs take the place of the gradient.
+    pub(super) fn new(recording: Recording, dimension: Option<usize>) -> Option<Self> {
+        let roll::Rolled { mut graph, mut outputs, mut data } =
+            roll::roll(recording, MAX_UNROLLED)?;
+        let value = Code::new(&graph, &outputs[..1], false, &mut data.numbers);
+        if let Some(dimension) = dimension {
+            let slopes = adjoint::gradient(&mut graph, &mut data, outputs[0], dimension);
+            outputs.extend(slopes);
+        }
+        let gradient = Code::new(&graph, &outputs, dimension.is_some(), &mut data.numbers);
         data.shrink_to_fit();
         Some(Self { value, gradient, data, scratch: ThreadLocal::new() })
     }

@@ -50,10 +50,27 @@ pub(super) struct Combination {
 /// A finished trace. The inputs are its first nodes.
 pub(super) struct Recording {
     pub(super) nodes: Vec<Node>,
-    pub(super) output: Id,
+    pub(super) outputs: Vec<Id>,
     pub(super) numbers: Numbers,
     /// A `Dot` holds the index of one of these, and where its row starts among the numbers.
     pub(super) vectors: Vec<Vec<Id>>,
+}
+
+impl Recording {
+    /// For each node, whether an output depends on it.
+    pub(super) fn used(&self) -> Vec<bool> {
+        let mut used = alloc::vec![false; self.nodes.len()];
+        self.outputs.iter().for_each(|&id| used[id as usize] = true);
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            let operands = match node.op {
+                _ if !used[id] => continue,
+                Op::Dot => &self.vectors[node.args[0] as usize],
+                _ => node.operands(),
+            };
+            operands.iter().for_each(|&operand| used[operand as usize] = true);
+        }
+        used
+    }
 }
 
 /// The base, the first node and the row of a sum.
@@ -92,11 +109,11 @@ impl Recorder {
         self.graph.nodes.len()
     }
 
-    pub(super) fn finish(mut self, output: &Form) -> Recording {
-        let output = self.node(output);
+    pub(super) fn finish<'a>(mut self, outputs: impl Iterator<Item = &'a Form>) -> Recording {
+        let outputs = outputs.map(|output| self.node(output)).collect();
         let mut nodes = self.graph.nodes;
         nodes.shrink_to_fit();
-        Recording { nodes, output, numbers: self.numbers, vectors: self.vectors.lists }
+        Recording { nodes, outputs, numbers: self.numbers, vectors: self.vectors.lists }
     }
 
     /// Records `op` on as many of the `operands` as it takes, which are not all constants.

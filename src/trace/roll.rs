@@ -13,10 +13,10 @@ use super::record::Recording;
 use super::rounding::delicate;
 use super::rows::{self, Addend, Group, Sum};
 
-/// A graph whose first nodes are the inputs, with its output and its data.
+/// A graph whose first nodes are the inputs, with its outputs and its data.
 pub(super) struct Rolled {
     pub(super) graph: Graph,
-    pub(super) output: Id,
+    pub(super) outputs: Vec<Id>,
     pub(super) data: Data,
 }
 
@@ -27,7 +27,7 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
     if needed.iter().filter(|&&needed| needed).count() > limit {
         return None;
     }
-    let Recording { nodes, output, numbers, vectors } = recording;
+    let Recording { nodes, outputs, numbers, vectors } = recording;
     let mut matrices = vec![Vec::new(); vectors.len()];
     let needed = || (0..).zip(&nodes).filter(|&(id, _)| needed[id as usize]);
     for (id, node) in needed().filter(|(_, node)| node.op == Op::Dot) {
@@ -57,14 +57,14 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
         };
         builder.new.insert(id, new);
     }
-    Some(Rolled { output: builder.new[&output], graph: builder.graph, data: builder.data })
+    let outputs = outputs.iter().map(|id| builder.new[id]).collect();
+    Some(Rolled { outputs, graph: builder.graph, data: builder.data })
 }
 
 /// The nodes that stay outside the loops.
 fn needed(recording: &Recording, sums: &BTreeMap<Id, Sum>) -> Vec<bool> {
     let mut needed: Vec<_> = recording.nodes.iter().map(|node| node.op == Op::Input).collect();
-    needed[recording.output as usize] = true;
-    for &id in recording.vectors.iter().flatten() {
+    for &id in recording.vectors.iter().flatten().chain(&recording.outputs) {
         needed[id as usize] = true;
     }
     for (id, node) in recording.nodes.iter().enumerate().rev() {

@@ -98,7 +98,7 @@ impl<'a> Owners<'a> {
         let spans = vec![Span::UNUSED; nodes.len()];
         let mut owners =
             Self { nodes, spans, addends: Vec::new(), sums: Vec::new(), reach: Vec::new() };
-        owners.spans[recording.output as usize] = Span::SHARED;
+        recording.outputs.iter().for_each(|&id| owners.spans[id as usize] = Span::SHARED);
         let mut multiplied = vec![false; recording.vectors.len()];
         for (id, node) in nodes.iter().enumerate().rev() {
             let span = owners.spans[id];
@@ -279,9 +279,9 @@ struct Sizes {
 }
 
 impl Sizes {
-    fn of(Recording { nodes, output, vectors, .. }: &Recording) -> Self {
+    fn of(Recording { nodes, outputs, vectors, .. }: &Recording) -> Self {
         let mut uses = vec![0_u8; nodes.len()];
-        uses[*output as usize] = 1;
+        outputs.iter().for_each(|&id| uses[id as usize] = 1);
         vectors.iter().flatten().for_each(|&id| uses[id as usize] = 2);
         for (id, node) in nodes.iter().enumerate().rev() {
             for &operand in node.operands() {

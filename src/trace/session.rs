@@ -157,22 +157,23 @@ pub(super) enum Outcome {
 }
 
 /// Records what `density` does with the recorder's inputs.
-pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Term) -> Outcome {
+pub(super) fn record(recorder: Recorder, density: &dyn Fn(&[Term]) -> Vec<Term>) -> Outcome {
     let dimension = recorder.len() as u32;
     let scope = Scope::begin(recorder);
     let inputs: Vec<_> =
         (0..dimension).map(|id| Term { trace: scope.trace, form: Form::Node(id) }).collect();
     let result = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| density(&inputs)));
-    let output = match result {
+    let outputs = match result {
         Err(panic) if !panic.is::<TooLong>() => std::panic::resume_unwind(panic),
         result => result.ok(),
     };
     let session = CURRENT.take().filter(|session| !session.is_too_long());
-    let Some((session, output)) = session.zip(output) else { return Outcome::TooLong };
+    let Some((session, outputs)) = session.zip(outputs) else { return Outcome::TooLong };
     let reason = open().iter().find(|entry| entry.0 == scope.trace).and_then(|entry| entry.1);
-    match (reason, session.owns(&output)) {
+    match (reason, outputs.iter().all(|output| session.owns(output))) {
         (None, true) => {
-            Outcome::Recorded(session.recorder.finish(&output.form), session.operations)
+            let forms = outputs.iter().map(|output| &output.form);
+            Outcome::Recorded(session.recorder.finish(forms), session.operations)
         }
         (reason, _) => Outcome::Spoilt(reason.unwrap_or(Untraced::Escaped)),
     }

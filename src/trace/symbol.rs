@@ -16,8 +16,8 @@ use crate::{Real, Scalar};
 /// The value folds constants. It also answers code that asks for it: the trace is then of no use,
 /// but that code's loops end as they would on a plain float.
 #[derive(Clone, Copy)]
-pub(super) struct Symbol<V> {
-    pub(super) value: V,
+pub struct Symbol<V> {
+    pub(crate) value: V,
     pub(super) term: Term,
 }
 
@@ -28,6 +28,11 @@ impl<V> Debug for Symbol<V> {
 }
 
 impl<V> Symbol<V> {
+    /// Whether it depends on no input of a trace.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.term.is_constant()
+    }
+
     /// Makes this constant the result of an operation, unless all of its operands are constants too.
     #[inline(always)]
     fn recorded(mut self, op: Op, operands: &[&Term]) -> Self {

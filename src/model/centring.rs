@@ -1,0 +1,173 @@
+//! Chooses a [`Frame`] for each parameter in a hierarchy.
+//!
+//! At a few typical points, a difference of two gradients gives the slope and the curvature that the
+//! rest of the model adds to a parameter's prior. The pilot that finds those points goes on in the
+//! frames so far, and in a time series each frame depends on those of the later terms. So they are
+//! measured again until they settle.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::ModelError;
+use super::chart::{Frame, Input, Site};
+use super::pilot::{Difference, Pilot};
+use super::target::{Target, Traced};
+use super::value::list;
+use crate::{Tuner, noise};
+
+/// The draws of the prior of which the best starts the pilot.
+const STARTS: u64 = 32;
+/// The points that a round adds, and the pilot's steps between them.
+const POINTS: usize = 4;
+const SPACING: usize = 6;
+/// Frames are fitted to the later half of the points, but to no more than this many.
+const MAX_POINTS: usize = 16;
+/// The fewest rounds, which give that half some spread, and the most.
+const ROUNDS: (usize, usize) = (6, 24);
+/// Frames have settled when the scales of the coordinates change by less than this logarithm.
+const SETTLED: f64 = 0.1;
+/// Data that add less than this share to the prior's precision are not worth a frame's operations.
+const NEGLIGIBLE: f64 = 0.002;
+/// The first random stream, which keeps these apart from the tuner's and the run's.
+const STREAM: u64 = 1 << 62;
+
+/// Sets the frames of the `target`, and gives its density in them. If the pilot fails, they stay as
+/// they are: the tuner will then say why.
+pub(super) fn choose(target: &mut Target, seed: u64) -> Result<Traced, ModelError> {
+    let (mut density, dimension) = (target.density()?, target.dimension());
+    let sites = target.frames.iter().flatten().count();
+    if sites == 0 {
+        return Ok(density);
+    }
+    // The pilot's work grows with the square of a dimension that the tuner may refuse.
+    drop(Tuner::from_guess(density.clone(), vec![0.0; dimension])?);
+    let drawn = (1..=STARTS).map(|start| target.start(noise::stream(seed, STREAM + start)));
+    let starts = drawn.chain([vec![0.0; dimension]]).collect();
+    let Some(mut pilot) = Pilot::new(&density, starts, noise::stream(seed, STREAM)) else {
+        return Ok(density);
+    };
+    let (mut points, mut calm) = (Vec::new(), 0);
+    for _ in 0..ROUNDS.1 {
+        pilot.rescale(&density);
+        let mut rise = 0.0;
+        for _ in 0..POINTS {
+            let Some(more) = pilot.advance(&density, SPACING) else { return Ok(density) };
+            points.push(to_standard(target, &pilot.point));
+            rise += more;
+        }
+        let mut readings = vec![Vec::new(); dimension];
+        let recent = points.iter().rev().take((points.len() / 2).min(MAX_POINTS));
+        for (standard, sign) in recent.zip([1.0, -1.0].into_iter().cycle()) {
+            let (point, sites) = target.visit(Input::Standard(standard.clone()));
+            let differences = pilot.differences(&density, &point, sign);
+            for site in &sites {
+                let frame = target.frames[site.coordinate].unwrap_or(Frame::NON_CENTRED);
+                readings[site.coordinate].extend(Reading::new(
+                    site,
+                    frame,
+                    differences[site.coordinate],
+                ));
+            }
+        }
+        let change = libm::sqrt(refit(&mut target.frames, &readings) / sites as f64);
+        density = target.density()?;
+        pilot.point = target.visit(Input::Standard(points[points.len() - 1].clone())).0;
+        // Between typical points the log-density differs by about √d.
+        calm = if rise < 3.0 * libm::sqrt(dimension as f64) { calm + 1 } else { 0 };
+        if change < SETTLED && points.len() >= ROUNDS.0 * POINTS && calm >= ROUNDS.0 / 2 {
+            break;
+        }
+    }
+    Ok(density)
+}
+
+/// Fits each frame to its readings. Gives the sum of squares of the changes in the log-scales.
+fn refit(frames: &mut [Option<Frame>], readings: &[Vec<Reading>]) -> f64 {
+    let mut squares = 0.0;
+    for (frame, readings) in frames.iter_mut().zip(readings) {
+        if let Some(frame) = frame.as_mut().filter(|_| !readings.is_empty()) {
+            let new = fit(readings);
+            let change =
+                mean(readings, |at| libm::log(at.precision(new) / at.precision(*frame))) / 2.0;
+            (*frame, squares) = (new, squares + change * change);
+        }
+    }
+    squares
+}
+
+/// The point with z in the place of each coordinate that has a frame, and so the same in all frames.
+fn to_standard(target: &Target, point: &[f64]) -> Vec<f64> {
+    let (mut standard, sites) = target.visit(Input::Point(list(point)));
+    sites.iter().for_each(|site| standard[site.coordinate] = site.z);
+    standard
+}
+
+/// What one point shows of one parameter. Derivatives are by z.
+#[derive(Clone, Copy)]
+struct Reading {
+    z: f64,
+    location: f64,
+    scale: f64,
+    /// Those of the rest of the model.
+    slope: f64,
+    curvature: f64,
+    prior_curvature: f64,
+}
+
+impl Reading {
+    /// From a difference along the coordinate of a `site` in its `frame`, if that is finite.
+    fn new(site: &Site, frame: Frame, Difference { step, slopes }: Difference) -> Option<Self> {
+        let (z, location, scale) =
+            (site.z, site.standard.location.here(), site.standard.scale.here());
+        let sd = frame.moments(&site.standard).1.here();
+        let (step, slopes) = (step * sd, slopes.map(|slope| slope / sd));
+        let priors = [z, z + step].map(|z| prior_slope(site, z));
+        let prior_curvature = (priors[0] - priors[1]) / step;
+        let (slope, curvature) =
+            (slopes[0] - priors[0], (slopes[0] - slopes[1]) / step - prior_curvature);
+        let reading = Self { z, location, scale, slope, curvature, prior_curvature };
+        (curvature + location + scale).is_finite().then_some(reading)
+    }
+
+    /// What a frame takes the precision of z to be.
+    fn precision(&self, frame: Frame) -> f64 {
+        frame.precision + frame.curvature * self.scale * self.scale
+    }
+}
+
+fn prior_slope(site: &Site, z: f64) -> f64 {
+    const HALF: f64 = 1e-5;
+    let at = |z: f64| site.standard.log_density(z.into()).here();
+    (at(z + HALF) - at(z - HALF)) / (2.0 * HALF)
+}
+
+fn mean(readings: &[Reading], of: impl Fn(&Reading) -> f64) -> f64 {
+    readings.iter().map(of).sum::<f64>() / readings.len() as f64
+}
+
+/// The frame that suits some readings.
+fn fit(readings: &[Reading]) -> Frame {
+    let squares = mean(readings, |at| at.scale * at.scale);
+    let curvature = mean(readings, |at| at.curvature) / squares;
+    let slope = mean(readings, |at| {
+        (at.slope + curvature * (at.location + at.scale * at.z) * at.scale) * at.scale
+    }) / squares;
+    // In a heavy tail the prior has no curvature, and holds z only to within its size.
+    let least = mean(readings, |at| at.z * at.z).max(1.0).recip();
+    let precision = mean(readings, |at| at.prior_curvature).max(least);
+    let variance = (precision + curvature * squares).recip();
+    let centre =
+        (slope - curvature * mean(readings, |at| at.location)) * libm::sqrt(squares) * variance;
+    let frame = Frame { slope, curvature, precision, typical: (centre, libm::sqrt(variance)) };
+
+    // Where the curvature does not follow the scale, as in a Gaussian process, a frame makes a funnel.
+    let unevenness = |frame: Frame| {
+        let error =
+            |at: &Reading| libm::log((precision + at.curvature.max(0.0)) / at.precision(frame));
+        let centre = mean(readings, error);
+        mean(readings, |at| (error(at) - centre) * (error(at) - centre))
+    };
+    let helps = curvature * squares > NEGLIGIBLE * precision
+        && unevenness(frame) <= 2.0 * unevenness(Frame::NON_CENTRED) + SETTLED;
+    if helps && slope.is_finite() { frame } else { Frame::NON_CENTRED }
+}

@@ -1,0 +1,210 @@
+//! From a model to its posterior, through the tuner and a run.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+use core::fmt::{self, Debug};
+use core::ops::ControlFlow;
+
+use super::pass::Closure;
+use super::progress::extend;
+use super::target::{Facts, Target};
+use super::{Model, ModelError, Posterior, Progress, centring};
+use crate::run::{Estimation, Mismatch};
+use crate::tune::{Findings, Journal};
+use crate::{Report, Tuner};
+
+/// Draws are thinned to about this many at most, or to what [`MAX_VALUES`] allow.
+const MAX_DRAWS: u64 = 1 << 16;
+const MAX_VALUES: u64 = 1 << 23;
+/// But a quantile needs some.
+const MIN_DRAWS: u64 = 1 << 12;
+
+type Callback<'a, T> = Box<dyn FnMut(&T) -> ControlFlow<()> + 'a>;
+
+/// The posterior of a `model`, with the default settings of a [`Sampler`].
+///
+/// # Errors
+/// If a statement of the model is not valid, which shows before any sampling, or if the posterior is
+/// improper or cannot be sampled.
+pub fn sample<'a>(model: impl Fn(&Model) + Send + Sync + 'a) -> Result<Posterior<'a>, ModelError> {
+    Sampler::new(model).sample()
+}
+
+/// The sampling of a model, with settings. Watching it, resuming it or cutting it into shards changes
+/// no bit of the [`Posterior`].
+#[must_use = "a sampler does nothing until `sample`, `shard` or `merge` is called"]
+pub struct Sampler<'a, 'c> {
+    model: Arc<Closure<'a>>,
+    seed: u64,
+    budget: Option<u64>,
+    effective_draws: Option<u64>,
+    saved: Option<Progress>,
+    callback: Option<Callback<'c, Progress>>,
+    tuning_callback: Option<Callback<'c, Journal>>,
+}
+
+/// A run that is ready, with one draw to be kept in `every` steps.
+struct Ready<'r> {
+    estimation: Estimation<'r, Vec<f64>>,
+    every: u64,
+}
+
+impl<'a, 'c> Sampler<'a, 'c> {
+    /// The default settings for a `model`.
+    pub fn new(model: impl Fn(&Model) + Send + Sync + 'a) -> Self {
+        Self {
+            model: Arc::new(model),
+            seed: 0,
+            budget: None,
+            effective_draws: None,
+            saved: None,
+            callback: None,
+            tuning_callback: None,
+        }
+    }
+
+    /// Sets the seed, which is 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sizes the run for that many [effective draws](Tuner::effective_draws) of each free coordinate.
+    pub fn effective_draws(self, draws: u64) -> Self {
+        Self { effective_draws: Some(draws), ..self }
+    }
+
+    /// Sets the [budget](Tuner::budget) of density calls.
+    pub fn budget(self, calls: u64) -> Self {
+        Self { budget: Some(calls), ..self }
+    }
+
+    /// Calls `callback` after each block of the run. `Break` cancels it, and the posterior then holds
+    /// the blocks so far, and says so.
+    pub fn on_progress(self, callback: impl FnMut(&Progress) -> ControlFlow<()> + 'c) -> Self {
+        Self { callback: Some(Box::new(callback)), ..self }
+    }
+
+    /// Calls `callback` now and then before that, while tuning. `Break` cancels with an error.
+    pub fn on_tuning(self, callback: impl FnMut(&Journal) -> ControlFlow<()> + 'c) -> Self {
+        Self { tuning_callback: Some(Box::new(callback)), ..self }
+    }
+
+    /// Goes on from `saved`, which must come from the same model, data and settings.
+    pub fn resume(self, saved: Progress) -> Self {
+        Self { saved: Some(saved), ..self }
+    }
+
+    /// Checks the model, tunes and runs.
+    ///
+    /// # Errors
+    /// As [`sample`], or if the progress to resume comes from another run.
+    pub fn sample(self) -> Result<Posterior<'a>, ModelError> {
+        self.posterior(&mut |sampler, ready| {
+            let Progress { run, chains } = sampler.run(ready, None)?;
+            Ok((run.report().ok_or(Mismatch::Unfinished(0))?, chains))
+        })
+    }
+
+    /// Runs shard `index` of `count`, from 0, for [`merge`](Self::merge).
+    pub fn shard(mut self, index: u64, count: u64) -> Result<Progress, ModelError> {
+        let (progress, ..) =
+            self.tuned(&mut |sampler, ready| sampler.run(ready, Some((index, count))))?;
+        Ok(progress)
+    }
+
+    /// The posterior from all the shards, in any order.
+    ///
+    /// # Errors
+    /// If a shard is missing, repeated or unfinished, or comes from another run.
+    pub fn merge(
+        self,
+        shards: impl IntoIterator<Item = Progress>,
+    ) -> Result<Posterior<'a>, ModelError> {
+        self.merged(shards.into_iter().collect())
+    }
+
+    fn merged(self, mut shards: Vec<Progress>) -> Result<Posterior<'a>, ModelError> {
+        shards.sort_by_key(|shard| shard.run.shard);
+        self.posterior(&mut |_, ready| {
+            let report = ready.estimation.merge(shards.iter().map(|shard| shard.run.clone()))?;
+            let mut chains = Vec::new();
+            for (chain, values) in shards.iter().flat_map(|shard| shard.chains.iter().enumerate()) {
+                extend(&mut chains, chain, values)?;
+            }
+            Ok((report, chains))
+        })
+    }
+
+    #[allow(clippy::type_complexity, reason = "it is the work of `tuned`")]
+    fn posterior(
+        mut self,
+        work: &mut dyn FnMut(&mut Self, Ready) -> Result<(Report, Vec<Vec<f64>>), ModelError>,
+    ) -> Result<Posterior<'a>, ModelError> {
+        let ((report, chains), facts, findings) = self.tuned(work)?;
+        Posterior::new(self.model, facts, findings, report, chains, self.seed)
+    }
+
+    /// Checks and tunes, and hands the run to `work`.
+    fn tuned<T>(
+        &mut self,
+        work: &mut dyn FnMut(&mut Self, Ready) -> Result<T, ModelError>,
+    ) -> Result<(T, Facts, Findings), ModelError> {
+        let model = self.model.clone();
+        let mut target = Target::new(&*model)?;
+        let density = centring::choose(&mut target, self.seed)?;
+        let rows = target.rows()?;
+        let mut attempt = || {
+            let mut tuner = Tuner::from_prior(density.clone(), target.starts())?.seed(self.seed);
+            if let Some(calls) = self.budget {
+                tuner = tuner.budget(calls);
+            }
+            if let Some(draws) = self.effective_draws {
+                tuner = tuner.effective_draws(draws);
+            }
+            let watch = |journal: &Journal| {
+                self.tuning_callback
+                    .as_mut()
+                    .map_or(ControlFlow::Continue(()), |tell| tell(journal))
+            };
+            let frozen = tuner.on_progress(watch).tune()?;
+            let findings = frozen.findings.clone();
+            let run = frozen.run();
+            let estimation = run.start(&target.facts.names, &rows)?;
+            let (least, by_tours) = estimation.least_steps();
+            let steps = if by_tours { least as f64 * findings.mean_tour } else { least as f64 };
+            let kept = (MAX_VALUES / target.facts.names.len() as u64).clamp(MIN_DRAWS, MAX_DRAWS);
+            let every = (steps as u64).div_ceil(kept).max(1);
+            Ok((work(self, Ready { estimation, every })?, findings))
+        };
+        let (result, findings) = attempt().map_err(|error| target.explain(error))?;
+        Ok((result, target.facts, findings))
+    }
+
+    fn run(&mut self, ready: Ready, shard: Option<(u64, u64)>) -> Result<Progress, ModelError> {
+        let (chains, mut estimation) = (RefCell::new(Vec::new()), ready.estimation);
+        if let Some(saved) = self.saved.take() {
+            estimation = estimation.resume(saved.run)?;
+            chains.replace(saved.chains);
+        }
+        if let Some(callback) = &mut self.callback {
+            estimation = estimation.on_progress(|run| {
+                let progress = Progress { run: run.clone(), chains: chains.take() };
+                let flow = callback(&progress);
+                chains.replace(progress.chains);
+                flow
+            });
+        }
+        let run = estimation.stream_part(shard, ready.every, &mut |chain, draw: &[f64]| {
+            extend(&mut chains.borrow_mut(), chain, draw).map_err(ModelError::from)
+        })?;
+        Ok(Progress { run, chains: chains.take() })
+    }
+}
+
+impl Debug for Sampler<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sampler").field("seed", &self.seed).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,245 @@
+//! A model as a target: checked, traced, and with its errors put in its own names.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+
+use super::chart::{Chart, Frame, Input, Site};
+use super::law::Rigour;
+use super::layout::{Layout, Place};
+use super::pass::{Closure, Pass, Source, Treatment};
+use super::starts::Starts;
+use super::value::{floats, list};
+use super::{ModelError, Value};
+use crate::batch::Untraced;
+use crate::trace::{Function, Program};
+use crate::tune::TuneError;
+use crate::{Batched, ChainError, Defect, Generator, Quantities, Real, noise};
+
+/// The draws of the prior at which a term must be NaN to count as always so.
+const TRIALS: u64 = 64;
+/// The runs of the closure that the starts of a search come from.
+const RUNS: u64 = 32;
+/// The most parameters that an error shows.
+const SHOWN: usize = 12;
+
+/// The log-density in free coordinates.
+pub(super) type Traced = Batched<'static, Vec<f64>>;
+
+/// A valid model, in some choice of coordinates.
+pub(super) struct Target<'a> {
+    model: &'a Closure<'a>,
+    pub(super) frames: Vec<Option<Frame>>,
+    pub(super) facts: Facts,
+    owners: Vec<(Place, bool)>,
+}
+
+/// What a posterior keeps of its model's survey.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Facts {
+    pub(super) layout: Layout,
+    pub(super) names: Vec<String>,
+    pub(super) has_flat_prior: bool,
+    /// A hash of the data, unless some may have entered through `add`.
+    pub(super) data: Option<u64>,
+}
+
+fn on_chart<'a>(
+    model: &Closure,
+    frames: &'a [Option<Frame>],
+    input: Input,
+    treatment: Treatment,
+    rigour: Option<Rigour>,
+) -> Pass<'a> {
+    Pass::run(model, Source::Chart(Chart::new(input, frames)), treatment, rigour)
+}
+
+/// Traces a pass for the `outputs` that it gives.
+fn trace<'a>(
+    dimension: usize,
+    pass: &dyn Fn(Input) -> Pass<'a>,
+    outputs: fn(&Pass) -> Vec<Value>,
+) -> Result<(Function, Pass<'a>), ModelError> {
+    let kept = RefCell::new(None);
+    let function = Function::trace(dimension, &|symbols| {
+        let pass = pass(Input::Point(symbols.into_iter().map(Value::of).collect()));
+        let outputs = outputs(&pass).into_iter().map(Value::symbol).collect();
+        kept.replace(Some(pass));
+        outputs
+    })?;
+    let pass = kept.into_inner().ok_or(Untraced::Escaped)?.checked()?;
+    Ok((function?, pass))
+}
+
+impl<'a> Target<'a> {
+    /// Checks every statement, and takes no hierarchy as centred.
+    pub(super) fn new(model: &'a Closure<'a>) -> Result<Self, ModelError> {
+        let origin = || Input::Point(Vec::new());
+        let dimension =
+            on_chart(model, &[], origin(), Treatment::Ignored, None).into_visits().0.len();
+        // Only a trace tells a constant from a parameter.
+        let survey =
+            |input| on_chart(model, &[], input, Treatment::Summed, Some(Rigour::Constants));
+        let (function, survey) = trace(dimension, &survey, |pass| vec![pass.log_density])?;
+        let (layout, used) = (survey.layout.clone(), function.used_inputs());
+        let names = layout.checked_names()?;
+        if dimension == 0 {
+            return Err(ModelError::NoParameters);
+        }
+        let owners = survey.owners.clone();
+        if let Some(((place, _), _)) =
+            owners.iter().zip(used).find(|(owner, used)| owner.1 && !used)
+        {
+            let problem = "its prior is flat and nothing uses it, so it has no posterior: use it, drop \
+                           it, or give it a proper prior";
+            return Err(layout.error(*place, problem));
+        }
+        let has_flat_prior = owners.iter().any(|owner| owner.1);
+        let data = (!layout.has_terms()).then_some(survey.data);
+        let (point, sites) = survey.into_visits();
+        let mut frames = vec![None; point.len()];
+        sites.iter().for_each(|site| frames[site.coordinate] = Some(Frame::NON_CENTRED));
+        let target =
+            Self { model, frames, owners, facts: Facts { layout, names, has_flat_prior, data } };
+        target.require_repeatable(dimension)?;
+        target.require_numbers()?;
+        Ok(target)
+    }
+
+    pub(super) fn dimension(&self) -> usize {
+        self.frames.len()
+    }
+
+    fn pass(&self, input: Input, treatment: Treatment) -> Pass<'_> {
+        on_chart(self.model, &self.frames, input, treatment, None)
+    }
+
+    fn at(&self, point: &[f64]) -> Pass<'_> {
+        self.pass(Input::Point(list(point)), Treatment::Summed)
+    }
+
+    /// The coordinates and the sites that an `input` leads to.
+    pub(super) fn visit(&self, input: Input) -> (Vec<f64>, Vec<Site>) {
+        self.pass(input, Treatment::Ignored).into_visits()
+    }
+
+    /// A point from which to search: a draw of the prior, as far as that has any.
+    pub(super) fn start(&self, rng: Generator) -> Vec<f64> {
+        self.visit(Input::Start(rng)).0
+    }
+
+    pub(super) fn starts(&self) -> Starts {
+        let run = |index| self.pass(Input::Start(noise::stream(1, index)), Treatment::Ignored);
+        Starts((0..RUNS).map(|index| run(index).into_recipes()).collect())
+    }
+
+    fn trials(&self) -> impl Iterator<Item = Pass<'_>> {
+        let starts = (0..TRIALS).map(|trial| self.start(noise::stream(0, trial)));
+        [vec![0.0; self.dimension()]].into_iter().chain(starts).map(|point| self.at(&point))
+    }
+
+    fn require_repeatable(&self, dimension: usize) -> Result<(), Untraced> {
+        let point: Vec<_> = (0..dimension).map(|i| 0.3 * libm::cos(i as f64)).collect();
+        let [first, second] = [(); 2].map(|()| {
+            let pass = self.at(&point);
+            let numbers = pass.rows.iter().chain([&pass.log_density]).map(|x| x.here());
+            (numbers.filter(|x| !x.is_nan()).collect::<Vec<_>>(), pass.layout)
+        });
+        let same = first == second && first.1 == self.facts.layout && dimension == self.dimension();
+        if same { Ok(()) } else { Err(Untraced::Mismatch) }
+    }
+
+    /// Checks that no term or row is broken whatever the parameters, as one is by a NaN covariate.
+    fn require_numbers(&self) -> Result<(), ModelError> {
+        let mut broken = self.trials().map(|pass| {
+            let term =
+                pass.suspect.filter(|&(_, x)| x != f64::NEG_INFINITY).map(|(place, _)| place);
+            let rows = pass.layout.rows.iter().zip(&pass.rows).filter(|row| row.1.here().is_nan());
+            term.into_iter().chain(rows.map(|row| *row.0)).collect::<Vec<Place>>()
+        });
+        let Some(&first) = broken.next().unwrap_or_default().first() else { return Ok(()) };
+        // Far out in the prior, an earlier term may overflow and hide this one.
+        let (mut same, problem) = (
+            0,
+            "it or its log-density is NaN or +inf at every point tried: look for a NaN, an infinity \
+             or a wrong sign in what it is computed from",
+        );
+        let always = broken.all(|places| {
+            same += u64::from(places.contains(&first));
+            !places.is_empty()
+        });
+        if always && same > 0 { Err(self.facts.layout.error(first, problem)) } else { Ok(()) }
+    }
+
+    pub(super) fn density(&self) -> Result<Traced, ModelError> {
+        let pass = |input| self.pass(input, Treatment::Summed);
+        let (function, _) = trace(self.dimension(), &pass, |pass| vec![pass.total()])?;
+        Ok(Batched::of_program(function.into_density()?, self.dimension()))
+    }
+
+    pub(super) fn rows(&self) -> Result<Rows, ModelError> {
+        let pass = |input| self.pass(input, Treatment::Ignored);
+        Ok(Rows(trace(self.dimension(), &pass, |pass| pass.rows.clone())?.0.into_values()?))
+    }
+
+    /// The error in the model's own names, if a statement is to blame.
+    pub(super) fn explain(&self, error: ModelError) -> ModelError {
+        let layout = &self.facts.layout;
+        let explained = match &error {
+            ModelError::Run(ChainError::Defect { defect, point })
+            | ModelError::Tune(TuneError::Chain(ChainError::Defect { defect, point })) => {
+                self.blame(*defect, point)
+            }
+            ModelError::Tune(TuneError::NoSupport { .. }) => {
+                let suspect = self.trials().filter_map(|pass| pass.suspect).last();
+                let problem = "no point tried has a finite log-density, and this term is one cause: \
+                               check its data, and that the priors allow them";
+                suspect.map(|(place, _)| layout.error(place, problem))
+            }
+            ModelError::Tune(TuneError::Improper { coordinate }) => {
+                let problem = "the posterior does not fall away along it, and so is improper: give it \
+                               a proper prior, or data that bear on it apart from the others";
+                self.owners.get(*coordinate).map(|&(place, _)| layout.error(place, problem))
+            }
+            _ => None,
+        };
+        explained.unwrap_or(error)
+    }
+
+    fn blame(&self, defect: Defect, point: &[f64]) -> Option<ModelError> {
+        let (pass, Facts { layout, names, .. }) = (self.at(point), &self.facts);
+        let values = names.iter().zip(floats(&pass.rows)).take(SHOWN);
+        let values: Vec<_> = values.map(|(name, x)| format!("{name} = {x:.4e}")).collect();
+        let at = values.join(", ") + if names.len() > SHOWN { ", ..." } else { "" };
+        let (place, problem) = match (defect, pass.suspect) {
+            (Defect::Quantity(row), _) => (
+                *layout.rows.get(row)?,
+                format!(
+                    "it is not finite at {at}: define it wherever the priors lead, or narrow them"
+                ),
+            ),
+            (Defect::Density | Defect::Gradient, Some((place, x))) => (
+                place,
+                format!(
+                    "its log-density is {x} at {at}: choose priors that keep every argument valid, \
+                     such as a positive one for a scale"
+                ),
+            ),
+            _ => return None,
+        };
+        Some(layout.error(place, problem))
+    }
+}
+
+/// The parameters and the derived quantities, as a program.
+pub(super) struct Rows(Program);
+
+impl Quantities<Vec<f64>> for &Rows {
+    fn evaluate<R: Real<Scalar = f64>>(&self, x: &Vec<R>, values: &mut [R]) {
+        if self.0.evaluate(&mut (&x[..], Some(&mut *values))).is_none() {
+            values.fill(R::lit(f64::NAN));
+        }
+    }
+}
