@@ -103,11 +103,13 @@ fn moves<F: Scalar + Stored<Form = Number>>(
     Ok(Moves { charts, gait, size })
 }
 
+type Plain<X, S> = Teleport<Laws<X, <X as Point>::Float, S>, <X as Point>::Float>;
+
 /// A teleport to the same laws, with their scales in another form.
 fn rescaled<X: Point, S: crate::density::Scale<X::Float>, T>(
-    teleport: &Teleport<Laws<X, X::Float, S>, X::Float>,
+    teleport: &Plain<X, S>,
     scale: impl Fn(&S) -> Option<T>,
-) -> Option<Teleport<Laws<X, X::Float, T>, X::Float>> {
+) -> Option<Plain<X, T>> {
     let component = |old: &Component<Law<X, X::Float, S>, X::Float>| {
         let (centre, own, dof, log_peak) = old.law().parts();
         let law = StudentT::from_parts(centre.clone(), scale(own)?, dof, log_peak);

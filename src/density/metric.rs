@@ -44,11 +44,10 @@ impl<F: Scalar> LowRank<F> {
         }
         for pass in directions.chunks(PASS) {
             // A pass is filled up with directions of length 0.
-            let row = |entry: &dyn Fn(&(F, Vec<F>)) -> F, absent: f64| {
-                core::array::from_fn(|k| pass.get(k).map_or(F::lit(absent), entry))
-            };
-            stretches.push(row(&|direction| direction.0, 1.0));
-            stretches.extend((0..dimension).map(|i| row(&|direction| direction.1[i], 0.0)));
+            stretches.push(core::array::from_fn(|k| pass.get(k).map_or(F::lit(1.0), |way| way.0)));
+            stretches.extend((0..dimension).map(|i| {
+                core::array::from_fn(|k| pass.get(k).map_or(F::lit(0.0), |way| way.1[i]))
+            }));
         }
         Ok(Self { diagonal: Diagonal::new(scales)?, stretches })
     }

@@ -49,8 +49,8 @@ fn the_verdict_reaches_saved_shards() {
 fn a_kernel_of_version_1_takes_the_steps_that_it_took() {
     type Walk = MetropolisHastings<RandomWalk<Full<Vec<Vec<f64>>, Vec<f64>>>>;
     let text = include_str!("../hazards/fitted_version1.json");
-    let (old, new): (Then<Walk, Teleport<FittedMixture<Vec<f64>>>>, FittedKernel<Vec<f64>>) =
-        (parse(text), parse(text));
+    let old: Then<Walk, Teleport<FittedMixture<Vec<f64>>>> = parse(text);
+    let new: FittedKernel<Vec<f64>> = parse(text);
     let target =
         Batched::traced(&(|x: &Vec<f64>| -0.5 * x[0] * x[0]) as Target, &vec![0.0]).unwrap();
     let report = Run::new(target.clone(), old).tours(5000).means().unwrap();
@@ -67,9 +67,9 @@ fn a_resumed_tuning_calls_the_density_only_for_the_rest() {
     let tuner = Tuner::in_box(target, vec![-5.0; 2], vec![5.0; 2]).unwrap().budget(30_000);
     let whole = tuner.clone().tune().unwrap();
     let mut saved = Journal::default();
-    let cancelled = tuner.clone().on_progress(|journal| match journal.calls() > 12_000 {
-        true => Break(saved.clone_from(journal)),
-        false => Continue(()),
+    let cancelled = tuner.clone().on_progress(|journal| {
+        saved.clone_from(journal);
+        if journal.calls() > 12_000 { Break(()) } else { Continue(()) }
     });
     assert_eq!(cancelled.tune().unwrap_err(), TuneError::Cancelled);
 

@@ -23,6 +23,7 @@ use crate::{
 pub(crate) type Law<X, F, S = Metric<F>> = StudentT<X, S, F>;
 pub(crate) type Laws<X, F, S = Metric<F>> =
     Mixture<Vec<Component<Law<X, F, S>, F>>, Law<X, F, S>, F>;
+type Weighted<X, F> = Component<Law<X, F>, F>;
 pub(crate) type Jump<X, F> = Annealed<Laws<X, F>, Moves<F>, Vec<F>, F>;
 
 /// The type of the reference that release 0.1.0 fitted, for loading one that was saved alone.
@@ -75,9 +76,9 @@ impl<X: Vector<F>, F: Scalar> FittedKernel<X, F> {
 
 /// The same components on other vectors, with their constants computed in the new float.
 fn convert<X: Vector<F>, F: Scalar, Y: Vector<G>, G: Scalar>(
-    components: &[Component<Law<X, F>, F>],
-) -> Result<Vec<Component<Law<Y, G>, G>>, Error> {
-    let one = |component: &Component<Law<X, F>, F>| {
+    components: &[Weighted<X, F>],
+) -> Result<Vec<Weighted<Y, G>>, Error> {
+    let one = |component: &Weighted<X, F>| {
         let (centre, scale, dof, _) = component.law().parts();
         let law = StudentT::with_scale(
             crate::state::convert(centre.coordinates()),
