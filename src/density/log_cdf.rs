@@ -219,12 +219,21 @@ pub fn poisson<R: Real>(events: u64, mean: R) -> Tails<R> {
 /// The binomial law.
 #[inline(always)]
 pub fn binomial<R: Real>(successes: u64, trials: u64, p: R) -> Tails<R> {
-    wide!(match trials.checked_sub(successes).and_then(|failures| failures.checked_sub(1)) {
+    wide!(binomial_of_logs(successes, trials, p.ln(), (-p).ln_1p()))
+}
+
+/// The binomial law by its log-odds, which holds where the probability rounds to 1.
+#[inline(always)]
+pub fn binomial_logit<R: Real>(successes: u64, trials: u64, logit: R) -> Tails<R> {
+    wide!(binomial_of_logs(successes, trials, ln_logistic(logit), ln_logistic(-logit)))
+}
+
+#[inline(always)]
+fn binomial_of_logs<R: Real>(successes: u64, trials: u64, ln_p: R, ln_q: R) -> Tails<R> {
+    match trials.checked_sub(successes).and_then(|failures| failures.checked_sub(1)) {
         None => Tails { lower: R::lit(0.0), upper: R::lit(f64::NEG_INFINITY) },
-        Some(fewer) => {
-            incomplete::beta(successor(fewer), successor(successes), (-p).ln_1p(), p.ln())
-        }
-    })
+        Some(fewer) => incomplete::beta(successor(fewer), successor(successes), ln_q, ln_p),
+    }
 }
 
 /// The negative binomial law.

@@ -22,7 +22,8 @@ pub(super) struct Family {
     pub(super) arguments: &'static [(&'static str, Role)],
     pub(super) domain: Domain,
     pub(super) log_density: Formula<Value, Value>,
-    /// The same for a parameter, if that needs a form which holds where it rounds to a bound.
+    /// That of a parameter's free coordinate, if it needs a form which holds where the parameter
+    /// rounds to a bound.
     pub(super) inside: Option<fn(&Inside, &[Value]) -> Value>,
     /// Where its free coordinate lies and how widely, if a shape decides that.
     pub(super) bulk: Option<Bulk>,

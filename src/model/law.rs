@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::Value;
 use super::family::{Domain, Family, Role};
 use super::starts::{LEAST_SHAPE, Recipe, SPREAD};
-use super::support::{Inside, Support};
+use super::support::Support;
 use super::value::floats;
 use crate::density::log_cdf::Tails;
 use crate::density::{draw, log_pdf};
@@ -80,18 +80,14 @@ impl Law {
         }
     }
 
-    /// The log-density at the image of a free coordinate, which is known to be inside.
-    pub(super) fn inside(&self, point: &Inside) -> Value {
-        self.normalised(match self.family.inside {
-            Some(inside) => inside(point, &self.arguments),
-            None => self.untruncated(point.x),
-        })
-    }
-
     /// The parameter at the free coordinate `u` of `support`, and that coordinate's log-density.
     pub(super) fn through(&self, support: Support, u: Value) -> (Value, Value) {
         let point = support.map(u);
-        (point.x, support.unless_empty(self.inside(&point) + point.log_jacobian))
+        let log_density = match self.family.inside {
+            Some(inside) => inside(&point, &self.arguments),
+            None => self.untruncated(point.x) + point.log_jacobian,
+        };
+        (point.x, support.unless_empty(self.normalised(log_density)))
     }
 
     fn mixed(&self, term: impl Fn(&Law) -> Value) -> Value {

@@ -5,7 +5,6 @@ use core::f64::consts::PI;
 
 use super::family::{Domain, Family, Role};
 use super::standard::log_gamma_variance;
-use super::support::Inside;
 use super::value::list;
 use super::{Law, Value};
 use crate::Real;
@@ -67,27 +66,26 @@ continuous! {
     exponential(rate 0: Rate) on NonNegative;
     /// The law whose logarithm is `normal(mean, sd)`.
     log_normal(mean 0: Location, sd 1: Scale) on Positive,
-        inside |at, a| log_pdf::normal(at.x.ln(), a[0], a[1]) - at.x.ln();
+        inside |at, a| log_pdf::normal(at.x.ln(), a[0], a[1]) + at.to_log();
     /// The gamma law with the mean `shape`/`rate`.
     gamma(shape 0: Shape, rate 1: Rate) on Positive,
-        inside |at, a| gamma_of_log(at.x.ln(), a[0], a[1]) - at.x.ln(),
+        inside |at, a| gamma_of_log(at.x.ln(), a[0], a[1]) + at.to_log(),
         bulk |a| (a[0].ln() - a[1].ln(), log_gamma_variance(a[0]).sqrt());
     /// The law whose reciprocal is `gamma(shape, scale)`.
     inverse_gamma(shape 0: Shape, scale 1: Scale) on Positive,
-        inside |at, a| gamma_of_log(-at.x.ln(), a[0], a[1]) - at.x.ln(),
+        inside |at, a| gamma_of_log(-at.x.ln(), a[0], a[1]) + at.to_log(),
         bulk |a| (a[1].ln() - a[0].ln(), log_gamma_variance(a[0]).sqrt());
     /// The Weibull law, which exceeds x with probability exp(−(x/`scale`)^`shape`).
     weibull(shape 0: Shape, scale 1: Scale) on Positive;
     /// The beta law with the mean a/(a + b).
     beta(a 0: Shape, b 1: Shape) on Unit,
-        inside |&Inside { x, ln_complement, .. }, a| {
-            beta_of_logit(x.ln(), ln_complement, a[0], a[1]) - x.ln() - ln_complement
-        },
+        inside |at, a| beta_of_logit(at.x.ln(), at.ln_complement, a[0], a[1]) + at.to_logit(),
         bulk |a| {
             (a[0].ln() - a[1].ln(), (log_gamma_variance(a[0]) + log_gamma_variance(a[1])).sqrt())
         };
     /// The uniform law between two finite bounds, which may be parameters.
-    uniform(low 0: Finite, high 1: Finite) on Between, inside |_, a| -(a[1] - a[0]).ln();
+    uniform(low 0: Finite, high 1: Finite) on Between,
+        inside |at, a| at.log_jacobian - (a[1] - a[0]).ln();
 }
 
 /// A prior of density 1, on the whole line or as far as it is [truncated](Law::truncated). It is not
@@ -183,7 +181,7 @@ pub fn binomial_logit(trials: impl Into<Value>, logit: impl Into<Value>) -> Law 
         arguments: &[("number of trials", Role::Trials), ("logit", Role::Finite)],
         domain: TRIALS,
         log_density: |x, a| log_pdf::binomial_logit(count(x), count(a[0]), a[1]),
-        tails: Some(|x, a| log_cdf::binomial(count(x), count(a[0]), a[1].logistic())),
+        tails: Some(|x, a| log_cdf::binomial_logit(count(x), count(a[0]), a[1])),
         draw: |rng, a| draw::binomial_logit(rng, a[0] as u64, a[1]) as f64,
         ..BASE
     };

@@ -22,6 +22,19 @@ pub(super) struct Inside {
     pub(super) log_jacobian: Value,
 }
 
+// Under a tiny shape ln x is huge. It must cancel here, before it can swamp a log-density.
+impl Inside {
+    /// The log-Jacobian of the map to ln x.
+    pub(super) fn to_log(&self) -> Value {
+        self.log_jacobian - self.x.ln()
+    }
+
+    /// The log-Jacobian of the map to logit x.
+    pub(super) fn to_logit(&self) -> Value {
+        self.log_jacobian - (self.x.ln() + self.ln_complement)
+    }
+}
+
 impl Support {
     /// An infinite constant is no bound.
     pub(super) fn new(low: impl Into<Value>, high: impl Into<Value>) -> Self {

@@ -56,15 +56,20 @@ fn on_chart<'a>(
     Pass::run(model, Source::Chart(Chart::new(input, frames)), treatment, rigour)
 }
 
+/// Coordinates at which to check a model. At 0, any two probabilities would be ½ and sum to one.
+fn uneven() -> impl Iterator<Item = f64> {
+    (0_u32..).map(|i| 0.3 * libm::cos(i.into()))
+}
+
 /// Traces a pass for the `outputs` that it gives.
 fn trace<'a>(
     dimension: usize,
-    pass: &dyn Fn(Input) -> Pass<'a>,
+    pass: &dyn Fn(Vec<Value>) -> Pass<'a>,
     outputs: fn(&Pass) -> Vec<Value>,
 ) -> Result<(Function, Pass<'a>), ModelError> {
     let kept = RefCell::new(None);
     let function = Function::trace(dimension, &|symbols| {
-        let pass = pass(Input::Point(symbols.into_iter().map(Value::of).collect()));
+        let pass = pass(symbols.into_iter().map(Value::of).collect());
         let outputs = outputs(&pass).into_iter().map(Value::symbol).collect();
         kept.replace(Some(pass));
         outputs
@@ -80,8 +85,10 @@ impl<'a> Target<'a> {
         let dimension =
             on_chart(model, &[], origin(), Treatment::Ignored, None).into_visits().0.len();
         // Only a trace tells a constant from a parameter.
-        let survey =
-            |input| on_chart(model, &[], input, Treatment::Summed, Some(Rigour::Constants));
+        let survey = |point: Vec<Value>| {
+            let input = Input::Point(list(point.iter().zip(uneven()).map(|(x, shift)| x + shift)));
+            on_chart(model, &[], input, Treatment::Summed, Some(Rigour::Constants))
+        };
         let (function, survey) = trace(dimension, &survey, |pass| vec![pass.log_density])?;
         let (layout, used) = (survey.layout.clone(), function.used_inputs());
         let names = layout.checked_names()?;
@@ -141,7 +148,7 @@ impl<'a> Target<'a> {
     }
 
     fn require_repeatable(&self, dimension: usize) -> Result<(), Untraced> {
-        let point: Vec<_> = (0..dimension).map(|i| 0.3 * libm::cos(i as f64)).collect();
+        let point: Vec<_> = uneven().take(dimension).collect();
         let [first, second] = [(); 2].map(|()| {
             let pass = self.at(&point);
             let numbers = pass.rows.iter().chain([&pass.log_density]).map(|x| x.here());
@@ -174,13 +181,13 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn density(&self) -> Result<Traced, ModelError> {
-        let pass = |input| self.pass(input, Treatment::Summed);
+        let pass = |point| self.pass(Input::Point(point), Treatment::Summed);
         let (function, _) = trace(self.dimension(), &pass, |pass| vec![pass.total()])?;
         Ok(Batched::of_program(function.into_density()?, self.dimension()))
     }
 
     pub(super) fn rows(&self) -> Result<Rows, ModelError> {
-        let pass = |input| self.pass(input, Treatment::Ignored);
+        let pass = |point| self.pass(Input::Point(point), Treatment::Ignored);
         Ok(Rows(trace(self.dimension(), &pass, |pass| pass.rows.clone())?.0.into_values()?))
     }
 

@@ -83,6 +83,10 @@ fn constants() {
     refused("`u`", "finite", |m, _| _ = m.parameter("u", uniform(0.0, f64::INFINITY)));
     refused("`s`", "in order", |m, _| _ = m.parameter("s", gamma(1.0, 1.0).at_most(-1.0)));
     refused("`y[1]`", "sum to", |m, mu| m.observe("y", 0, categorical([mu.exp(), mu.exp()])));
+    refused("`y[1]`", "sum to", |m, _| {
+        let w = m.parameters("w", 2, uniform(0.0, 1.0));
+        m.observe("y", 1.0, mixture(w, [normal(0.0, 1.0), normal(1.0, 1.0)]));
+    });
     refused("`w`", "concentration", |m, _| _ = m.vector("w", dirichlet([1.0, 0.0])));
     refused("`omega`", "eta", |m, _| _ = m.correlation("omega", lkj(2, -1.0)));
     refused("`v`", "positive definite", |m, mu| {

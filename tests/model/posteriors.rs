@@ -106,6 +106,33 @@ fn vague_priors_lose_no_mass_at_their_bounds() -> Outcome {
 }
 
 #[test]
+fn a_shape_that_is_a_parameter_may_be_tiny() -> Outcome {
+    // A sixth of this prior lies below 10⁻¹⁶, where 1 + shape rounds to 1.
+    let laws: [fn(Value) -> Law; 2] = [|shape| gamma(shape, 1.0), |shape| beta(shape, 1.0)];
+    for law in laws {
+        let posterior = sample(|m| {
+            let shape = m.parameter("shape", gamma(0.05, 1.0));
+            m.parameter("x", law(shape));
+            m.derive("tiny", shape.is_lt(1e-16));
+        })?;
+        let tiny = log_cdf::gamma(1e-16_f64, 0.05, 1.0).lower.exp();
+        assert_exact(&posterior, &[("tiny", tiny)], 0.0);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_censored_count_whose_probability_rounds_to_one() -> Outcome {
+    let posterior = sample(|m| {
+        let logit = m.parameter("logit", normal(40.0, 1.0));
+        m.observe_at_most("successes", 9, binomial_logit(10, logit));
+    })?;
+    // The likelihood is 10·exp(−logit), to rounding.
+    assert_exact(&posterior, &[("logit", 39.0)], 10.0_f64.ln() - 39.5);
+    Ok(())
+}
+
+#[test]
 fn an_angle_crosses_its_ends() -> Outcome {
     let posterior = sample(|m| {
         let theta = m.parameter("theta", uniform_angle());
