@@ -1,10 +1,10 @@
-//! The teleport is reversible for every c, and is P₁ under (A1).
+//! The teleport is reversible for every c, plain or annealed, and is P₁ under (A1).
 #![no_main]
 
 use arbitrary::Arbitrary;
 use regenmc::check::{self, Bytes};
-use regenmc::{Scalar, Teleport, UniformSet};
-use regenmc_fuzz::{LogWeights, Node, Number, assert_near, in_both_floats};
+use regenmc::{MetropolisHastings, Noise, Proposal, Real, Scalar, Teleport, UniformSet};
+use regenmc_fuzz::{LogWeights, Node, Number, Selection, assert_near, in_both_floats};
 
 #[derive(Arbitrary, Debug)]
 struct Case {
@@ -15,6 +15,46 @@ struct Case {
     log_c: Number,
     /// The mass of φ at each node, which may lie outside the target's support.
     reference: [u8; 5],
+    annealing: Option<Annealing>,
+}
+
+#[derive(Arbitrary, Debug)]
+struct Annealing {
+    levels: u8,
+    /// In 256ths.
+    powers: [u8; 2],
+    /// The odds that the bridge steps up and down from each node, on a ring.
+    odds: [[u8; 2]; 5],
+}
+
+impl Annealing {
+    fn ladder<F: Scalar>(&self) -> Vec<F> {
+        // Each level multiplies the branches by ten, so two are rare.
+        let levels = usize::from(self.levels > 0) + usize::from(self.levels >= 240);
+        self.powers[..levels].iter().map(|&power| F::lit(f64::from(power) / 256.0)).collect()
+    }
+
+    fn bridge(&self) -> MetropolisHastings<Marked> {
+        let mut counts = [[0; 5]; 5];
+        for (x, [up, down]) in self.odds.into_iter().enumerate() {
+            (counts[x][(x + 1) % 5], counts[x][(x + 4) % 5]) = (up % 4, down % 4);
+        }
+        MetropolisHastings::new(Marked(Selection::new(&counts)))
+    }
+}
+
+/// Wastes a number of draws that tells its moves apart. A path leaves no other trace than its end
+/// and its weight, so `check::transitions` could take two paths for one.
+struct Marked(Selection);
+
+impl<F: Scalar> Proposal<Node, F> for Marked {
+    fn propose<R: Real<Scalar = F>>(&self, x: &Node, y: &mut Node, noise: &mut impl Noise<R>) -> R {
+        let log_correction = Proposal::<Node, F>::propose(&self.0, x, y, noise);
+        for _ in 0..x.0 + usize::from(y.0 == x.0 + 1) {
+            noise.uniform();
+        }
+        log_correction
+    }
 }
 
 in_both_floats!(Case, run);
@@ -34,7 +74,7 @@ fn run<F: Scalar>(case: &Case, rng: Bytes) {
     let matrix = check::transitions(&target, &kernel, &target.support()).unwrap();
     matrix.reversibility().unwrap();
     matrix.invariance().unwrap();
-    check::cache(&target, &kernel, Node(0), rng, 8).unwrap();
+    check::cache(&target, &kernel, Node(0), rng.clone(), 8).unwrap();
 
     let beta = |x: usize| phi[x] * (log_c.as_f64() - target.0[x].as_f64()).exp();
     if (0..n).all(|x| beta(x) <= 1.0) && phi[n..].iter().all(|&mass| mass == 0.0) {
@@ -45,4 +85,16 @@ fn run<F: Scalar>(case: &Case, rng: Bytes) {
             }
         }
     }
+
+    let Some(annealing) = &case.annealing else { return };
+    let ladder = annealing.ladder::<F>();
+    let rises = ladder.is_sorted_by(|a, b| a < b) && !ladder.contains(&F::lit(0.0));
+    let annealed = kernel.annealed(annealing.bridge(), ladder);
+    assert_eq!(annealed.is_ok(), rises);
+    let Ok(annealed) = annealed else { return };
+    let paths = check::transitions(&target, &annealed, &target.support()).unwrap();
+    paths.reversibility().unwrap();
+    paths.invariance().unwrap();
+    check::cache(&target, &annealed, Node(0), rng, 8).unwrap();
+    assert!(!annealed.ladder().is_empty() || paths == matrix);
 }

@@ -5,6 +5,7 @@
 #![cfg(feature = "alloc")]
 
 mod adapt;
+mod annealed;
 mod blocks;
 mod gradients;
 mod hamiltonian;
