@@ -6,4 +6,4 @@ pub struct Private;
 
 /// The type of a constant that only this crate can set.
 #[derive(Clone, Copy, Debug)]
-pub struct Flag(#[cfg_attr(not(feature = "std"), expect(dead_code))] pub(crate) bool);
+pub struct Flag(#[cfg_attr(not(feature = "alloc"), expect(dead_code))] pub(crate) bool);

@@ -26,7 +26,7 @@ const TRISECTIONS: u32 = 10;
 const HALVINGS: u32 = 24;
 
 /// The most density calls in one lane of [`Site::examine`], beside one for each coordinate.
-#[cfg(feature = "alloc")]
+#[cfg(feature = "std")]
 pub(crate) const EXAMINATION_CALLS: u32 = BISECTIONS + DOUBLINGS + 2 * TRISECTIONS;
 
 /// How a kernel came to a point.

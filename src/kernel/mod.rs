@@ -26,7 +26,9 @@ pub use annealed::{Annealed, Bridge};
 pub(crate) use annealed::{Level, Tilt};
 pub use block::Block;
 #[cfg(feature = "alloc")]
-pub(crate) use border::{EXAMINATION_CALLS, usable};
+pub(crate) use border::usable;
+#[cfg(feature = "std")]
+pub(crate) use border::EXAMINATION_CALLS;
 pub use compose::{Compose, Mix, Repeat, Then};
 pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};

@@ -1,8 +1,7 @@
 //! Work in lanes and threads, with results that depend on neither.
 
-use alloc::vec::Vec;
-use core::ops::Range;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+#[cfg(feature = "std")]
+use std::{ops::Range, sync::atomic::AtomicUsize, sync::atomic::Ordering::Relaxed, vec::Vec};
 
 use crate::noise::LaneNoise;
 use crate::real::instructions::{Instructions, dispatch};
@@ -37,6 +36,7 @@ pub(crate) fn in_lanes<X: State<F>, F: Scalar, J: Job<F>>(
 }
 
 /// The results of `work` for each index, in order, up to and including the first error.
+#[cfg(feature = "std")]
 pub(crate) fn in_threads<T: Send, E: Send>(
     indices: Range<usize>,
     work: impl Fn(usize) -> Result<T, E> + Sync,
