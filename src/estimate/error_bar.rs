@@ -93,7 +93,8 @@ impl Display for Withheld {
             }
             Self::Neglected => {
                 "the tuner found mass that its kernel seldom reaches, as in the neck of a funnel; \
-                 non-centre a hierarchy, take logarithms of scales, or raise the tuner's budget"
+                 non-centre a hierarchy, take logarithms of scales, widen the search, or raise the \
+                 tuner's budget"
             }
         })
     }

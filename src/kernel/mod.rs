@@ -25,10 +25,10 @@ pub use annealed::{Annealed, Bridge};
 #[cfg(feature = "std")]
 pub(crate) use annealed::{Level, Tilt};
 pub use block::Block;
-#[cfg(feature = "alloc")]
-pub(crate) use border::usable;
 #[cfg(feature = "std")]
 pub(crate) use border::EXAMINATION_CALLS;
+#[cfg(feature = "alloc")]
+pub(crate) use border::usable;
 pub use compose::{Compose, Mix, Repeat, Then};
 pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};

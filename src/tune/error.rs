@@ -24,7 +24,7 @@ pub enum TuneError<X> {
     Budget {
         /// The most calls allowed.
         budget: u64,
-        /// The least that would do, as far as the calls made so far show.
+        /// A lower bound on what would do, from the calls made so far.
         least: u64,
     },
     /// No step was short enough to be accepted, or the draws had no width: the mass lies on a point

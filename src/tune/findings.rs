@@ -61,7 +61,8 @@ impl Coverage {
     /// The share of the region below which a basin can have gone unseen, whatever its mass. All
     /// starts miss a larger one less than once in 100.
     pub fn unseen_basin(&self) -> f64 {
-        (5.0 / self.starts as f64).min(1.0)
+        // Only three starts in four are draws of the region itself.
+        (6.2 / self.starts as f64).min(1.0)
     }
 }
 

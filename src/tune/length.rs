@@ -21,11 +21,13 @@ const STICKY: [f64; 2] = [4.0, 12.0];
 /// The pilot's measure of that memory has an error of about a sixth. Unless the target is nearly
 /// normal, it misses the rare long tours too.
 const MARGIN: [f64; 2] = [1.5, 2.2];
-/// Where tours are longer than this, trajectories are made that many times as long, unless an
-/// effective draw then costs more by the last factor.
+/// A target with shorter tours than this is nearly normal.
 const NEARLY_NORMAL: f64 = 1.6;
-const LONGER: u32 = 3;
-const DEARER: f64 = 2.0;
+/// Trajectories are made this many times as long, in steps of at most that size, unless an effective
+/// draw then costs more by the last factor. Larger steps suit the bulk, but stick in a long tail.
+const LONGER: u32 = 4;
+const GENTLE: f64 = 0.6;
+const DEARER: f64 = 6.0;
 /// A run's 512 batches need this many effective draws in all.
 const BATCH_DRAWS: f64 = 512.0 * 30.0;
 /// The share of what a budget has left that a run is sized for, since tours differ in length.
@@ -101,7 +103,9 @@ fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, F
 pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
     let Gait::Split(steps) = kernel.moves.gait else { return None };
     let mut longer = Trial { repeats: kernel.repeats.div_ceil(LONGER), ..kernel.clone() };
-    longer.moves.gait = Gait::Split(LONGER * steps);
+    longer.moves.size = kernel.moves.size.min(GENTLE);
+    let steps = f64::from(LONGER * steps) * kernel.moves.size / longer.moves.size;
+    longer.moves.gait = Gait::Split(libm::round(steps) as u32);
     Some(longer)
 }
 
@@ -114,8 +118,7 @@ pub(super) fn lengthen(
 ) -> Result<Pilot, Failure> {
     let short = pilot(kernel, members, probe)?;
     let Some(trial) = longer(kernel) else { return Ok(short) };
-    if short.sticks
-        || short.mean_tour < NEARLY_NORMAL
+    if (short.mean_tour < NEARLY_NORMAL && short.memory < short.mean_tour)
         || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step
     {
         return Ok(short);

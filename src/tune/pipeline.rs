@@ -157,7 +157,9 @@ pub(super) fn tune(
     // Chains that sink into a tail as they go land ever less often.
     let sinking =
         kernel.jump.is_some() && pilot.mean_tour > SINKING * expected.max(ladder::SHORT_TOUR);
-    let doubt = doubt.or((sinking || pilot.sticks).then_some(Withheld::Neglected));
+    let start = typical(&members);
+    let outlying = scouts::has_outlying_mass(&kernel, (&start, &region.scales), probe)?;
+    let doubt = doubt.or((sinking || outlying || pilot.sticks).then_some(Withheld::Neglected));
     let mean_tour = pilot.mean_tour;
     if doubt == Some(Withheld::Neglected) {
         // A run by tours would have to finish one that may never end.
@@ -172,7 +174,6 @@ pub(super) fn tune(
 
     let doubt = (!found.coverage.finished).then_some(Withheld::UnfinishedSearch).or(doubt);
     let verdict = Verdict { doubt, tails_checked: stuck.is_some(), length };
-    let start = typical(&members);
     kernel.advice =
         Some(Advice { verdict, start: pilot.mean_tour.is_infinite().then(|| start.clone()) });
     let choice = Choice {

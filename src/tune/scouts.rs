@@ -3,8 +3,13 @@
 //! With w = π/φ, the law π·w² has its mass where tours are long, however rare that is under π.
 //! Scouts move on it, and then take steps of P₂ to show how long they need to land.
 
+use alloc::vec::Vec;
+
+use libm::{exp, log, sqrt};
+
 use super::chains::{Chains, Task, Trial, most_calls};
 use super::probe::{Failure, Probe};
+use crate::{Density, Noise};
 
 /// The law of the scouts is π·min(w/c, e^CAP)^(POWER − 1). A region above the cap with 10⁻⁵ of the
 /// target then has about half of them.
@@ -17,6 +22,12 @@ const PARTS: u32 = 4;
 
 /// Trajectories of up to this many steps count as short.
 const SHORT: u32 = 2;
+
+/// The points that look for outlying mass, the logarithm of their farthest distance, and the share of
+/// Z that counts as much. Their estimate is unbiased, so far less mass seldom passes for that.
+const RAYS: usize = 256;
+const REACH: f64 = 20.0;
+const OUTLYING: f64 = 0.02;
 
 /// What some scouts found.
 pub(super) struct Tails {
@@ -79,6 +90,37 @@ pub(super) fn send(
     Ok(Some(Tails { stuck: stuck.len() as f64 / scouts.len() as f64, reached, thin }))
 }
 
+/// Whether points at every distance from a `centre`, in units of some `scales`, show much mass where
+/// the reference is far too thin. No scout walks out to a wide mode that lies under a narrow one.
+pub(super) fn has_outlying_mass(
+    kernel: &Trial,
+    (centre, scales): (&[f64], &[f64]),
+    probe: &mut Probe,
+) -> Result<bool, Failure> {
+    let count = RAYS.min((0.02 * probe.left_of(1.0)) as usize);
+    let Some(jump) = kernel.jump.as_ref().filter(|_| count > 0) else { return Ok(false) };
+    let (d, mut rng) = (probe.dimension as f64, probe.streams.generator());
+    let log_radius = |k: usize| REACH * (k as f64 + 0.5) / count as f64;
+    let mut points = Vec::new();
+    for k in 0..count {
+        let way: Vec<f64> = centre.iter().map(|_| rng.normal()).collect();
+        let stretch = exp(log_radius(k)) / sqrt(way.iter().map(|z| z * z).sum());
+        points.extend(way.iter().zip(centre).zip(scales).map(|((z, x), s)| x + stretch * z * s));
+    }
+    // A point at the radius r stands for r^d times this volume.
+    let log_volume = log(2.0 * REACH / count as f64) + 0.5 * d * log(core::f64::consts::PI)
+        - libm::lgamma(0.5 * d)
+        + scales.iter().map(|scale| log(*scale)).sum::<f64>();
+    let (points, mut mass) = (Chains::at(points, probe)?, 0.0);
+    for (k, (row, value)) in points.rows().zip(&points.values).enumerate() {
+        let level = value - kernel.log_c();
+        if level - jump.teleport.reference().log_density(&row.to_vec()) > CAP {
+            mass += exp(level + d * log_radius(k) + log_volume);
+        }
+    }
+    Ok(mass > OUTLYING)
+}
+
 #[test]
 fn scouts_stick_only_where_the_reference_is_too_thin() {
     use super::testing::{Target, funnel, probe, squares};
@@ -89,4 +131,16 @@ fn scouts_stick_only_where_the_reference_is_too_thin() {
             send(members, (&kernel, 20.0, 0.0), 1.0, &mut probe).unwrap().unwrap().stuck
         });
     assert!(normal == 0.0 && funnel > 0.5, "{normal} {funnel}");
+}
+
+#[test]
+fn a_far_wider_mode_under_a_narrow_one_is_outlying() {
+    use super::testing::{bells, probe};
+    for (weight, outlying) in [(1e-9, false), (1.0, true)] {
+        let target = |x: &alloc::vec::Vec<f64>| bells(x, &[[1.0, 1.0, 0.0], [weight, 1e6, 0.0]]);
+        let mut probe = probe(&target, 2, false, 1);
+        let (kernel, members) = super::fit::round(1.0, &mut probe);
+        let found = has_outlying_mass(&kernel, (members.row(0), &[1.0; 2]), &mut probe).unwrap();
+        assert_eq!(found, outlying);
+    }
 }

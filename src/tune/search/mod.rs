@@ -39,6 +39,8 @@ const LONE_SHARE: f64 = 0.01;
 /// The modes that were reached fewer times than this may hold that much of the mass.
 pub(super) const OFTEN: u64 = 8;
 const RARE_MASS: f64 = 1e-3;
+/// A basin with less than this share of the starts is small.
+const SMALL_BASIN: f64 = 0.15;
 /// The draws of the region that may all miss the support, and the coordinates in them.
 const BLIND: (u64, u64) = (1 << 22, 1 << 26);
 /// The coordinates of the climbs that go side by side, and of all landmarks: they bound the memory.
@@ -54,8 +56,10 @@ pub(super) const MAX_BELLS: usize = 2048;
 /// in 100. Beyond that dimension no such basin is worth the calls.
 const FEWEST_SCREENED: f64 = 48_000.0;
 const MAX_HUNT_DIMENSION: usize = 32;
-/// Hunts go on while they find heavy modes, up to this many.
+/// The most hunts that may find heavy modes. A mode that only a hunt found may have others like it,
+/// so that many more in a row must then find none.
 const MAX_HUNTS: usize = 8;
+const EMPTY_HUNTS: usize = 6;
 
 /// What a search found.
 pub(super) struct Found {
@@ -87,6 +91,12 @@ impl Found {
     pub(super) fn has_funnel(&self, region: &Region) -> bool {
         let heaviest = self.peaks.first().and_then(|peak| self.atlas.bell(peak));
         !self.singular.is_empty() || heaviest.is_some_and(|bell| bell.is_narrower(NARROW, region))
+    }
+
+    /// Whether some heavy mode draws few of the climbs.
+    fn has_small_basin(&self) -> bool {
+        let Coverage { rarest, starts, .. } = self.coverage;
+        self.peaks.len() > 1 && (rarest as f64) < SMALL_BASIN * starts as f64
     }
 
     /// The heavy bells as a mixture.
@@ -239,6 +249,7 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
             return if first {
                 Err(TuneError::Budget { budget, least: 3 * budget })
             } else {
+                found.coverage.finished &= !found.has_small_basin();
                 Ok(found)
             };
         }
@@ -251,11 +262,16 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
         }
         let Coverage { starts: made, finished, .. } = found.coverage;
         let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
-        let due = USUAL_STARTS.saturating_sub(made).min(fitting(usual));
+        let due = |calls: f64| USUAL_STARTS.saturating_sub(made).min(fitting(calls));
+        // A few starts pass the count most easily when they miss a small basin. So where they show
+        // that basins can be small, a budget may not cut the usual number.
+        let owed = if found.has_small_basin() { due(USUAL / cost) } else { 0 };
+        let due = due(usual).max(owed.min(fitting(0.95 * most)));
         let more = if finished { due } else { due.max(made / 2).min(fitting(0.95 * most)) };
         if more < FEWEST_STARTS / 4
             || found.atlas.landmarks.len() > MAX_LANDMARKS.min(SIDE_BY_SIDE * 32 / d)
         {
+            found.coverage.finished &= owed < FEWEST_STARTS / 4;
             return Ok(found);
         }
         let more = (more as usize).min(SIDE_BY_SIDE / d).min(4096).max(FEWEST_STARTS as usize / 4);
@@ -267,10 +283,8 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
 pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     let mut found = count(region, probe)?;
     let d = probe.dimension;
-    for hunts in 1..=MAX_HUNTS {
-        if found.peaks.is_empty() || !found.coverage.finished {
-            break;
-        }
+    let (mut finds, mut owed) = (0, 1);
+    while owed > 0 && !found.peaks.is_empty() && found.coverage.finished {
         let (before, calls) = (found.log_z(), probe.calls);
         let affordable = HUNT_SHARE * probe.budget.map_or(f64::INFINITY, |all| all as f64);
         let tops: Vec<_> = found
@@ -296,10 +310,13 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
             region,
             probe,
         )?;
-        if found.log_z() < before + RARE_MASS {
-            break;
+        owed -= 1;
+        if found.log_z() >= before + RARE_MASS {
+            // Only random points make one hunt differ from the last.
+            let varies = d <= MAX_HUNT_DIMENSION && probe.budget.is_none();
+            (finds, owed) = (finds + 1, if varies { EMPTY_HUNTS } else { 1 });
+            found.coverage.finished &= finds < MAX_HUNTS;
         }
-        found.coverage.finished &= hunts < MAX_HUNTS;
     }
     let left_out = found.peaks.iter().skip(MAX_BELLS).map(|peak| found.log_mass(peak));
     found.coverage.finished &=

@@ -26,6 +26,10 @@ const COMPARED: usize = 256;
 const NUDGE: f64 = 0.05;
 /// Once it has found a ridge at a height this often, all ends of that height lie on one.
 const PROOFS: usize = 3;
+/// A climb into a corner may end this share of the region's scales from it. A pair of ends is in one
+/// if the support ends within that many times their distance.
+const UNRESOLVED: f64 = 1e-3;
+const BEYOND: f64 = 16.0;
 /// The starts that a landmark keeps, for chains to begin at.
 const STARTS: usize = 128;
 /// A climb is in a funnel if it ends at no maximum where the target is this much narrower than the
@@ -134,6 +138,7 @@ impl Atlas {
             open.filter_map(|index| Some((index, self.nearest_above(index, region, probe)?)));
         let pairs: Vec<_> = pairs.collect();
         let parted = self.link_without_valleys(pairs, probe)?;
+        let parted = self.link_corners(parted, region, probe)?;
         self.link_ridges(parted, region, probe)
     }
 
@@ -183,6 +188,30 @@ impl Atlas {
         pairs.iter().for_each(|&(low, high)| self.landmarks[low].parent = Some(high));
         parted.iter().for_each(|&(low, high)| self.landmarks[low].apart_from = Some(high));
         Ok(parted)
+    }
+
+    /// Links the pairs that lie at the support's edge, as near to each other as a climb can tell.
+    /// Where two poles meet in a corner, a valley parts any such ends. Returns the other pairs.
+    fn link_corners(
+        &mut self,
+        mut pairs: Vec<(usize, usize)>,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<Vec<(usize, usize)>, Failure> {
+        let unresolved = |&mut (low, high): &mut (usize, usize)| {
+            let [low, high] = [low, high].map(|index| &self.landmarks[index].end);
+            let squares = region.squared_distance(&low.point, &high.point);
+            squares < UNRESOLVED * UNRESOLVED * probe.dimension as f64
+        };
+        let near: Vec<_> = pairs.extract_if(.., unresolved).collect();
+        let beyond = probe.values_at(near.len(), &|k, row| self.between(near[k], BEYOND, row))?;
+        for ((low, high), value) in near.into_iter().zip(beyond) {
+            match value.is_finite() {
+                true => pairs.push((low, high)),
+                false => self.landmarks[low].parent = Some(high),
+            }
+        }
+        Ok(pairs)
     }
 
     /// Links the pairs of equal height that lie on a curved ridge, such as a shell. A climb from
