@@ -137,23 +137,21 @@ fn measure<const D: usize>(name: &str, model: &impl Model, step: f64, steps: u64
     let run = Run::batch_means(Fast(&outlined), p0, origin.clone()).steps(steps).warm_up(0);
     time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
 
-    // The tuner takes no more dimensions, and is too slow on large data to repeat.
-    if D <= 128 {
-        let tuner = Tuner::in_box(Fast(model), vec![-2.0; D], vec![2.0; D]).unwrap();
-        let start = Instant::now();
-        let frozen = tuner.tune().unwrap();
-        let calls = frozen.findings.density_calls;
-        print!(" {:>9.1}", start.elapsed().as_secs_f64() * 1e9 / calls as f64);
-        let teleport = frozen.kernel.teleport().unwrap();
-        let run = frozen.run().steps(steps);
-        time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
-        let chain = Chain::new(shared, p0.then(teleport), origin, rng).unwrap();
-        time(|| {
-            let mut tours = chain.clone().tours(|x| [x[0]]).unwrap();
-            tours.run(few / 2).unwrap();
-            tours.chain().counts().density_calls
-        });
-    }
+    // The tuner is too slow on large data to repeat.
+    let tuner = Tuner::in_box(Fast(model), vec![-2.0; D], vec![2.0; D]).unwrap();
+    let start = Instant::now();
+    let frozen = tuner.tune().unwrap();
+    let calls = frozen.findings.density_calls;
+    print!(" {:>9.1}", start.elapsed().as_secs_f64() * 1e9 / calls as f64);
+    let teleport = frozen.kernel.teleport().unwrap();
+    let run = frozen.run().steps(steps);
+    time(|| run.estimate(["x"], Coordinates).unwrap().counts.density_calls);
+    let chain = Chain::new(shared, p0.then(teleport), origin, rng).unwrap();
+    time(|| {
+        let mut tours = chain.clone().tours(|x| [x[0]]).unwrap();
+        tours.run(few / 2).unwrap();
+        tours.chain().counts().density_calls
+    });
     println!();
 }
 

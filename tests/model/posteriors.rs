@@ -255,7 +255,7 @@ fn hierarchies_of_rates_and_of_cut_laws() -> Outcome {
         m.observe_all("k", events, rates.iter().map(poisson));
         m.parameter("cut", normal(1.0, size.recip().sqrt()).at_least(0.0));
     });
-    let posterior = sampler.effective_draws(300_000).sample()?;
+    let posterior = sampler.sample()?;
     let (evidence, mean) = quadrature(-8.0, 16.0, |ln_size| {
         let (a, b) = (0.4 * ln_size.exp(), 0.6 * ln_size.exp());
         let group = |k: f64| {

@@ -13,14 +13,14 @@ pub type Kernel = Then<MetropolisHastings<RandomWalk<Scale>>, Teleport<Reference
 
 #[rustfmt::skip]
 const COMPONENTS: [Component<Law, f32>; 4] = [
-    Component::from_parts(StudentT::from_parts([1.4902021, -4.1039667], Full::from_whitening([[3.4773295, -0.0], [-0.635332, 4.9740033]]), 12.0, 1.0126126), 0.31402874, 1.0210264),
-    Component::from_parts(StudentT::from_parts([1.4911942, 4.113742], Full::from_whitening([[3.4475064, -0.0], [0.6691125, 4.980812]]), 12.0, 1.005367), 0.63597125, 0.92407095),
-    Component::from_parts(StudentT::from_parts([1.4910148, 2.250745], Full::from_whitening([[2.5274878, -0.0], [0.01218692, 0.1936775]]), 4.0, -2.5522122), 0.035, 7.157827),
-    Component::from_parts(StudentT::from_parts([0.32105827, 0.02751255], Full::from_whitening([[0.15834488, 0.0], [0.0, 0.15173009]]), 4.0, -5.5665092), 0.015, 25.930107),
+    Component::from_parts(StudentT::from_parts([1.4805012, 4.1251326], Full::from_whitening([[3.2009563, 0.0], [0.6024894, 4.6341467]]), 12.0, 0.85902476), 0.6408926, 0.9425544),
+    Component::from_parts(StudentT::from_parts([1.4829313, -4.1159825], Full::from_whitening([[3.19954, 0.0], [-0.60073036, 4.6303806]]), 12.0, 0.857769), 0.3091074, 1.0462217),
+    Component::from_parts(StudentT::from_parts([1.4812695, 1.5194116], Full::from_whitening([[2.1336734, -0.0], [0.01674574, 0.1780846]]), 4.0, -2.8055284), 0.035, 7.788476),
+    Component::from_parts(StudentT::from_parts([0.0, 0.0], Full::from_whitening([[0.15625, 0.0], [0.0, 0.15625]]), 4.0, -5.550473), 0.015, 25.79187),
 ];
 #[rustfmt::skip]
-const WALK: Scale = Full::from_whitening([[2.2039618, -0.0], [0.15884352, 3.1260343]]);
-const LOG_C: f32 = -0.7094264;
+const WALK: Scale = Full::from_whitening([[1.9681895, 0.0], [0.37045595, 2.8494232]]);
+const LOG_C: f32 = -0.6708575;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {
