@@ -20,8 +20,9 @@ pub(super) const HARMLESS: f64 = 3.0;
 /// Scouts move in this many parts, and are given their steps to land in as many.
 const PARTS: u32 = 4;
 
-/// Trajectories of up to this many steps count as short.
+/// Trajectories of up to this many steps count as short, and a shape of up to that many charts as simple.
 const SHORT: u32 = 2;
+const FEW_CHARTS: usize = 8;
 
 /// The points that look for outlying mass, the logarithm of their farthest distance, and the share of
 /// Z that counts as much. Their estimate is unbiased, so far less mass seldom passes for that.
@@ -74,8 +75,9 @@ pub(super) fn send(
         }
     }
     let reached = stuck.len() as f64 / scouts.len() as f64;
-    // A run lengthens short trajectories where that helps.
-    let longer = super::length::longer(kernel).filter(|_| kernel.moves.gait.gradients() <= SHORT);
+    // A run lengthens short trajectories, which is enough for the tails of a simple shape.
+    let plain = kernel.moves.gait.gradients() <= SHORT && kernel.moves.charts.len() <= FEW_CHARTS;
+    let longer = super::length::longer(kernel).filter(|_| plain);
     let kernel = longer.as_ref().unwrap_or(kernel);
     let escape = Task::Escape(steps as u32 / PARTS + 1);
     for _ in 0..PARTS {

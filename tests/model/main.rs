@@ -1,6 +1,6 @@
 //! Laws, models and their posteriors, against exact answers.
 //!
-//! `reference.py` writes the tables of figures from SciPy, mpmath and ArviZ.
+//! `laws_reference.py` writes the tables of figures from SciPy, mpmath and ArviZ.
 
 mod bad_input;
 mod checks;

@@ -52,6 +52,9 @@ const STRAGGLERS: f64 = 0.02;
 const NEGLIGIBLE_MASS: f64 = 1e-5;
 /// Fitting ends when the draws times the parameters, summed over the rounds, pass this: a few seconds.
 const MOST_WORK: usize = 800_000_000;
+/// Trajectories stick in a shape that takes more clusters than this, and up to that dimension a walk
+/// does better there.
+const INTRICATE: (usize, usize) = (64, 10);
 /// The most degrees of freedom once tours have been long, with one more for each coordinate.
 const HEAVY_TAILS: f64 = 2.0;
 /// The shares of the reference that cover the whole target and the region, with heavy tails.
@@ -246,6 +249,8 @@ pub(in crate::tune) fn fit(
     let (mut looks_due, mut missed, mut settled) = (1, 0.0, members.len() == 0);
     let mut work = 0;
     for round in 1.. {
+        let intricate = !finds.is_empty() && sketch.fit.clusters.len() > INTRICATE.0;
+        probe.has_gradient &= hamiltonian || !intricate || d > INTRICATE.1;
         let wanted = (DRAWS.0 * parameters * sketch.fit.clusters.len()).clamp(DRAWS.1, DRAWS.2);
         let count = (wanted as f64).min(probe.left_of(SHARE) / 4.0).max(256.0) as usize;
         let mut kernel = sketch.kernel(EVEN[usize::from(!settled || !finds.is_empty())])?;
