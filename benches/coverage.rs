@@ -9,7 +9,7 @@ mod chains;
 use chains::*;
 use rand::SeedableRng;
 use regenmc::Generator;
-use regenmc::discrete::{Interval, MarkovChain, Observations, Panel, RateMatrix};
+use regenmc::discrete::{IntervalEstimate, MarkovChain, Observations, Panel, RateMatrix};
 
 /// Prints, for each quantity, the share of intervals that cover, and their mean width over that of
 /// the central 95% of a normal law with the estimates' spread.
@@ -18,12 +18,12 @@ fn study(
     names: &[&str],
     truth: &[f64],
     repeats: u64,
-    intervals: impl Fn(u64, &mut Generator) -> Result<Vec<Interval<f64>>>,
+    intervals: impl Fn(u64, &mut Generator) -> Result<Vec<IntervalEstimate<f64>>>,
 ) -> Result {
     let repeat = |seed| intervals(seed, &mut Generator::seed_from_u64(1_000 + seed));
     let found = (0..repeats).map(repeat).collect::<Result<Vec<_>>>()?;
     for (i, (name, &truth)) in names.iter().zip(truth).enumerate() {
-        let mean = |of: &dyn Fn(&Interval<f64>) -> f64| {
+        let mean = |of: &dyn Fn(&IntervalEstimate<f64>) -> f64| {
             found.iter().map(|all| of(&all[i])).sum::<f64>() / repeats as f64
         };
         let (centre, covered) =

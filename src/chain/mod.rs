@@ -16,7 +16,7 @@ pub use tours::{Tour, Tours};
 
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
-use crate::kernel::{Counts, Regenerating};
+use crate::kernel::{Regenerating, StepCounts};
 use crate::private::Private;
 use crate::state::require_small;
 use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
@@ -85,7 +85,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
     }
 
     /// What the chain has done so far.
-    pub fn counts(&self) -> Counts {
+    pub fn counts(&self) -> StepCounts {
         self.engine.site.counts
     }
 
@@ -136,7 +136,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let means = tally.quantities.each_ref().map(|moments| tally.mean(moments, true));
         let mut verdict = monitor.verdict();
         means.iter().for_each(|mean| mean.inform(&mut verdict, tally.tours));
-        let Counts { divergences, blew_up, .. } = self.counts();
+        let StepCounts { divergences, blew_up, .. } = self.counts();
         let doubt = verdict.doubt(blew_up && divergences != before, tally.longest);
         Ok(means.map(|mean| mean.or(doubt).checked()))
     }

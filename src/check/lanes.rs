@@ -9,7 +9,7 @@ use rand_core::{Rng, SeedableRng};
 
 use super::Failure;
 use super::bytes::Words;
-use crate::kernel::{Counts, Site, Walker};
+use crate::kernel::{Site, StepCounts, Walker};
 use crate::real::instructions::Baseline;
 use crate::real::{LANES, Lanes, Mask};
 use crate::{Density, Generator, Kernel, Noise, Real, Scalar, Vector};
@@ -60,14 +60,14 @@ fn step<T, X: Vector<F>, F: Scalar, R: Real<Scalar = F>, K: Kernel<T, X, F>>(
     });
     let mut noise = Repeating { draws, left: MAX_DRAWS, words, fresh };
     let mut workspace = kernel.workspace::<R>(target, &site.buffer)?;
-    site.counts = Counts::default();
+    site.counts = StepCounts::default();
     kernel.step(&mut Walker { target, site }, &mut workspace, &mut noise, active);
     Ok(noise.left > 0 && words_left > 0)
 }
 
 /// What a step decided: its counts of moves, and whether it met a defect.
 fn decisions<X: Vector<R::Scalar>, R: Real>(site: &mut Site<X, R>) -> ([u64; 4], bool) {
-    let Counts { proposed, accepted, attempts, landings, .. } = site.counts;
+    let StepCounts { proposed, accepted, attempts, landings, .. } = site.counts;
     ([proposed, accepted, attempts, landings], site.status().is_err())
 }
 

@@ -102,7 +102,7 @@ impl<F: Scalar + Stored<Form = Number>> Stored for Metric<F> {
 }
 
 /// A stored reference that determines its states, so that a mixture of such can be checked.
-pub trait Law<F: Scalar>: Stored + Reference<Self::State, F> {
+pub trait StoredLaw<F: Scalar>: Stored + Reference<Self::State, F> {
     type State: State<F>;
 }
 
@@ -122,7 +122,7 @@ impl<X: Point, S: Stored + Scale<X::Float>> Stored for Normal<X, S, X::Float> {
     }
 }
 
-impl<X: Point, S: Stored + Scale<X::Float>> Law<X::Float> for Normal<X, S, X::Float> {
+impl<X: Point, S: Stored + Scale<X::Float>> StoredLaw<X::Float> for Normal<X, S, X::Float> {
     type State = X;
 }
 
@@ -144,7 +144,7 @@ impl<X: Point, S: Stored + Scale<X::Float>> Stored for StudentT<X, S, X::Float> 
     }
 }
 
-impl<X: Point, S: Stored + Scale<X::Float>> Law<X::Float> for StudentT<X, S, X::Float> {
+impl<X: Point, S: Stored + Scale<X::Float>> StoredLaw<X::Float> for StudentT<X, S, X::Float> {
     type State = X;
 }
 
@@ -163,7 +163,7 @@ impl<X: Point> Stored for Uniform<X, X::Float> {
     }
 }
 
-impl<X: Point> Law<X::Float> for Uniform<X, X::Float> {
+impl<X: Point> StoredLaw<X::Float> for Uniform<X, X::Float> {
     type State = X;
 }
 
@@ -193,7 +193,7 @@ impl<S: Stored + FiniteSet> Stored for UniformSet<S> {
     }
 }
 
-impl<S: Stored + FiniteSet<Member: State<F>>, F: Scalar> Law<F> for UniformSet<S> {
+impl<S: Stored + FiniteSet<Member: State<F>>, F: Scalar> StoredLaw<F> for UniformSet<S> {
     type State = S::Member;
 }
 
@@ -223,7 +223,7 @@ impl<A: Stored, B: Stored> Stored for Either<A, B> {
     }
 }
 
-impl<A: Law<F>, B: Law<F, State = A::State>, F: Scalar> Law<F> for Either<A, B> {
+impl<A: StoredLaw<F>, B: StoredLaw<F, State = A::State>, F: Scalar> StoredLaw<F> for Either<A, B> {
     type State = A::State;
 }
 
@@ -246,7 +246,7 @@ impl<T, const N: usize> Owner<T> for [T; N] {
 
 form!(ComponentForm<L> { weight: Number, law: L });
 
-impl<C: Owner<Component<L, F>>, L: Law<F>, F: Scalar + Stored> Stored for Mixture<C, L, F> {
+impl<C: Owner<Component<L, F>>, L: StoredLaw<F>, F: Scalar + Stored> Stored for Mixture<C, L, F> {
     type Form = Vec<ComponentForm<L::Form>>;
     kind!("mixture"; L, F);
 

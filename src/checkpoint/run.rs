@@ -9,11 +9,11 @@ use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::estimate::mixing::Scatter;
 use crate::estimate::tally::Totals;
-use crate::run::block::Part;
+use crate::run::block::BlockSums;
 use crate::run::monitor::{Mixing, Survey};
 use crate::run::plan::{Plan, Work};
 use crate::run::progress::Identity;
-use crate::run::{Progress, Verdict, names};
+use crate::run::{Progress, TunerVerdict, names};
 use crate::{Scalar, Withheld};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ pub enum DoubtForm {
 }
 
 impl VerdictForm {
-    pub(super) fn of(Verdict { doubt, tails_checked, length }: Verdict) -> Self {
+    pub(super) fn of(TunerVerdict { doubt, tails_checked, length }: TunerVerdict) -> Self {
         let doubt = doubt.map(|doubt| match doubt {
             Withheld::UnfinishedSearch => DoubtForm::UnfinishedSearch,
             Withheld::Neglected => DoubtForm::Neglected,
@@ -84,13 +84,13 @@ impl VerdictForm {
         Self { doubt, tails_checked, length }
     }
 
-    pub(super) fn get(&self) -> Verdict {
+    pub(super) fn get(&self) -> TunerVerdict {
         let doubt = self.doubt.as_ref().map(|doubt| match doubt {
             DoubtForm::UnfinishedSearch => Withheld::UnfinishedSearch,
             DoubtForm::Neglected => Withheld::Neglected,
             DoubtForm::Unsettled => Withheld::Unsettled,
         });
-        Verdict { doubt, tails_checked: self.tails_checked, length: self.length }
+        TunerVerdict { doubt, tails_checked: self.tails_checked, length: self.length }
     }
 }
 
@@ -101,7 +101,7 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
     fn to_form(&self) -> ProgressForm {
         let Identity { names, seed, plan, precision, log_c, verdict, fingerprint } =
             self.identity.clone();
-        let part = |Part { totals, early, mixing, counts, far_nan }: &Part<F>| PartForm {
+        let part = |BlockSums { totals, early, mixing, counts, far_nan }: &BlockSums<F>| PartForm {
             sums: SumsForm::of(totals),
             first_half: early.as_ref().map(SumsForm::of),
             counts: counts.into(),
@@ -184,7 +184,7 @@ impl ProgressForm {
 }
 
 impl PartForm {
-    fn get<F: Scalar>(&self, identity: &Identity<F>) -> Result<Part<F>, CheckpointError> {
+    fn get<F: Scalar>(&self, identity: &Identity<F>) -> Result<BlockSums<F>, CheckpointError> {
         let early = self.first_half.as_ref().map(SumsForm::get).transpose()?;
         let far_nan = self.far_nan.clone().map(Stored::from_form).transpose()?;
         let mixing = self.mixing.as_ref().map(|MixingForm { whole, first_half, settled }| Mixing {
@@ -192,7 +192,7 @@ impl PartForm {
             early: first_half.get(),
             settled: *settled,
         });
-        let part = Part {
+        let part = BlockSums {
             totals: self.sums.get()?,
             early,
             mixing,

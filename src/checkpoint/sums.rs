@@ -9,7 +9,7 @@ use super::{CheckpointError, Number, form};
 use crate::Scalar;
 use crate::estimate::moments::{Largest, Ratio, Sum, Weight};
 use crate::estimate::tally::{Evidence, Moments, Tally, Totals};
-use crate::kernel::Counts;
+use crate::kernel::StepCounts;
 
 type Pair = [Number; 2];
 
@@ -191,5 +191,5 @@ macro_rules! convert {
         }
     };
 }
-convert!(Counts => CountsForm);
-convert!(CountsForm => Counts);
+convert!(StepCounts => CountsForm);
+convert!(CountsForm => StepCounts);

@@ -176,4 +176,4 @@ where
 }
 
 impl<F: Scalar, S: Storage, B> Compose for MatrixKernel<F, S, B> {}
-impl<F: Scalar, S: Storage> kernel::Reversible for MatrixKernel<F, S, Reversible> {}
+impl<F: Scalar, S: Storage> kernel::ReversibleKernel for MatrixKernel<F, S, Reversible> {}

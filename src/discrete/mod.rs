@@ -65,7 +65,7 @@ pub use analysis::*;
 pub use classes::{Class, Classes};
 pub use counts::Counts;
 pub use error::Error;
-pub use fit::{Interval, Occupation};
+pub use fit::{IntervalEstimate, Occupation};
 pub use hastings::Weights;
 pub use kernel::{MatrixKernel, MatrixProposal};
 pub use matrix::{Aperiodic, General, Irreducible, IsIrreducible, Matrix, Reversible, Stochastic};

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display, Formatter, Write};
 
-use super::{Counts, Interval, Matrix, Storage, Table};
+use super::{Counts, IntervalEstimate, Matrix, Storage, Table};
 use crate::Scalar;
 
 /// The most states that are printed as a grid.
@@ -140,7 +140,7 @@ pub(super) fn unquoted(label: &dyn fmt::Debug) -> alloc::string::String {
     inner.unwrap_or(&text).into()
 }
 
-impl<F: Scalar> Display for Interval<F> {
+impl<F: Scalar> Display for IntervalEstimate<F> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let values = [self.estimate, self.lower, self.upper].map(|x| x.as_f64());
         let decimals = decimals_for(f, values[1].abs().max(values[2].abs()));

@@ -15,15 +15,15 @@ pub const MAX_DENSE_STATES: usize = 10_000;
 pub const MAX_SPARSE_SIZE: usize = 100_000_000;
 
 /// Plain data.
-pub trait Value: Clone + Debug + PartialEq + Send + Sync + 'static {}
-impl<T: Clone + Debug + PartialEq + Send + Sync + 'static> Value for T {}
+pub trait PlainData: Clone + Debug + PartialEq + Send + Sync + 'static {}
+impl<T: Clone + Debug + PartialEq + Send + Sync + 'static> PlainData for T {}
 
 /// What a buffer can hold.
-pub trait Item: Value + Copy {}
-impl<T: Value + Copy> Item for T {}
+pub trait Item: PlainData + Copy {}
+impl<T: PlainData + Copy> Item for T {}
 
 /// An array or a `Vec`.
-pub trait Buffer<T>: Value {
+pub trait Buffer<T>: PlainData {
     fn filled(length: usize, fill: T) -> Self;
 }
 
@@ -43,10 +43,10 @@ pub trait Storage: Layout {
 }
 
 /// The private part of a [`Storage`].
-pub trait Layout: Value {
-    type Entries<T: Item>: Value;
+pub trait Layout: PlainData {
+    type Entries<T: Item>: PlainData;
     type Cells: Cells;
-    type Window: Value + AsRef<[u32]> + AsMut<[u32]>;
+    type Window: PlainData + AsRef<[u32]> + AsMut<[u32]>;
     const HEAP: bool;
     const SPARSE: bool;
     const MAX_LAG: usize;

@@ -6,24 +6,13 @@ use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
 
 use super::geyer::effective_draws;
-use super::{DrawsError, memory};
+use super::{DrawsError, Estimate, Withheld, memory};
 use crate::real::Scalar;
 
 /// An error bar needs this many effective draws.
 const MIN_EFFECTIVE: f64 = 100.0;
 /// That of a quantile also needs this many on each side.
 const MIN_EFFECTIVE_BEYOND: f64 = 10.0;
-
-/// A mean or quantile of kept draws.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Statistic {
-    /// The estimate.
-    pub value: f64,
-    /// Its Monte Carlo standard error, which allows for autocorrelation.
-    ///
-    /// It is withheld below 100 effective draws, and for a quantile with fewer than 10 beyond it.
-    pub standard_error: Option<f64>,
-}
 
 /// At least two finite draws of one quantity, in chains of any lengths, held as `f64`.
 ///
@@ -35,7 +24,7 @@ pub struct Statistic {
 /// let column = Column::new("mu", [vec![1.0_f32, 2.0, 4.0], vec![9.0]])?;
 /// assert_eq!(column.mean()?.value, 4.0);
 /// let median = column.quantile(0.5)?;
-/// assert_eq!((median.value, median.standard_error), (3.0, None));
+/// assert_eq!((median.value, median.error), (3.0, Err(regenmc::Withheld::FewDraws)));
 /// # Ok::<(), regenmc::estimate::DrawsError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +48,14 @@ impl Centre {
     #[inline]
     pub fn residual(&self, value: f64) -> f64 {
         value * self.per_unit - self.mean
+    }
+}
+
+fn estimate(value: f64, error: Option<f64>, effective: f64) -> Estimate {
+    Estimate {
+        value,
+        error: error.ok_or(Withheld::FewDraws),
+        effective_size: error.and(Some(effective)),
     }
 }
 
@@ -124,18 +121,19 @@ impl Column {
         self.low..=self.high
     }
 
-    /// The mean. Its error supposes a finite variance.
+    /// The mean. Its error allows for autocorrelation, supposes a finite variance, and is withheld
+    /// below 100 effective draws.
     ///
     /// # Errors
     /// If the draws are constant.
-    pub fn mean(&self) -> Result<Statistic, DrawsError> {
+    pub fn mean(&self) -> Result<Estimate, DrawsError> {
         self.check_varies()?;
         let centre = self.centre();
         let spread = self.variance(&centre);
         let effective = effective_draws(&self.values, spread, |x| centre.residual(x));
-        let standard_error =
+        let error =
             (effective >= MIN_EFFECTIVE).then(|| libm::sqrt(spread / effective) * centre.unit);
-        Ok(Statistic { value: centre.mean * centre.unit, standard_error })
+        Ok(estimate(centre.mean * centre.unit, error, effective))
     }
 
     /// The standard deviation of the draws, with divisor n − 1.
@@ -147,11 +145,12 @@ impl Column {
     /// The quantile at probability `p`, interpolated linearly as by NumPy and R.
     ///
     /// The error is Woodruff's: that of the share of draws below the quantile, carried through
-    /// the quantile function. It is 0 when ties hold the quantile in place.
+    /// the quantile function. It is 0 when ties hold the quantile in place. It is withheld below
+    /// 100 effective draws, or with fewer than 10 beyond the quantile.
     ///
     /// # Errors
     /// If `p` is not in [0, 1], the draws are constant, or there is no memory for a copy of them.
-    pub fn quantile(&self, p: f64) -> Result<Statistic, DrawsError> {
+    pub fn quantile(&self, p: f64) -> Result<Estimate, DrawsError> {
         if !(0.0..=1.0).contains(&p) {
             return Err(DrawsError::InvalidProbability(p));
         }
@@ -161,13 +160,13 @@ impl Column {
         let effective = self.effective_draws_at(value);
         let enough =
             effective >= MIN_EFFECTIVE && effective * p.min(1.0 - p) >= MIN_EFFECTIVE_BEYOND;
-        let standard_error = enough.then(|| {
+        let error = enough.then(|| {
             // Two errors on each side: the width at which the bar will be used.
             let reach = 2.0 * libm::sqrt(p * (1.0 - p) / effective);
             let [low, high] = [p - reach, p + reach].map(|p| select_quantile(&mut scratch, p));
             high / 4.0 - low / 4.0
         });
-        Ok(Statistic { value, standard_error })
+        Ok(estimate(value, error, effective))
     }
 
     /// The effective number of draws for the share at or below `level`.

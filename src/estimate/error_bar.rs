@@ -50,6 +50,8 @@ pub enum Withheld {
     UnfinishedSearch,
     /// The tuner found mass that its kernel would reach too seldom for a run to show it.
     Neglected,
+    /// Too few of the kept draws are effectively independent, in all or beyond a quantile.
+    FewDraws,
 }
 
 impl Display for Withheld {
@@ -90,6 +92,10 @@ impl Display for Withheld {
             Self::UnfinishedSearch => {
                 "the search for modes did not finish, so a heavy one may be missing; raise the \
                  tuner's budget, search a smaller box, or remove a symmetry"
+            }
+            Self::FewDraws => {
+                "too few of the kept draws are effectively independent; run longer, or ask for a \
+                 quantile nearer the middle"
             }
             Self::Neglected => {
                 "the tuner found mass that its kernel seldom reaches, as in the neck of a funnel; \

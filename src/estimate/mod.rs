@@ -36,7 +36,7 @@ mod ranks;
 pub use diagnostics::Diagnostics;
 #[cfg(feature = "alloc")]
 pub use {
-    column::{Column, Statistic},
+    column::Column,
     draws::Draws,
     draws_error::DrawsError,
     histogram::Histogram,

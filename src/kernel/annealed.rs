@@ -4,7 +4,8 @@ use core::mem::{replace, swap};
 
 use super::teleport::Path;
 use super::{
-    Acceptance, Candidate, Compose, Kernel, Regenerating, Reversible, Teleport, Walker, sealed,
+    Acceptance, Candidate, Compose, Kernel, Regenerating, ReversibleKernel, Teleport, Walker,
+    sealed,
 };
 use crate::private::Private;
 use crate::real::Mask;
@@ -312,6 +313,6 @@ where
 }
 
 impl<L, B, S, F> Compose for Annealed<L, B, S, F> {}
-impl<L, B, S, F> Reversible for Annealed<L, B, S, F> {}
+impl<L, B, S, F> ReversibleKernel for Annealed<L, B, S, F> {}
 impl<L, B, S, F> sealed::Sealed for Annealed<L, B, S, F> {}
 impl<L, B, S, F> Regenerating for Annealed<L, B, S, F> {}

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 use super::in_place::plain_mut;
 use super::part::{Field, In, Indices, Part, Subvector};
-use super::{Candidate, Compose, Kernel, Reversible, Site, Walker};
+use super::{Candidate, Compose, Kernel, ReversibleKernel, Site, Walker};
 use crate::density::WithGradient;
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Gradient, Noise, Real, Scalar, State, Vector};
@@ -262,4 +262,4 @@ where
 }
 
 impl<P, K> Compose for Block<P, K> {}
-impl<P, K: Reversible> Reversible for Block<P, K> {}
+impl<P, K: ReversibleKernel> ReversibleKernel for Block<P, K> {}

@@ -3,7 +3,7 @@
 //! Each regenerates through its last part alone, which also runs last. Any earlier teleport is an
 //! ordinary move.
 
-use super::{Kernel, Regenerating, Reversible, Walker, sealed::Sealed};
+use super::{Kernel, Regenerating, ReversibleKernel, Walker, sealed::Sealed};
 use crate::private::Private;
 use crate::real::Mask;
 use crate::{Error, Noise, Real, Scalar, State};
@@ -202,9 +202,9 @@ impl<A, B: Regenerating> Regenerating for Then<A, B> {}
 impl<A, B, F> Compose for Mix<A, B, F> {}
 impl<A, B, F> Sealed for Mix<A, B, F> {}
 impl<A, B: Regenerating, F> Regenerating for Mix<A, B, F> {}
-impl<A: Reversible, B: Reversible, F> Reversible for Mix<A, B, F> {}
+impl<A: ReversibleKernel, B: ReversibleKernel, F> ReversibleKernel for Mix<A, B, F> {}
 
 impl<K> Compose for Repeat<K> {}
 impl<K> Sealed for Repeat<K> {}
 impl<K: Regenerating> Regenerating for Repeat<K> {}
-impl<K: Reversible> Reversible for Repeat<K> {}
+impl<K: ReversibleKernel> ReversibleKernel for Repeat<K> {}

@@ -1,7 +1,7 @@
 //! Hamiltonian Monte Carlo, and MALA as its case of one step.
 
 use super::leapfrog::Trajectory;
-use super::{Compose, Kernel, Reversible, Walker};
+use super::{Compose, Kernel, ReversibleKernel, Walker};
 use crate::density::{Diagonal, Full, Isotropic, Scale};
 use crate::real::vectorized;
 use crate::{Error, Gradient, Noise, Real, Scalar, Vector};
@@ -15,7 +15,7 @@ use crate::{Error, Gradient, Noise, Real, Scalar, Vector};
 /// so that the chain does not stick where the target is sharply curved.
 ///
 /// A trajectory that meets a log-density or a gradient that is not finite, or whose energy rises by
-/// more than 1,000, is rejected and counted in [`Counts::divergences`](super::Counts::divergences).
+/// more than 1,000, is rejected and counted in [`divergences`](super::StepCounts::divergences).
 /// A NaN that borders on the target's mass is an error.
 ///
 /// ```
@@ -161,7 +161,7 @@ macro_rules! gradient_kernel {
         }
 
         impl<S, F> Compose for $kernel<S, F> {}
-        impl<S, F> Reversible for $kernel<S, F> {}
+        impl<S, F> ReversibleKernel for $kernel<S, F> {}
     };
 }
 gradient_kernel!(Hmc, core::convert::identity);

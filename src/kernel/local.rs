@@ -3,7 +3,7 @@
 use core::any::Any;
 
 use super::in_place::{LaneOf, plain_mut};
-use super::{Compose, Kernel, Metropolis, Reversible, Site, Walker, agree};
+use super::{Compose, Kernel, Metropolis, ReversibleKernel, Site, Walker, agree};
 use crate::proposal::LocalProposal;
 use crate::real::Mask;
 use crate::{Defect, Density, Error, Noise, Real, Scalar, State};
@@ -227,4 +227,4 @@ where
 }
 
 impl<P> Compose for Local<P> {}
-impl<P> Reversible for Local<P> {}
+impl<P> ReversibleKernel for Local<P> {}

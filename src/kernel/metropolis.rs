@@ -2,7 +2,7 @@
 
 use super::acceptance::require_balanced;
 use super::annealed::Tilt;
-use super::{Acceptance, Bridge, Compose, Kernel, Metropolis, Reversible, Walker};
+use super::{Acceptance, Bridge, Compose, Kernel, Metropolis, ReversibleKernel, Walker};
 use crate::real::vectorized;
 use crate::{Density, Error, Noise, Proposal, Real, Scalar, State};
 
@@ -108,4 +108,4 @@ where
 }
 
 impl<P, A> Compose for MetropolisHastings<P, A> {}
-impl<P, A> Reversible for MetropolisHastings<P, A> {}
+impl<P, A> ReversibleKernel for MetropolisHastings<P, A> {}

@@ -38,7 +38,7 @@ pub use local::{Local, LocalDensity};
 pub use metropolis::MetropolisHastings;
 pub use part::{Field, Indices, Subvector};
 pub use teleport::Teleport;
-pub use walker::{Candidate, Counts, Walker};
+pub use walker::{Candidate, StepCounts, Walker};
 pub(crate) use walker::{Site, Visit, agree, blame};
 
 use crate::private::{Flag, Private};
@@ -175,8 +175,8 @@ pub trait Regenerating: sealed::Sealed {}
 /// A kernel that is π-reversible. `a.then(b)` is not, even if `a` and `b` are.
 ///
 /// ```
-/// # use regenmc::{*, kernel::Reversible};
-/// fn reversible(_: impl Reversible) {}
+/// # use regenmc::{*, kernel::ReversibleKernel};
+/// fn reversible(_: impl ReversibleKernel) {}
 /// let p0 = MetropolisHastings::new(RandomWalk::new(1.0)?);
 /// let p1 = Teleport::new(Normal::new(0.0, 2.0)?, 0.0)?;
 /// reversible(p0.mix(0.5, p1)?);
@@ -184,8 +184,8 @@ pub trait Regenerating: sealed::Sealed {}
 /// ```
 ///
 /// ```compile_fail,E0277
-/// # use regenmc::{*, kernel::Reversible};
-/// # fn reversible(_: impl Reversible) {}
+/// # use regenmc::{*, kernel::ReversibleKernel};
+/// # fn reversible(_: impl ReversibleKernel) {}
 /// # let p0 = MetropolisHastings::new(RandomWalk::new(1.0)?);
 /// # let p1 = Teleport::new(Normal::new(0.0, 2.0)?, 0.0)?;
 /// reversible(p0.then(p1));
@@ -195,4 +195,4 @@ pub trait Regenerating: sealed::Sealed {}
     message = "`{Self}` is not known to be reversible",
     note = "`then` keeps the target invariant but is not reversible; `mix` is"
 )]
-pub trait Reversible {}
+pub trait ReversibleKernel {}

@@ -1,7 +1,7 @@
 //! P₁, the guarded teleport.
 
 use super::border::Move;
-use super::{Candidate, Compose, Kernel, Regenerating, Reversible, Walker, sealed};
+use super::{Candidate, Compose, Kernel, Regenerating, ReversibleKernel, Walker, sealed};
 use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
@@ -257,6 +257,6 @@ where
 }
 
 impl<L, F> Compose for Teleport<L, F> {}
-impl<L, F> Reversible for Teleport<L, F> {}
+impl<L, F> ReversibleKernel for Teleport<L, F> {}
 impl<L, F> sealed::Sealed for Teleport<L, F> {}
 impl<L, F> Regenerating for Teleport<L, F> {}

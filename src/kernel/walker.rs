@@ -11,7 +11,7 @@ use crate::{ChainError, Defect, Density, Error, Gradient, Noise, Real, State, Ve
 /// What a chain or a run has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Counts {
+pub struct StepCounts {
     /// Evaluations of the target.
     pub density_calls: u64,
     /// Moves put to an acceptance rule.
@@ -34,7 +34,7 @@ pub struct Counts {
     pub(crate) effort: u32,
 }
 
-impl Counts {
+impl StepCounts {
     /// Takes back the moves that were made on another law than π, and keeps their cost.
     #[inline(always)]
     pub(super) fn forget_moves_since(&mut self, before: &Self) {
@@ -43,7 +43,7 @@ impl Counts {
     }
 }
 
-impl AddAssign for Counts {
+impl AddAssign for StepCounts {
     fn add_assign(&mut self, other: Self) {
         self.density_calls += other.density_calls;
         self.proposed += other.proposed;
@@ -85,7 +85,7 @@ pub(crate) struct Site<X: State<R::Scalar>, R: Real> {
     pub(crate) log_density: R,
     /// A log-density that local moves added up, and the part of that sum below its last digit.
     pub(crate) carry: (R::Scalar, R::Scalar),
-    pub(crate) counts: Counts,
+    pub(crate) counts: StepCounts,
     pub(crate) visit: Visit<R>,
     pub(crate) watch: Watch,
     /// Where one lane is gathered for a closure.
@@ -116,7 +116,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
             position: x.splat(),
             log_density: R::lit(f64::NEG_INFINITY),
             carry: (Real::lit(0.0), Real::lit(0.0)),
-            counts: Counts::default(),
+            counts: StepCounts::default(),
             visit: Visit {
                 offered: none,
                 attempted: none,

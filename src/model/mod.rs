@@ -56,7 +56,7 @@ pub use joint::{CorrelationLaw, VectorLaw, dirichlet, lkj, multivariate_normal, 
 pub use law::{Law, Laws};
 pub use laws::*;
 pub use posterior::{Posterior, Summary};
-pub use progress::Progress;
+pub use progress::SamplerProgress;
 pub use replay::prior_predictive;
 pub use sampler::{Sampler, sample};
 pub use statements::Model;

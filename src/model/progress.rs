@@ -9,13 +9,13 @@ use crate::run;
 ///
 /// It is all that `resume` and `merge` need, and with the feature `serde` it can be saved.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Progress {
+pub struct SamplerProgress {
     pub(super) run: run::Progress,
     /// Each chain's draws, one after another.
     pub(super) chains: Vec<Vec<f64>>,
 }
 
-impl Progress {
+impl SamplerProgress {
     /// The number of blocks finished.
     pub fn done(&self) -> u64 {
         self.run.done()
@@ -50,7 +50,7 @@ mod stored {
 
     type Chains = Vec<Vec<f64>>;
 
-    impl Stored for Progress {
+    impl Stored for SamplerProgress {
         type Form = (<run::Progress as Stored>::Form, <Chains as Stored>::Form);
 
         fn kind() -> String {

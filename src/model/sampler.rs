@@ -10,7 +10,7 @@ use core::ops::ControlFlow;
 use super::pass::Closure;
 use super::progress::extend;
 use super::target::{Facts, Target};
-use super::{Model, ModelError, Posterior, Progress, centring};
+use super::{Model, ModelError, Posterior, SamplerProgress, centring};
 use crate::run::{Estimation, Mismatch};
 use crate::tune::{Findings, Journal};
 use crate::{Report, Tuner};
@@ -40,8 +40,8 @@ pub struct Sampler<'a, 'c> {
     seed: u64,
     budget: Option<u64>,
     effective_draws: Option<u64>,
-    saved: Option<Progress>,
-    callback: Option<Callback<'c, Progress>>,
+    saved: Option<SamplerProgress>,
+    callback: Option<Callback<'c, SamplerProgress>>,
     tuning_callback: Option<Callback<'c, Journal>>,
 }
 
@@ -82,7 +82,10 @@ impl<'a, 'c> Sampler<'a, 'c> {
 
     /// Calls `callback` after each block of the run. `Break` cancels it, and the posterior then holds
     /// the blocks so far, and says so.
-    pub fn on_progress(self, callback: impl FnMut(&Progress) -> ControlFlow<()> + 'c) -> Self {
+    pub fn on_progress(
+        self,
+        callback: impl FnMut(&SamplerProgress) -> ControlFlow<()> + 'c,
+    ) -> Self {
         Self { callback: Some(Box::new(callback)), ..self }
     }
 
@@ -92,7 +95,7 @@ impl<'a, 'c> Sampler<'a, 'c> {
     }
 
     /// Goes on from `saved`, which must come from the same model, data and settings.
-    pub fn resume(self, saved: Progress) -> Self {
+    pub fn resume(self, saved: SamplerProgress) -> Self {
         Self { saved: Some(saved), ..self }
     }
 
@@ -102,13 +105,13 @@ impl<'a, 'c> Sampler<'a, 'c> {
     /// As [`sample`], or if the progress to resume comes from another run.
     pub fn sample(self) -> Result<Posterior<'a>, ModelError> {
         self.posterior(&mut |sampler, ready| {
-            let Progress { run, chains } = sampler.run(ready, None)?;
+            let SamplerProgress { run, chains } = sampler.run(ready, None)?;
             Ok((run.report().ok_or(Mismatch::Unfinished(0))?, chains))
         })
     }
 
     /// Runs shard `index` of `count`, from 0, for [`merge`](Self::merge).
-    pub fn shard(mut self, index: u64, count: u64) -> Result<Progress, ModelError> {
+    pub fn shard(mut self, index: u64, count: u64) -> Result<SamplerProgress, ModelError> {
         let (progress, ..) =
             self.tuned(&mut |sampler, ready| sampler.run(ready, Some((index, count))))?;
         Ok(progress)
@@ -120,12 +123,12 @@ impl<'a, 'c> Sampler<'a, 'c> {
     /// If a shard is missing, repeated or unfinished, or comes from another run.
     pub fn merge(
         self,
-        shards: impl IntoIterator<Item = Progress>,
+        shards: impl IntoIterator<Item = SamplerProgress>,
     ) -> Result<Posterior<'a>, ModelError> {
         self.merged(shards.into_iter().collect())
     }
 
-    fn merged(self, mut shards: Vec<Progress>) -> Result<Posterior<'a>, ModelError> {
+    fn merged(self, mut shards: Vec<SamplerProgress>) -> Result<Posterior<'a>, ModelError> {
         shards.sort_by_key(|shard| shard.run.shard);
         self.posterior(&mut |_, ready| {
             let report = ready.estimation.merge(shards.iter().map(|shard| shard.run.clone()))?;
@@ -182,7 +185,11 @@ impl<'a, 'c> Sampler<'a, 'c> {
         Ok((result, target.facts, findings))
     }
 
-    fn run(&mut self, ready: Ready, shard: Option<(u64, u64)>) -> Result<Progress, ModelError> {
+    fn run(
+        &mut self,
+        ready: Ready,
+        shard: Option<(u64, u64)>,
+    ) -> Result<SamplerProgress, ModelError> {
         let (chains, mut estimation) = (RefCell::new(Vec::new()), ready.estimation);
         if let Some(saved) = self.saved.take() {
             estimation = estimation.resume(saved.run)?;
@@ -190,7 +197,7 @@ impl<'a, 'c> Sampler<'a, 'c> {
         }
         if let Some(callback) = &mut self.callback {
             estimation = estimation.on_progress(|run| {
-                let progress = Progress { run: run.clone(), chains: chains.take() };
+                let progress = SamplerProgress { run: run.clone(), chains: chains.take() };
                 let flow = callback(&progress);
                 chains.replace(progress.chains);
                 flow
@@ -199,7 +206,7 @@ impl<'a, 'c> Sampler<'a, 'c> {
         let run = estimation.stream_part(shard, ready.every, &mut |chain, draw: &[f64]| {
             extend(&mut chains.borrow_mut(), chain, draw).map_err(ModelError::from)
         })?;
-        Ok(Progress { run, chains: chains.take() })
+        Ok(SamplerProgress { run, chains: chains.take() })
     }
 }
 

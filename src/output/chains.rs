@@ -9,7 +9,7 @@ use super::axis::Axis;
 use super::panels::{COLOURS, Chart, chart, failed};
 use super::plot::within;
 use super::{OutputError, Plot};
-use crate::discrete::{ChapmanKolmogorov, Interval};
+use crate::discrete::{ChapmanKolmogorov, IntervalEstimate};
 
 impl Plot {
     /// Implied timescales against the lag, on a logarithmic scale. Needs the feature `faer`.
@@ -58,8 +58,9 @@ impl Plot {
                 let y = Axis::new(&format!("P(set {from} → set {to})"), low, high).padded();
                 let mut chart = chart(area, &x, &y)?;
                 for (side, colour) in COLOURS.into_iter().enumerate().take(2) {
-                    let line = |value: fn(Interval<f64>) -> f64| -> Vec<_> {
-                        let height = |sides: [Interval<f64>; 2]| y.place(value(sides[side]));
+                    let line = |value: fn(IntervalEstimate<f64>) -> f64| -> Vec<_> {
+                        let height =
+                            |sides: [IntervalEstimate<f64>; 2]| y.place(value(sides[side]));
                         own()
                             .map(|c| (x.place(c.steps as f64), height([c.predicted, c.estimated])))
                             .collect()

@@ -6,7 +6,7 @@ use crate::Withheld;
 
 /// What the tuner could and could not check, for the report.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
+pub struct TunerVerdict {
     /// Why no row can have an error bar.
     pub(crate) doubt: Option<Withheld>,
     /// Whether the tuner could afford to look for long tours.
@@ -18,7 +18,7 @@ pub struct Verdict {
 /// How to run a fitted kernel.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Advice {
-    pub(crate) verdict: Verdict,
+    pub(crate) verdict: TunerVerdict,
     /// Where batch means start, if the kernel does not regenerate.
     pub(crate) start: Option<Vec<f64>>,
 }

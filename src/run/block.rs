@@ -14,24 +14,24 @@ use crate::chain::pole;
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
 use crate::estimate::tally::{Moments, Tally, Totals};
-use crate::kernel::Counts;
+use crate::kernel::StepCounts;
 use crate::real::{Mask, vectorized};
 use crate::{ChainError, Density, Kernel, Noise, Real, Scalar, State};
 
 /// What one block, or several merged in order, found.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Part<F> {
+pub(crate) struct BlockSums<F> {
     pub(crate) totals: Totals<F>,
     /// With batch means, the first half of each chain.
     pub(crate) early: Option<Totals<F>>,
     /// With batch means, unless all blocks come from version 1 of the stored form.
     pub(crate) mixing: Option<Mixing<F>>,
-    pub(crate) counts: Counts,
+    pub(crate) counts: StepCounts,
     /// The first point whose NaN counted as zero density.
     pub(crate) far_nan: Option<Vec<f64>>,
 }
 
-impl<F: Scalar> Part<F> {
+impl<F: Scalar> BlockSums<F> {
     pub(super) fn merge(&mut self, other: &Self) {
         self.totals.merge(&other.totals);
         if let (Some(early), Some(other)) = (&mut self.early, &other.early) {
@@ -49,9 +49,9 @@ impl<F: Scalar> Part<F> {
 
 /// What a block found, and the sum of the log-densities at which its lanes ended. An error holds
 /// a state, which is boxed so that the stacks that it passes through need no room for one.
-pub(super) type Outcome<X, F> = Result<(Part<F>, F), Box<ChainError<X>>>;
+pub(super) type Outcome<X, F> = Result<(BlockSums<F>, F), Box<ChainError<X>>>;
 
-pub(super) struct Block<'a, T, K, X, F, Q> {
+pub(super) struct BlockRun<'a, T, K, X, F, Q> {
     pub(super) run: &'a Run<T, K, X, F>,
     /// The start, or with tours any state of the right shape.
     pub(super) point: &'a X,
@@ -62,7 +62,7 @@ pub(super) struct Block<'a, T, K, X, F, Q> {
     pub(super) surveys: bool,
 }
 
-impl<T, K, X, F, Q> Job<F> for (Block<'_, T, K, X, F, Q>, Option<Recorder<'_, F>>)
+impl<T, K, X, F, Q> Job<F> for (BlockRun<'_, T, K, X, F, Q>, Option<Recorder<'_, F>>)
 where
     T: Density<X, F>,
     K: Kernel<T, X, F>,
@@ -96,13 +96,13 @@ where
         if block.surveys {
             counts.density_calls = lanes.survey()?;
         }
-        Ok((Part { totals: lanes.tally.reduce(), early, mixing, counts, far_nan }, ends))
+        Ok((BlockSums { totals: lanes.tally.reduce(), early, mixing, counts, far_nan }, ends))
     }
 }
 
 /// A block at work.
 struct Lanes<'a, 'r, T, K: Kernel<T, X, R::Scalar>, X: State<R::Scalar>, Q, R: Real, N> {
-    block: &'a Block<'a, T, K, X, R::Scalar, Q>,
+    block: &'a BlockRun<'a, T, K, X, R::Scalar, Q>,
     engine: Engine<X, R, K::Workspace<R>, N>,
     tally: Tally<R, Vec<Moments<R>>>,
     values: Vec<R>,

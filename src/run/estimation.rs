@@ -5,7 +5,7 @@ use alloc::collections::BTreeMap;
 use core::fmt;
 use core::ops::ControlFlow::{self, Break, Continue};
 
-use super::block::{Outcome, Part};
+use super::block::{BlockSums, Outcome};
 use super::order::{in_order, threads};
 use super::plan::Work;
 use super::progress::Identity;
@@ -71,7 +71,7 @@ pub(super) struct Ledger<'a, F> {
 
 impl<F: Scalar> Ledger<'_, F> {
     /// Enters the next block, and breaks if the callback cancels.
-    pub(super) fn enter(&mut self, part: Part<F>) -> ControlFlow<()> {
+    pub(super) fn enter(&mut self, part: BlockSums<F>) -> ControlFlow<()> {
         self.progress.push(part);
         self.cancelled = self.callback.as_mut().is_some_and(|tell| tell(&self.progress).is_break());
         if self.cancelled { Break(()) } else { Continue(()) }
@@ -220,7 +220,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         let identity = &self.ledger.progress.identity;
         // A model that fails here will fail in the run too, and is reported there.
         let trial = (self.worker)(TRIAL_STREAM, identity.plan.trial(), None).ok();
-        1 | trial.map_or(0, |(Part { totals, .. }, log_density)| {
+        1 | trial.map_or(0, |(BlockSums { totals, .. }, log_density)| {
             let means = totals.quantities.iter().map(|sums| totals.mean(sums, false).value);
             let evidence = identity.log_c.map(|log_c| totals.log_evidence(log_c).value);
             let numbers = means.chain(evidence).chain([log_density]).filter(|x| !x.is_nan());

@@ -26,8 +26,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub(crate) use advice::{Advice, Verdict};
-use block::{Block, Outcome};
+pub(crate) use advice::{Advice, TunerVerdict};
+use block::{BlockRun, Outcome};
 pub use estimation::Estimation;
 use estimation::Worker;
 #[cfg(feature = "std")]
@@ -278,7 +278,7 @@ where
         (stream, work): (u64, Work),
         recorder: Option<Recorder<'_, F>>,
     ) -> Outcome<X, F> {
-        let block = Block { run: self, point, quantities, count, work, surveys: stream == 0 };
+        let block = BlockRun { run: self, point, quantities, count, work, surveys: stream == 0 };
         let rng = noise::stream(self.seed, stream);
         let job = |recorder: Option<Recorder<'_, F>>| {
             parallel::in_lanes::<X, F, _>(self.instruction_set, rng, (block, recorder))

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display};
 use core::ops::Range;
 
-use super::block::Part;
+use super::block::BlockSums;
 use super::plan::Plan;
-use super::{Report, Verdict, names};
+use super::{Report, TunerVerdict, names};
 use crate::Scalar;
 
 /// All that decides the bits of a run.
@@ -19,7 +19,7 @@ pub(crate) struct Identity<F> {
     pub(crate) precision: Option<(F, u32)>,
     pub(crate) log_c: Option<F>,
     /// What the tuner of the kernel could check.
-    pub(crate) verdict: Option<Verdict>,
+    pub(crate) verdict: Option<TunerVerdict>,
     /// A hash of a short trial run, which stands for the density, the kernel and the quantities.
     pub(crate) fingerprint: u64,
 }
@@ -52,7 +52,7 @@ pub struct Progress<F = f64> {
     pub(crate) blocks: Range<u64>,
     pub(crate) done: u64,
     /// Their sum. Rounding depends on the order of merging, so a shard keeps each block apart.
-    pub(crate) parts: Vec<Part<F>>,
+    pub(crate) parts: Vec<BlockSums<F>>,
 }
 
 impl<F: Scalar> Progress<F> {
@@ -88,7 +88,7 @@ impl<F: Scalar> Progress<F> {
     }
 
     /// Adds the next block and, if that was the last, any more that the precision needs.
-    pub(super) fn push(&mut self, part: Part<F>) {
+    pub(super) fn push(&mut self, part: BlockSums<F>) {
         match (self.shard, self.parts.first_mut()) {
             (None, Some(sum)) => sum.merge(&part),
             _ => self.parts.push(part),
@@ -104,7 +104,7 @@ impl<F: Scalar> Progress<F> {
 
     /// The multiple of the budget at which to look at the precision next. It ignores whether error
     /// bars would be withheld: running until they pass would select the lucky runs.
-    fn budgets_needed(&self, sum: &Part<F>) -> u64 {
+    fn budgets_needed(&self, sum: &BlockSums<F>) -> u64 {
         let Identity { precision, log_c, plan, .. } = self.identity;
         let done = self.done / plan.blocks;
         let Some((precision, _)) = precision else { return done };

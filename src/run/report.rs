@@ -5,14 +5,14 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
-use super::block::Part;
+use super::block::BlockSums;
 use super::monitor::Mixing;
 use super::plan::DEFAULT_TOURS;
 use super::progress::Identity;
 use super::table::{self, magnitude, rounded};
 use crate::estimate::error_bar::Unchecked;
 use crate::estimate::mixing::{Scatter, Verdict};
-use crate::kernel::Counts;
+use crate::kernel::StepCounts;
 use crate::{Estimate, Scalar, Withheld};
 
 pub(super) const LOG_EVIDENCE: &str = "log_evidence";
@@ -56,8 +56,8 @@ pub struct Report<F = f64> {
     /// The number of steps in the longest.
     pub longest_tour: u64,
     /// What the kernels did, first landings and any warm-up included.
-    pub counts: Counts,
-    /// One of the points in [`Counts::far_nans`].
+    pub counts: StepCounts,
+    /// One of the points in [`StepCounts::far_nans`].
     pub far_nan: Option<Vec<f64>>,
     /// Whether the run used up its budget before it reached the precision asked for.
     pub precision_missed: bool,
@@ -67,17 +67,17 @@ pub struct Report<F = f64> {
     pub unmixed_coordinate: Option<usize>,
     /// The standard error of each row, trusted or not, which decides its digits.
     scales: Vec<F>,
-    verdict: Option<super::Verdict>,
+    verdict: Option<super::TunerVerdict>,
 }
 
 impl<F: Scalar> Report<F> {
     pub(super) fn new(
         Identity { names, log_c, verdict, .. }: &Identity<F>,
-        part: &Part<F>,
+        part: &BlockSums<F>,
         precision_missed: bool,
         cancelled: bool,
     ) -> Self {
-        let Part { totals, early, counts, far_nan, .. } = part;
+        let BlockSums { totals, early, counts, far_nan, .. } = part;
         let mean = |index: usize| {
             let mean = totals.mean(&totals.quantities[index], early.is_some());
             // The first half's mean differs from the whole's by about the latter's error.
@@ -177,8 +177,11 @@ impl<F: Scalar> Report<F> {
 }
 
 /// Why a run by batch means can have no error bar, and the coordinate to blame.
-fn judge<F: Scalar>(part: &Part<F>, means: &[Unchecked<F>]) -> (Option<Withheld>, Option<usize>) {
-    let (Part { totals, counts, .. }, mixing) = (part, part.mixing.as_ref());
+fn judge<F: Scalar>(
+    part: &BlockSums<F>,
+    means: &[Unchecked<F>],
+) -> (Option<Withheld>, Option<usize>) {
+    let (BlockSums { totals, counts, .. }, mixing) = (part, part.mixing.as_ref());
     // Blocks stored in version 1 were not watched, and leave only the quantities to judge by.
     let watched = mixing.and_then(Mixing::verdict).filter(Verdict::is_informed);
     let mut verdict = watched.unwrap_or_else(|| Verdict::new(&Scatter::zero(), totals.tours));
@@ -253,7 +256,7 @@ impl<F: Scalar> Display for Report<F> {
             write!(f, "\n# fewer than {enough} tours: a rare long tour may have gone unseen")?;
         }
         match self.verdict.filter(|_| checked.is_none()) {
-            Some(super::Verdict { doubt: Some(_), .. }) => {}
+            Some(super::TunerVerdict { doubt: Some(_), .. }) => {}
             Some(_) if self.log_evidence.is_some() => {
                 write!(
                     f,

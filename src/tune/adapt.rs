@@ -6,7 +6,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-pub use super::Frozen;
+use super::Frozen;
 use super::algebra::identity;
 use super::chains::Chains;
 use super::entry::Trail;

@@ -9,7 +9,7 @@ use super::probe::{Failure, Probe, in_shares};
 use super::{FittedKernel, TuneError};
 use crate::batch::Lent;
 use crate::chain::engine::Engine;
-use crate::kernel::{Bridge, Counts, Level, Walker};
+use crate::kernel::{Bridge, Level, StepCounts, Walker};
 use crate::real::{InstructionSet, LANES, Mask};
 use crate::run::parallel::{Job, in_lanes};
 use crate::{Batched, ChainError, Generator, Noise, Real};
@@ -121,7 +121,7 @@ impl Chains {
         kernel: &Trial,
         task: Task,
         probe: &mut Probe,
-    ) -> Result<Counts, Failure> {
+    ) -> Result<StepCounts, Failure> {
         probe.afford(self.len() as u64 * most_calls(kernel, task))?;
         let (generators, target) = (probe.streams.split(self.len()), &probe.target);
         let blocks = in_shares(self.len(), LANES, &|lanes: Range<usize>| {
@@ -129,7 +129,7 @@ impl Chains {
             let job = Block { target, kernel, chains: self, lanes, task };
             in_lanes::<f64, f64, _>(InstructionSet::detect(), rng, job)
         });
-        let (mut ends, mut counts) = (Self::default(), Counts::default());
+        let (mut ends, mut counts) = (Self::default(), StepCounts::default());
         for block in blocks {
             let (own_ends, own_counts, nans) = block?;
             nans.iter().for_each(|row| probe.hazards.note_nan(row));
@@ -172,7 +172,7 @@ struct Block<'a> {
 
 impl Job<f64> for Block<'_> {
     /// With the points at which the target was NaN.
-    type Output = Result<(Chains, Counts, Vec<Vec<f64>>), ChainError<Vec<f64>>>;
+    type Output = Result<(Chains, StepCounts, Vec<Vec<f64>>), ChainError<Vec<f64>>>;
 
     fn run<R: Real<Scalar = f64>>(self, noise: impl Noise<R>) -> Self::Output {
         let Self { target, kernel, chains, lanes, task } = self;
@@ -281,7 +281,7 @@ impl Controller<'_> {
         share: f64,
         chains: &mut Chains,
         probe: &mut Probe,
-    ) -> Result<(f64, Counts), Failure> {
+    ) -> Result<(f64, StepCounts), Failure> {
         let counts = chains.advance(&(self.kernel)(*size), Task::Steps(self.steps), probe)?;
         let rejected = counts.proposed - counts.accepted;
         let odds = (counts.accepted as f64 + 0.5) / (rejected as f64 + 0.5);

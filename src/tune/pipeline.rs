@@ -13,7 +13,7 @@ use super::{Choice, Findings, Mode, TuneError, ladder, length};
 use crate::Withheld;
 use crate::batch::BatchTarget;
 use crate::density::scale::squared_distance;
-use crate::run::{Advice, Verdict};
+use crate::run::{Advice, TunerVerdict};
 
 /// Lighter modes are not listed.
 const MIN_WEIGHT: f64 = 1e-4;
@@ -173,7 +173,7 @@ pub(super) fn tune(
     }
 
     let doubt = (!found.coverage.finished).then_some(Withheld::UnfinishedSearch).or(doubt);
-    let verdict = Verdict { doubt, tails_checked: stuck.is_some(), length };
+    let verdict = TunerVerdict { doubt, tails_checked: stuck.is_some(), length };
     kernel.advice =
         Some(Advice { verdict, start: pilot.mean_tour.is_infinite().then(|| start.clone()) });
     let choice = Choice {

@@ -31,7 +31,7 @@ fn assert_normal(draws: &Draws<f64>, name: &str, mean: f64, variance: f64) {
     let column = draws.column(name).unwrap();
     let (found, sd) = (column.mean().unwrap(), column.standard_deviation());
     // The deviation of normal draws has 1/√2 of the error of their mean.
-    let reach = ERRORS * found.standard_error.unwrap();
+    let reach = ERRORS * found.error.unwrap();
     assert!((found.value - mean).abs() < reach, "{name}: {found:?} for {mean}");
     assert!((sd - variance.sqrt()).abs() < reach, "{name}: {sd}");
 }
@@ -72,7 +72,7 @@ fn a_replay_restores_vectors_and_matrices_and_draws_new_groups() -> Outcome {
         [posterior.draws(), &replayed].map(|it| it.chains().flatten().next().unwrap());
     assert!(kept.iter().zip(again).all(|(&a, &b)| close(a, b, 1e-12)), "{kept:?}, {again:?}");
     let new = replayed.column("w[3,1]")?.mean()?;
-    assert!((new.value - 0.4).abs() < ERRORS * new.standard_error.unwrap());
+    assert!((new.value - 0.4).abs() < ERRORS * new.error.unwrap());
     assert!(posterior.predict(|m| _ = m.correlation("omega", lkj(2, 2.0))).is_err());
     assert_eq!(posterior.loo().unwrap_err(), ModelError::NoObservations);
     Ok(())

@@ -33,7 +33,7 @@ fn resuming_and_sharding_change_no_bit() -> Outcome {
     assert!(stopped.to_string().contains("cancelled"), "{stopped}");
 
     let mut saved = None;
-    let watch = |progress: &Progress| {
+    let watch = |progress: &SamplerProgress| {
         saved = Some(progress.clone());
         if progress.done() < 2 { Continue(()) } else { Break(()) }
     };
@@ -46,7 +46,10 @@ fn resuming_and_sharding_change_no_bit() -> Outcome {
     #[cfg(feature = "serde")]
     let saved = {
         use regenmc::checkpoint::Checkpoint;
-        serde_json::from_str::<Checkpoint<Progress>>(&serde_json::to_string(&Checkpoint(saved))?)?.0
+        serde_json::from_str::<Checkpoint<SamplerProgress>>(&serde_json::to_string(&Checkpoint(
+            saved,
+        ))?)?
+        .0
     };
     assert_same(&sampler(1.0).resume(saved.clone()).sample()?, &whole);
     assert!(matches!(sampler(1.1).resume(saved).sample(), Err(ModelError::Mismatch(_))));

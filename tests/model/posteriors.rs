@@ -36,12 +36,10 @@ fn every_summary_of_a_normal_mean() -> Outcome {
     for (found, p, z) in
         [(mu.low, 0.025, -1.959964), (mu.median, 0.5, 0.0), (mu.high, 0.975, 1.959964)]
     {
-        assert!(
-            (found - mean - z * sd).abs() < ERRORS * column.quantile(p)?.standard_error.unwrap()
-        );
+        assert!((found - mean - z * sd).abs() < ERRORS * column.quantile(p)?.error.unwrap());
     }
     // For normal draws the deviation's error is below the median's.
-    assert!((mu.sd - sd).abs() < ERRORS * column.quantile(0.5)?.standard_error.unwrap());
+    assert!((mu.sd - sd).abs() < ERRORS * column.quantile(0.5)?.error.unwrap());
 
     let table = posterior.to_string();
     let rows: Vec<Vec<_>> = table.lines().map(|line| line.split_whitespace().collect()).collect();

@@ -1,7 +1,8 @@
 use std::num::NonZeroUsize;
 
 use regenmc::Scalar;
-use regenmc::estimate::{Column, Draws, DrawsError, Histogram, Statistic};
+use regenmc::estimate::{Column, Draws, DrawsError, Histogram};
+use regenmc::{Estimate, Withheld};
 
 use crate::close;
 use crate::series::Uniforms;
@@ -61,11 +62,11 @@ const REPEATS: usize = 400;
 ///
 /// The count of misses is binomial; the bounds are 3.5 of its standard deviations, so the four
 /// checks raise a false alarm about once in 200 seeds.
-fn covers(truth: f64, estimate: impl Fn(Vec<Vec<f64>>) -> Statistic) -> bool {
+fn covers(truth: f64, estimate: impl Fn(Vec<Vec<f64>>) -> Estimate) -> bool {
     let mut noise = Uniforms(1);
     let misses = (0..REPEATS).filter(|_| {
         let statistic = estimate((0..200).map(|_| noise.tours(15)).collect());
-        (statistic.value - truth).abs() > 1.96 * statistic.standard_error.unwrap()
+        (statistic.value - truth).abs() > 1.96 * statistic.error.unwrap()
     });
     let (misses, expected) = (misses.count() as f64, 0.05 * REPEATS as f64);
     println!("{misses} misses in {REPEATS}");
@@ -94,7 +95,7 @@ fn the_error_of_a_slow_chain_matches_its_closed_form() {
     let column = Column::new("x", [Uniforms(1).series(memory, length)]).unwrap();
     let exact = (1.0 / 12.0 / length as f64).sqrt() / (1.0 - memory);
     // Some 12 lags of 4,096 batches enter, so the error is known to √(12/4096) = 5%.
-    assert!(close(column.mean().unwrap().standard_error.unwrap() / exact, 1.0, 0.2));
+    assert!(close(column.mean().unwrap().error.unwrap() / exact, 1.0, 0.2));
 }
 
 #[test]
@@ -102,9 +103,9 @@ fn error_bars_are_withheld_without_enough_effective_draws() {
     let mut noise = Uniforms(1);
     let apart = [0.0, 2.0].map(|at| (0..5000).map(|_| at + noise.draw()).collect::<Vec<_>>());
     let (alone, apart) = (Column::new("x", &apart[..1]).unwrap(), Column::new("x", apart).unwrap());
-    assert_eq!(apart.mean().unwrap().standard_error, None);
-    assert_eq!(apart.quantile(0.25).unwrap().standard_error, None);
-    let stated = [0.0, 0.0005, 0.01, 1.0].map(|p| alone.quantile(p).unwrap().standard_error);
+    assert_eq!(apart.mean().unwrap().error, Err(Withheld::FewDraws));
+    assert_eq!(apart.quantile(0.25).unwrap().error, Err(Withheld::FewDraws));
+    let stated = [0.0, 0.0005, 0.01, 1.0].map(|p| alone.quantile(p).unwrap().error.ok());
     assert_eq!(stated.map(|error| error.is_some()), [false, false, true, false]);
 }
 
@@ -115,7 +116,7 @@ fn summaries_scale_with_the_draws() {
         let scaled: Vec<_> = series.iter().map(|x| x * scale).collect();
         let column = Column::new("x", [scaled]).unwrap();
         let [a, b] = [column.mean(), column.quantile(0.3)].map(Result::unwrap);
-        let errors = [a, b].map(|statistic| statistic.standard_error.unwrap());
+        let errors = [a, b].map(|statistic| statistic.error.unwrap());
         [a.value, b.value, errors[0], errors[1], column.standard_deviation()].map(|x| x / scale)
     };
     for scale in [1e-300, 1.5e308] {

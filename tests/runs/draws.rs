@@ -55,7 +55,7 @@ fn states_that_are_no_vectors_give_one_chain_of_the_right_law() {
     let (_, draws) = run.start(["x"], |x: &usize| *x as f64).unwrap().draws(3).unwrap();
     let mean = draws.column("x").unwrap().mean().unwrap();
     assert_eq!(draws.chains().len(), 1);
-    assert!((mean.value - 1.6).abs() < 4.0 * mean.standard_error.unwrap());
+    assert!((mean.value - 1.6).abs() < 4.0 * mean.error.unwrap());
 }
 
 #[test]

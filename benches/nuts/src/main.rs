@@ -112,7 +112,7 @@ fn scores(ours: &Draws<f64>, theirs: &Draws<f64>) -> Outcome<Vec<f64>> {
     for (a, b) in ours.columns().zip(theirs.columns()) {
         let (a, b) = (a?, b?);
         for (a, b) in [(a.mean()?, b.mean()?), (a.quantile(0.9)?, b.quantile(0.9)?)] {
-            let errors = a.standard_error.zip(b.standard_error).ok_or("an error is withheld")?;
+            let errors = a.error.ok().zip(b.error.ok()).ok_or("an error is withheld")?;
             scores.push((a.value - b.value).abs() / errors.0.hypot(errors.1));
         }
     }

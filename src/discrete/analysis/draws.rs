@@ -6,7 +6,7 @@ use rand_core::SeedableRng;
 
 use super::Result;
 use crate::Generator;
-use crate::discrete::Interval;
+use crate::discrete::IntervalEstimate;
 use crate::discrete::error::parameter;
 use crate::discrete::fit::interval::tail;
 
@@ -80,7 +80,7 @@ impl Settings {
         &self,
         estimates: Vec<f64>,
         draws: impl FnOnce() -> Result<Vec<Vec<f64>>>,
-    ) -> Result<Vec<Interval<f64>>> {
+    ) -> Result<Vec<IntervalEstimate<f64>>> {
         let (tail, draws) = (tail(self.level)?, draws()?);
         let alike = draws.iter().all(|draw| draw.len() == estimates.len());
         parameter(alike, "function", "one that gives as many numbers for every draw")?;
@@ -97,7 +97,7 @@ impl Settings {
             let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
             let standard_error = Some(libm::sqrt(squares / (n - 1) as f64))
                 .filter(|error| error.is_finite() && values[0] < values[n - 1]);
-            Interval { estimate, standard_error, lower, upper }
+            IntervalEstimate { estimate, standard_error, lower, upper }
         };
         Ok(estimates.iter().enumerate().map(interval).collect())
     }

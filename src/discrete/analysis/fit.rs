@@ -7,7 +7,7 @@ use core::ops::Deref;
 use super::draws::{Settings, setters};
 use super::posterior::{Posterior, effective_size, likeliest, sum};
 use super::{Label, MarkovChain, Observations, Pairs, Result};
-use crate::discrete::{Error, Interval, Matrix};
+use crate::discrete::{Error, IntervalEstimate, Matrix};
 
 /// The estimate from [`Observations`], with an [`interval`](Self::interval) for any function of it.
 ///
@@ -59,7 +59,7 @@ impl<L: Label> Fit<L> {
     pub fn interval(
         &self,
         function: impl Fn(&MarkovChain<L>) -> Result<f64> + Sync,
-    ) -> Result<Interval<f64>> {
+    ) -> Result<IntervalEstimate<f64>> {
         Ok(self.intervals(|chain| function(chain).map(|value| [value]))?[0])
     }
 
@@ -72,12 +72,15 @@ impl<L: Label> Fit<L> {
     pub fn intervals<V: Into<Vec<f64>>>(
         &self,
         function: impl Fn(&MarkovChain<L>) -> Result<V> + Sync,
-    ) -> Result<Vec<Interval<f64>>> {
+    ) -> Result<Vec<IntervalEstimate<f64>>> {
         self.intervals_of(&|chain| function(chain).map(V::into))
     }
 
     /// Compiled once for each type of label, and not for each closure.
-    fn intervals_of(&self, function: &Function<'_, L, Vec<f64>>) -> Result<Vec<Interval<f64>>> {
+    fn intervals_of(
+        &self,
+        function: &Function<'_, L, Vec<f64>>,
+    ) -> Result<Vec<IntervalEstimate<f64>>> {
         self.settings.intervals(function(&self.chain)?, || self.draws(function))
     }
 

@@ -38,7 +38,7 @@ pub use validation::{ChapmanKolmogorov, Comparison};
 pub use values::{ByPair, ByState};
 #[cfg(feature = "faer")]
 pub use {
-    modes::{MetastableSets, Mode},
+    modes::{Eigenmode, MetastableSets},
     validation::ImpliedTimescales,
 };
 

@@ -17,7 +17,7 @@ use crate::discrete::spectrum::pcca::clusters;
 /// eigenvector and the second the imaginary part, and the left vectors are dual to those.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Mode<L> {
+pub struct Eigenmode<L> {
     /// λ, as (real part, imaginary part).
     pub eigenvalue: (f64, f64),
     /// −lag/ln |λ|, in steps of the data.
@@ -77,8 +77,8 @@ impl<L: Label> MarkovChain<L> {
     /// # Errors
     /// If the chain is reducible or periodic, `count` is 0 or not below the number of states, or
     /// rounding could move a timescale by 1%.
-    pub fn modes(&self, count: usize) -> Result<Vec<Mode<L>>> {
-        let mode = |pair: Eigenpair| Mode {
+    pub fn modes(&self, count: usize) -> Result<Vec<Eigenmode<L>>> {
+        let mode = |pair: Eigenpair| Eigenmode {
             eigenvalue: pair.value,
             timescale: self.timescale(&pair),
             right: self.by_state(pair.right),

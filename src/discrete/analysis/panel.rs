@@ -14,8 +14,8 @@ use super::{AnalysisError, AsLabel, Label, Pairs, RateMatrix, Result};
 use crate::Noise;
 use crate::discrete::classes::spread;
 use crate::discrete::error::{ensure, parameter};
-use crate::discrete::fit::generator::{Estimate, Passage};
-use crate::discrete::{Error, Interval};
+use crate::discrete::fit::generator::{FittedRates, Passage};
+use crate::discrete::{Error, IntervalEstimate};
 
 const MAX_STATES: usize = 200;
 const MAX_RATES: usize = 1_000;
@@ -109,9 +109,10 @@ impl<L: Label> Panel<L> {
         let links: Vec<_> = self.jumps().entries().map(|(x, y, _)| (x, y)).collect();
         let few = "left with at most 1,000 rates; declare the others `impossible`";
         parameter(links.len() <= MAX_RATES, "panel", few)?;
-        let estimate = Estimate::new(states.len(), links, &self.passages).map_err(|(x, y)| {
-            AnalysisError::Undetermined { from: states.name(x), to: states.name(y) }
-        })?;
+        let estimate =
+            FittedRates::new(states.len(), links, &self.passages).map_err(|(x, y)| {
+                AnalysisError::Undetermined { from: states.name(x), to: states.name(y) }
+            })?;
         let generator = RateMatrix { states, rates: estimate.coordinates.rates(&estimate.jumps) };
         Ok(RateFit { generator, estimate, settings: Settings::default() })
     }
@@ -141,7 +142,7 @@ impl<L: Label> Panel<L> {
 #[derive(Clone, Debug)]
 pub struct RateFit<L> {
     generator: RateMatrix<L>,
-    estimate: Estimate,
+    estimate: FittedRates,
     settings: Settings,
 }
 
@@ -161,7 +162,7 @@ impl<L: Label> RateFit<L> {
     pub fn interval(
         &self,
         function: impl Fn(&RateMatrix<L>) -> Result<f64> + Sync,
-    ) -> Result<Interval<f64>> {
+    ) -> Result<IntervalEstimate<f64>> {
         Ok(self.intervals(|q| function(q).map(|value| [value]))?[0])
     }
 
@@ -172,7 +173,7 @@ impl<L: Label> RateFit<L> {
     pub fn intervals<V: Into<Vec<f64>>>(
         &self,
         function: impl Fn(&RateMatrix<L>) -> Result<V> + Sync,
-    ) -> Result<Vec<Interval<f64>>> {
+    ) -> Result<Vec<IntervalEstimate<f64>>> {
         let at = |rates| function(&RateMatrix { states: self.states.clone(), rates }).map(V::into);
         self.settings.intervals(function(self)?.into(), || {
             self.settings.run(&|count, rng| {

@@ -8,7 +8,7 @@ use core::fmt;
 
 use super::values::columns;
 use super::{AnalysisError, AsLabel, Fit, Label, MarkovChain, Observations, Result};
-use crate::discrete::Interval;
+use crate::discrete::IntervalEstimate;
 use crate::discrete::error::parameter;
 use crate::discrete::print::decimals;
 
@@ -36,9 +36,9 @@ pub struct Comparison {
     /// The steps of the data between them.
     pub steps: usize,
     /// By several moves of the chain under test.
-    pub predicted: Interval<f64>,
+    pub predicted: IntervalEstimate<f64>,
     /// By one move of a chain fitted at that many steps.
-    pub estimated: Interval<f64>,
+    pub estimated: IntervalEstimate<f64>,
 }
 
 impl Comparison {

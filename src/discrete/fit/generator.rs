@@ -69,13 +69,13 @@ pub(crate) struct Passage {
 /// The rates of the allowed `links`, each as the jumps that it would make in the time for which its
 /// state was seen.
 #[derive(Clone, Debug)]
-pub(crate) struct Coordinates {
+pub(crate) struct RateCoordinates {
     states: usize,
     pub links: Vec<(usize, usize)>,
     exposure: Vec<f64>,
 }
 
-impl Coordinates {
+impl RateCoordinates {
     pub fn rates(&self, jumps: &[f64]) -> Table<f64, Sparse> {
         let rate = |(&(x, y), jumps): (&(usize, usize), &f64)| (x, y, jumps / self.exposure[x]);
         Table::collect(self.states, self.links.iter().zip(jumps).map(rate))
@@ -158,8 +158,8 @@ fn poisson(mean: f64, last: usize) -> (usize, Vec<f64>) {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Estimate {
-    pub coordinates: Coordinates,
+pub(crate) struct FittedRates {
+    pub coordinates: RateCoordinates,
     pub jumps: Vec<f64>,
     /// Their standard errors.
     errors: Vec<f64>,
@@ -168,7 +168,7 @@ pub(crate) struct Estimate {
     factor: Vec<Vec<f64>>,
 }
 
-impl Estimate {
+impl FittedRates {
     /// The `passages` are in order of time, and start in every state that a link leaves. The error
     /// is a link whose rate they do not determine.
     pub fn new(
@@ -182,7 +182,7 @@ impl Estimate {
             seen[passage.from * states + passage.to] += passage.count;
         }
         let start = links.iter().map(|(x, y)| seen[x * states + y] + 0.25).collect();
-        let mut coordinates = Coordinates { states, links, exposure };
+        let mut coordinates = RateCoordinates { states, links, exposure };
         let (jumps, found) = coordinates.search(passages, start);
         let fastest = coordinates.rates(&jumps).entries().max_by(|a, b| a.2.total_cmp(&b.2));
         let fastest = fastest.map_or((0, 0), |(x, y, _)| (x, y));

@@ -16,7 +16,7 @@ use crate::estimate::normal_quantile;
 /// An estimate, with a confidence or posterior interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Interval<F> {
+pub struct IntervalEstimate<F> {
     /// The estimate.
     pub estimate: F,
     /// Its standard error, unless the data show no variation from which to judge it.
@@ -27,7 +27,7 @@ pub struct Interval<F> {
     pub upper: F,
 }
 
-impl<F: Scalar> Interval<F> {
+impl<F: Scalar> IntervalEstimate<F> {
     /// Whether `value` lies within the limits.
     pub fn contains(&self, value: F) -> bool {
         self.lower <= value && value <= self.upper
@@ -78,7 +78,7 @@ impl<S: Storage> Counts<S> {
         from: usize,
         to: usize,
         level: F,
-    ) -> Result<Interval<F>, Error> {
+    ) -> Result<IntervalEstimate<F>, Error> {
         in_range(from, 0, self.states()).and(in_range(to, 1, self.states()))?;
         self.binomial(self.get(from, to), self.departures(from), tail(level)?)
     }
@@ -92,7 +92,7 @@ impl<S: Storage> Counts<S> {
         &self,
         from: usize,
         level: F,
-    ) -> Result<impl Iterator<Item = (usize, Interval<F>)>, Error> {
+    ) -> Result<impl Iterator<Item = (usize, IntervalEstimate<F>)>, Error> {
         in_range(from, 0, self.states())?;
         let (departures, tail) = (self.departures(from), tail(level)?);
         let seen = self.row(from).filter(|cell| cell.1 > 0);
@@ -109,14 +109,14 @@ impl<S: Storage> Counts<S> {
         count: u64,
         trials: u64,
         tail: f64,
-    ) -> Result<Interval<F>, Error> {
+    ) -> Result<IntervalEstimate<F>, Error> {
         let (lag, rest) = (self.lag() as u64, trials - count);
         let share = |part: u64| part as f64 / trials.max(1) as f64;
         let variance = share(count) * share(rest) * share(lag);
         // Rounding widens the interval.
         let limit = |k: u64, m: u64| binomial_upper_log_odds(k.div_ceil(lag), m / lag, tail);
         let log_odds = [-limit(rest, count), limit(count, rest)];
-        Interval::new(share(count), variance, log_odds.map(|x| 1.0 / (1.0 + exp(-x))))
+        IntervalEstimate::new(share(count), variance, log_odds.map(|x| 1.0 / (1.0 + exp(-x))))
     }
 
     /// Prepares the errors of π̂, from the exact asymptotic variance of the fitted chain.
@@ -148,7 +148,11 @@ impl<S: Storage> Occupation<S> {
     ///
     /// # Errors
     /// If `state` is out of range, `level` is not in (0, 1), or the float is too narrow.
-    pub fn interval<F: Scalar>(&self, state: usize, level: F) -> Result<Interval<F>, Error> {
+    pub fn interval<F: Scalar>(
+        &self,
+        state: usize,
+        level: F,
+    ) -> Result<IntervalEstimate<F>, Error> {
         in_range(state, 0, self.frequencies.as_ref().len())?;
         let (p, z) = (self.frequencies[state], -normal_quantile(tail(level)?));
         let variance = self.poisson.variance(|x| f64::from(x == state))? / self.steps;
@@ -159,6 +163,6 @@ impl<S: Storage> Occupation<S> {
         let pull = z * z / draws;
         let (centre, reach) = (p + pull / 2.0, sqrt(pull * (p * (1.0 - p) + pull / 4.0)));
         let limits = [centre - reach, centre + reach].map(|x| (x / (1.0 + pull)).clamp(0.0, 1.0));
-        Interval::new(p, variance, limits)
+        IntervalEstimate::new(p, variance, limits)
     }
 }

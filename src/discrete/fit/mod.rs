@@ -13,7 +13,7 @@ pub(super) mod reversible_draws;
 
 #[cfg(feature = "alloc")]
 pub use hypothesis::{ChiSquared, order_test};
-pub use interval::{Interval, Occupation};
+pub use interval::{IntervalEstimate, Occupation};
 
 use super::error::{in_range, parameter};
 use super::narrow::{is_narrow, normalized, require_full, rounded, share};

@@ -10,7 +10,7 @@ use super::{Part, local};
 use crate::Real;
 use crate::density::Metric;
 use crate::density::scale::{colour, colour_transposed, squared_distance};
-use crate::kernel::Counts;
+use crate::kernel::StepCounts;
 use crate::tune::algebra::{add_multiple, dot, median};
 use crate::tune::chains::{Chains, Controller};
 use crate::tune::probe::{Failure, Probe};
@@ -149,14 +149,19 @@ impl Warm {
 
     /// Finds the step size, in that many `more` rounds than a rough one takes. Then takes that many
     /// `draws` of each chain, and returns what the chains did for them.
-    fn sample(&mut self, more: u32, draws: usize, probe: &mut Probe) -> Result<Counts, Failure> {
+    fn sample(
+        &mut self,
+        more: u32,
+        draws: usize,
+        probe: &mut Probe,
+    ) -> Result<StepCounts, Failure> {
         let part =
             Part { weight: 1.0, centre: self.shape.centre.clone(), metric: self.metric.clone() };
         let (base, mut chains) = (local(&[part], 1.0)?, core::mem::take(&mut self.chains));
         let kernel = |size| base.with_moves(self.gait(size), size);
         let (goal, steps) = (self.recipe.acceptance, self.recipe.method.thinning(probe.dimension));
         let controller = Controller { kernel: &kernel, goal, largest: 1e3, steps };
-        let (mut size, mut all, mut counts) = (self.size, Chains::default(), Counts::default());
+        let (mut size, mut all, mut counts) = (self.size, Chains::default(), StepCounts::default());
         controller.search(&mut size, more, &mut chains, probe)?;
         for _ in 0..draws {
             counts += controller.round(&mut size, 0.5, &mut chains, probe)?.1;
