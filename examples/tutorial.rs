@@ -28,7 +28,7 @@ fn curve(m: &Model) {
 }
 
 /// The share of simulated tables that bend upwards as much as the real one.
-fn share_as_bent(posterior: &Posterior) -> Result<f64, ModelError> {
+fn share_as_bent(posterior: &Posterior) -> Result<f64, AnyError> {
     let bend = |d: &[f64]| (d[0] + d[1] + d[10] + d[11]) - (d[4] + d[5] + d[6] + d[7]);
     let tables = posterior.predictive()?.select((1..=12).map(|i| format!("distance[{i}]")))?;
     let bent = tables.chains().flatten().filter(|table| bend(table) >= bend(&DISTANCE));

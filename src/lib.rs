@@ -71,6 +71,8 @@ pub use rand_core;
 pub use batch::Batched;
 pub use chain::{Chain, Step, StreamError, Tour, Tours};
 pub use density::{Density, Gradient, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
+#[cfg(feature = "alloc")]
+pub use error::AnyError;
 pub use error::{ChainError, Defect, Error};
 pub use estimate::{Estimate, Estimator, Withheld};
 pub use kernel::{Compose, Hmc, Kernel, Mala, MetropolisHastings, Teleport};

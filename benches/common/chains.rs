@@ -1,10 +1,10 @@
 //! Chains with known answers, for whole analyses.
 
 use rand::RngExt;
-use regenmc::Generator;
-use regenmc::discrete::{AnalysisError, MarkovChain, RateMatrix};
+use regenmc::discrete::{MarkovChain, RateMatrix};
+use regenmc::{AnyError, Generator};
 
-pub type Result<T = ()> = std::result::Result<T, AnalysisError>;
+pub type Result<T = ()> = std::result::Result<T, AnyError>;
 
 pub const RATINGS: [&str; 8] = ["AAA", "AA", "A", "BBB", "BB", "B", "CCC", "D"];
 

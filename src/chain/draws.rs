@@ -6,7 +6,7 @@ use rand_core::Rng;
 
 use super::Chain;
 #[cfg(feature = "alloc")]
-use crate::estimate::{Draws, DrawsError};
+use crate::{AnyError, estimate::Draws};
 use crate::{ChainError, Density, Error, Kernel, Scalar, State};
 
 /// The most values that one call keeps.
@@ -65,6 +65,16 @@ impl<X: Debug, E: Debug> Debug for StreamError<X, E> {
 
 impl<X: Debug, E: Debug + Display> core::error::Error for StreamError<X, E> {}
 
+#[cfg(feature = "alloc")]
+impl<X: Debug, E: Into<Self>> From<StreamError<X, E>> for AnyError {
+    fn from(error: StreamError<X, E>) -> Self {
+        match error {
+            StreamError::Chain(error) => error.into(),
+            StreamError::Sink(error) => error.into(),
+        }
+    }
+}
+
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
     /// Hands `sink` that many states, each after `every` more steps. An error from it stops that.
     ///
@@ -107,7 +117,7 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         every: u64,
         names: impl IntoIterator<Item: AsRef<str>>,
         quantities: impl Fn(&X) -> V,
-    ) -> Result<Draws<F>, StreamError<X, DrawsError>> {
+    ) -> Result<Draws<F>, StreamError<X, AnyError>> {
         let mut draws = Draws::new(names).map_err(StreamError::Sink)?;
         require_room(count, draws.names().len())?;
         self.stream(count, every, |x| draws.push(quantities(x).coordinates()))?;

@@ -220,3 +220,10 @@ impl<X: Debug> Display for Failure<X> {
 }
 
 crate::error::error!([X: Debug] Failure<X>);
+
+#[cfg(feature = "alloc")]
+impl<X: Debug> From<Failure<X>> for crate::AnyError {
+    fn from(error: Failure<X>) -> Self {
+        Self::Other(alloc::format!("{error}"))
+    }
+}

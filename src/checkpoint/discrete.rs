@@ -5,15 +5,9 @@ use alloc::vec::Vec;
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::Scalar;
 use crate::discrete::{
-    self, Aperiodic, Counts, General, Irreducible, LabelledCounts, Matrix, Reversible, Stochastic,
+    Aperiodic, Counts, General, Irreducible, LabelledCounts, Matrix, Reversible, Stochastic,
     Storage, Table,
 };
-
-impl From<discrete::Error> for CheckpointError {
-    fn from(error: discrete::Error) -> Self {
-        Self::invalid(error)
-    }
-}
 
 form!(TransitionsForm {
     states: usize,

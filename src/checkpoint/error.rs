@@ -3,6 +3,8 @@
 use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
 
+use crate::AnyError;
+
 /// Why a checkpoint could not be made, loaded or used.
 #[non_exhaustive]
 pub enum CheckpointError {
@@ -39,13 +41,13 @@ pub enum CheckpointError {
     },
     /// A file could not be saved. Any earlier one at the path is as it was.
     #[cfg(feature = "json")]
-    Save(crate::output::OutputError),
+    Save(AnyError),
     /// It belongs to another run.
     #[cfg(all(feature = "csv", feature = "json"))]
-    Run(crate::run::Mismatch),
+    Run(crate::Error),
     /// The file of draws that goes with it could not be begun, resumed or written.
     #[cfg(all(feature = "csv", feature = "json"))]
-    Draws(crate::output::OutputError),
+    Draws(AnyError),
 }
 
 impl CheckpointError {
@@ -61,6 +63,20 @@ impl CheckpointError {
 impl From<crate::Error> for CheckpointError {
     fn from(error: crate::Error) -> Self {
         Self::invalid(error)
+    }
+}
+
+impl From<CheckpointError> for AnyError {
+    fn from(error: CheckpointError) -> Self {
+        match error {
+            #[cfg(feature = "json")]
+            CheckpointError::Save(error) => error,
+            #[cfg(all(feature = "csv", feature = "json"))]
+            CheckpointError::Run(error) => error.into(),
+            #[cfg(all(feature = "csv", feature = "json"))]
+            CheckpointError::Draws(error) => error,
+            error => Self::Other(error.to_string()),
+        }
     }
 }
 

@@ -20,63 +20,11 @@
 //! }
 //! let start = bounded::positive_inverse(1.0)?;
 //! assert_eq!(log_density(start), -1.0);
-//! # Ok::<(), bounded::BoundsError>(())
+//! # Ok::<(), regenmc::Error>(())
 //! ```
 
-use core::fmt;
-
+use crate::Error;
 use crate::real::{Mask, Real, Scalar};
-
-/// Why bounds, or a value to map back to free coordinates, were refused.
-#[derive(Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum BoundsError {
-    /// The ends of an interval are not in order, or its width is not finite.
-    InvalidInterval {
-        /// The lower end.
-        low: f64,
-        /// The upper end.
-        high: f64,
-    },
-    /// A value is not strictly inside its range.
-    Outside {
-        /// Its position in the vector; 0 for a single value.
-        index: usize,
-        /// The value.
-        value: f64,
-        /// What it must exceed.
-        low: f64,
-        /// What it must stay below.
-        high: f64,
-    },
-    /// The weights of a simplex do not sum to one.
-    NotNormalised {
-        /// Their sum.
-        sum: f64,
-    },
-}
-
-impl fmt::Display for BoundsError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::InvalidInterval { low, high } => write!(
-                f,
-                "({low:?}, {high:?}) is not an interval of finite, positive width: give finite ends \
-                 with low < high, or use `positive` for a bound on one side"
-            ),
-            Self::Outside { index, value, low, high } => write!(
-                f,
-                "value {index} is {value:?} and has no free coordinate: choose one strictly \
-                 between {low:?} and {high:?}"
-            ),
-            Self::NotNormalised { sum } => {
-                write!(f, "the weights sum to {sum:?}, not 1: divide them by their sum")
-            }
-        }
-    }
-}
-
-crate::error::error!(BoundsError);
 
 /// The log-Jacobian beyond the end of a map, −1237·2⁹⁰. It swallows the other terms of a density, so
 /// it passes through any sum that a user writes, and its few digits keep its multiples exact.
@@ -113,12 +61,11 @@ pub(crate) fn is_cut_off<R: Real>(log_density: R) -> R::Mask {
 }
 
 /// The distance of `value` above `low`, if it lies strictly between the bounds.
-fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, BoundsError> {
-    if low < value && value < high {
-        return Ok(value - low);
-    }
-    let (value, low, high) = (value.as_f64(), low.as_f64(), high.as_f64());
-    Err(BoundsError::Outside { index, value, low, high })
+fn height<F: Scalar>(index: usize, value: F, low: F, high: F) -> Result<F, Error> {
+    let requirement = "strictly inside its range: finite, above 0 or the value before it, or \
+                       between the bounds";
+    Error::require(low < value && value < high, "a value to map back", Some(index), requirement)?;
+    Ok(value - low)
 }
 
 /// p = 1/(1 + e⁻ˣ) and q = 1 − p, each accurate in both tails.
@@ -168,7 +115,7 @@ pub fn positive<R: Real>(x: R) -> (R, R) {
 ///
 /// # Errors
 /// If `value` is not positive and finite.
-pub fn positive_inverse<F: Scalar>(value: F) -> Result<F, BoundsError> {
+pub fn positive_inverse<F: Scalar>(value: F) -> Result<F, Error> {
     Ok(height(0, value, F::lit(0.0), F::lit(f64::INFINITY))?.ln())
 }
 
@@ -181,7 +128,7 @@ pub fn positive_inverse<F: Scalar>(value: F) -> Result<F, BoundsError> {
 /// let (rho, log_jacobian) = correlation.map(0.0);
 /// assert_eq!((rho, log_jacobian), (0.0, 0.5_f64.ln()));
 /// assert_eq!(correlation.inverse(rho)?, 0.0);
-/// # Ok::<(), regenmc::density::bounded::BoundsError>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval<F> {
@@ -195,12 +142,11 @@ impl<F: Scalar> Interval<F> {
     ///
     /// # Errors
     /// Unless `high − low` is positive and finite.
-    pub fn new(low: F, high: F) -> Result<Self, BoundsError> {
-        if low < high && low.is_finite() && high.is_finite() && (high - low).is_finite() {
-            Ok(Self { low, high, ln_width: (high - low).ln() })
-        } else {
-            Err(BoundsError::InvalidInterval { low: low.as_f64(), high: high.as_f64() })
-        }
+    pub fn new(low: F, high: F) -> Result<Self, Error> {
+        let valid = low < high && low.is_finite() && high.is_finite() && (high - low).is_finite();
+        let requirement = "of finite, positive width: use `positive` for a bound on one side";
+        Error::require(valid, "an interval", None, requirement)?;
+        Ok(Self { low, high, ln_width: (high - low).ln() })
     }
 
     /// The interval from 0 to 1, for a probability.
@@ -227,7 +173,7 @@ impl<F: Scalar> Interval<F> {
     ///
     /// # Errors
     /// If `value` is not strictly inside.
-    pub fn inverse(&self, value: F) -> Result<F, BoundsError> {
+    pub fn inverse(&self, value: F) -> Result<F, Error> {
         Ok(height(0, value, self.low, self.high)?.ln() - (self.high - value).ln())
     }
 }
@@ -263,7 +209,7 @@ pub fn ordered_in_place<R: Real>(x: &mut [R]) -> R {
 ///
 /// # Errors
 /// Unless the values are finite and strictly increasing.
-pub fn ordered_inverse<F: Scalar, V: AsMut<[F]>>(mut values: V) -> Result<V, BoundsError> {
+pub fn ordered_inverse<F: Scalar, V: AsMut<[F]>>(mut values: V) -> Result<V, Error> {
     let mut previous = F::lit(f64::NEG_INFINITY);
     for (index, value) in values.as_mut().iter_mut().enumerate() {
         let gap = height(index, *value, previous, F::lit(f64::INFINITY))?;
@@ -330,12 +276,12 @@ pub fn simplex_in_place<R: Real>(x: &mut [R]) -> R {
 /// ```
 /// let [x, _] = regenmc::density::bounded::simplex_inverse([0.5, 0.5])?;
 /// assert_eq!(x, 0.0);
-/// # Ok::<(), regenmc::density::bounded::BoundsError>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 ///
 /// # Errors
 /// Unless the weights are positive and sum to one, within the square root of the rounding error.
-pub fn simplex_inverse<F: Scalar, V: AsMut<[F]>>(mut weights: V) -> Result<V, BoundsError> {
+pub fn simplex_inverse<F: Scalar, V: AsMut<[F]>>(mut weights: V) -> Result<V, Error> {
     let zero = F::lit(0.0);
     let mut sum = zero;
     for (later, (index, value)) in (0..).zip(weights.as_mut().iter_mut().enumerate().rev()) {
@@ -343,9 +289,7 @@ pub fn simplex_inverse<F: Scalar, V: AsMut<[F]>>(mut weights: V) -> Result<V, Bo
         *value = if later == 0 { zero } else { weight.ln() - (sum / F::from_count(later)).ln() };
         sum += weight;
     }
-    if (sum - F::lit(1.0)).abs() <= F::epsilon().sqrt() {
-        Ok(weights)
-    } else {
-        Err(BoundsError::NotNormalised { sum: sum.as_f64() })
-    }
+    let whole = (sum - F::lit(1.0)).abs() <= F::epsilon().sqrt();
+    Error::require(whole, "the sum of the weights", None, "1: divide them by their sum")?;
+    Ok(weights)
 }

@@ -13,7 +13,7 @@ const NONE: usize = usize::MAX;
 /// let classes = Matrix::new([[0.0, 1.0, 0.0], [0.9, 0.0, 0.1], [0.0, 0.0, 1.0]])?.classes();
 /// let transient = classes.iter().filter(|class| !class.is_closed());
 /// assert!(transient.flat_map(|class| class.states()).eq([0, 1]));
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Classes<S: Storage> {

@@ -62,7 +62,7 @@ impl<F: Scalar, S: Storage, C, B> Matrix<F, S, C, B> {
     /// let uniform = Weights::Linear(&[1.0, 1.0]);
     /// assert_eq!(swap.metropolis_hastings(uniform, Metropolis)?.period(), 2);
     /// assert_eq!(swap.metropolis_hastings(uniform, Barker)?.get(0, 0), 0.5);
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors
@@ -148,7 +148,7 @@ impl<F: Scalar, S: Storage> Matrix<F, S> {
     /// let p1 = Matrix::teleport(target, &[1.0 / 3.0; 3], 2.4_f64.ln())?;
     /// let p2 = p0.then(&p1)?.into_irreducible()?;
     /// assert!((p2.stationary_law()?[2] - 0.7).abs() < 1e-15);
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors

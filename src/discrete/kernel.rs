@@ -68,7 +68,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     /// let target = |x: &usize| [1.0_f64, 2.0][*x].ln();
     /// assert!(Chain::new(target, p.kernel()?, 0, rng.clone()).is_ok());
     /// assert!(Chain::new(|_: &usize| 0.0, p.kernel()?, 0, rng).is_err());
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// A bare matrix is no kernel:
@@ -78,7 +78,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     /// # let rng = Generator::seed_from_u64(1);
     /// let p = Matrix::new([[0.5, 0.5], [0.25, 0.75]])?;
     /// Chain::new(|_: &usize| 0.0, p, 0, rng);
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors

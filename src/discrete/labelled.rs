@@ -22,7 +22,7 @@ use super::{ChiSquared, Counts, Error, Sparse};
 /// }
 /// assert_eq!(weather.labels(), ["dry", "wet"]);
 /// assert_eq!(weather.counts().get(1, 1), 1);
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct LabelledCounts<L> {

@@ -48,7 +48,7 @@ impl IsIrreducible for Aperiodic {}
 /// let p = Matrix::new([[0.5, 0.5], [0.25, 0.75]])?.into_irreducible()?;
 /// p.stationary_law()?;
 /// assert_eq!(p.into_aperiodic()?.mixing_time(0.25)?, 1);
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 ///
 /// Only an irreducible matrix has *the* stationary law:
@@ -57,7 +57,7 @@ impl IsIrreducible for Aperiodic {}
 /// # use regenmc::discrete::Matrix;
 /// let p = Matrix::new([[0.5, 0.5], [0.25, 0.75]])?;
 /// p.stationary_law()?;
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 ///
 /// Only an aperiodic one has a mixing time:
@@ -66,7 +66,7 @@ impl IsIrreducible for Aperiodic {}
 /// # use regenmc::discrete::Matrix;
 /// let p = Matrix::new([[0.5, 0.5], [0.25, 0.75]])?.into_irreducible()?;
 /// p.mixing_time(0.25)?;
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Matrix<F: Scalar, S: Storage, C = Stochastic, B = General> {
@@ -130,7 +130,7 @@ impl<F: Scalar, S: Storage> Matrix<F, S> {
     /// # use regenmc::discrete::{Matrix, Table};
     /// assert!(Matrix::new([[0.333; 3]; 3]).is_err());
     /// assert_eq!(Matrix::normalized(Table::new([[0.333; 3]; 3])?)?.get(0, 0), 1.0 / 3.0);
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors

@@ -17,7 +17,7 @@
 //! }
 //! let rain_after_dry = counts.transition_interval(0, 1, 0.99)?;
 //! assert!(rain_after_dry.contains(0.1));
-//! # Ok::<(), regenmc::discrete::Error>(())
+//! # Ok::<(), regenmc::Error>(())
 //! ```
 //!
 //! For a whole analysis of data, in your own labels and with an interval for any result, start from
@@ -60,11 +60,12 @@ mod stationary;
 mod storage;
 mod table;
 
+#[doc(no_inline)]
+pub use crate::Error;
 #[cfg(feature = "std")]
 pub use analysis::*;
 pub use classes::{Class, Classes};
 pub use counts::Counts;
-pub use error::Error;
 pub use fit::{IntervalEstimate, Occupation};
 pub use hastings::Weights;
 pub use kernel::{MatrixKernel, MatrixProposal};

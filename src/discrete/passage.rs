@@ -81,7 +81,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     /// let gamble = Matrix::new([[1.0, 0.0, 0.0], [0.25, 0.5, 0.25], [0.0, 0.0, 1.0]])?;
     /// assert_eq!(gamble.hitting_probabilities(&[2])?, [0.0, 0.5, 1.0]);
     /// assert_eq!(gamble.mean_passage_times(&[0, 2])?, [0.0, 2.0, 0.0]);
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors

@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
-use super::{DrawsError, memory};
+use super::memory;
+use crate::AnyError;
 
 /// More than the buffers and the plans take for each value of a block.
 const BYTES_PER_VALUE: usize = 200;
@@ -15,10 +16,7 @@ const BYTES_PER_VALUE: usize = 200;
 ///
 /// The series are cut into blocks of about `lags` values, each correlated with itself and its
 /// predecessor. That takes O(n log `lags`) time and, for few lags, stays in the cache.
-pub(super) fn lagged_products(
-    series: &[(&[f64], f64)],
-    lags: usize,
-) -> Result<Vec<f64>, DrawsError> {
+pub(super) fn lagged_products(series: &[(&[f64], f64)], lags: usize) -> Result<Vec<f64>, AnyError> {
     // The library aborts if it is refused memory, so ask first.
     memory::require(lags.next_power_of_two().saturating_mul(BYTES_PER_VALUE))?;
     let mut planner = RealFftPlanner::new();

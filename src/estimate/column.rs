@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
 
 use super::geyer::effective_draws;
-use super::{DrawsError, Estimate, Withheld, memory};
+use super::{Estimate, Withheld, memory};
+use crate::AnyError;
 use crate::real::Scalar;
 
 /// An error bar needs this many effective draws.
@@ -25,7 +26,7 @@ const MIN_EFFECTIVE_BEYOND: f64 = 10.0;
 /// assert_eq!(column.mean()?.value, 4.0);
 /// let median = column.quantile(0.5)?;
 /// assert_eq!((median.value, median.error), (3.0, Err(regenmc::Withheld::FewDraws)));
-/// # Ok::<(), regenmc::estimate::DrawsError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
@@ -67,7 +68,7 @@ impl Column {
     pub fn new<F: Scalar>(
         name: &str,
         chains: impl IntoIterator<Item: AsRef<[F]>>,
-    ) -> Result<Self, DrawsError> {
+    ) -> Result<Self, AnyError> {
         let chains: Vec<_> = chains.into_iter().collect();
         Self::gather(name, chains.iter().map(|chain| chain.as_ref().iter().map(|x| x.as_f64())))
     }
@@ -75,14 +76,14 @@ impl Column {
     pub(super) fn gather(
         name: &str,
         chains: impl Iterator<Item: ExactSizeIterator<Item = f64>>,
-    ) -> Result<Self, DrawsError> {
+    ) -> Result<Self, AnyError> {
         let chains: Vec<_> = chains.collect();
         let mut values = memory::with_capacity(chains.iter().map(ExactSizeIterator::len).sum())?;
         let (mut bounds, mut low, mut high) = (vec![0], f64::INFINITY, f64::NEG_INFINITY);
         for (chain, draws) in chains.into_iter().enumerate() {
             for (draw, value) in draws.enumerate() {
                 if !value.is_finite() {
-                    return Err(DrawsError::NotFinite { column: name.into(), chain, draw, value });
+                    return Err(AnyError::NotFinite { column: name.into(), chain, draw, value });
                 }
                 (low, high) = (low.min(value), high.max(value));
                 // Adding zero turns −0 into 0, so that equal draws have equal bits.
@@ -91,7 +92,7 @@ impl Column {
             bounds.push(values.len());
         }
         if values.len() < 2 {
-            return Err(DrawsError::TooFewDraws(name.into()));
+            return Err(AnyError::TooFewDraws(name.into()));
         }
         Ok(Self { name: name.into(), values, bounds, low, high })
     }
@@ -126,7 +127,7 @@ impl Column {
     ///
     /// # Errors
     /// If the draws are constant.
-    pub fn mean(&self) -> Result<Estimate, DrawsError> {
+    pub fn mean(&self) -> Result<Estimate, AnyError> {
         self.check_varies()?;
         let centre = self.centre();
         let spread = self.variance(&centre);
@@ -150,9 +151,9 @@ impl Column {
     ///
     /// # Errors
     /// If `p` is not in [0, 1], the draws are constant, or there is no memory for a copy of them.
-    pub fn quantile(&self, p: f64) -> Result<Estimate, DrawsError> {
+    pub fn quantile(&self, p: f64) -> Result<Estimate, AnyError> {
         if !(0.0..=1.0).contains(&p) {
-            return Err(DrawsError::InvalidProbability(p));
+            return Err(AnyError::InvalidProbability(p));
         }
         self.check_varies()?;
         let mut scratch = self.copy()?;
@@ -179,15 +180,15 @@ impl Column {
     }
 
     /// The values, to be reordered.
-    pub(crate) fn copy(&self) -> Result<Vec<f64>, DrawsError> {
+    pub(crate) fn copy(&self) -> Result<Vec<f64>, AnyError> {
         memory::collect(self.values.len(), self.values.iter().copied())
     }
 
-    pub(crate) fn check_varies(&self) -> Result<(), DrawsError> {
+    pub(crate) fn check_varies(&self) -> Result<(), AnyError> {
         if self.low < self.high {
             return Ok(());
         }
-        Err(DrawsError::Constant { column: self.name.clone(), value: self.low })
+        Err(AnyError::Constant { column: self.name.clone(), value: self.low })
     }
 
     pub(super) fn centre(&self) -> Centre {

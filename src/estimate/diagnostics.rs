@@ -7,7 +7,8 @@ use super::autocovariance::lagged_products;
 use super::column::interpolate;
 use super::geyer::{autocorrelation_time, effective_size};
 use super::ranks::{Ranked, normal_score, sorted};
-use super::{Column, DrawsError, memory};
+use super::{Column, memory};
+use crate::AnyError;
 
 /// Rank-normalised split R-hat, and bulk and tail effective sample sizes.
 ///
@@ -21,7 +22,7 @@ use super::{Column, DrawsError, memory};
 /// let wave = |offset: f64| (0..500).map(|i| offset + f64::from(i * i).sin()).collect::<Vec<_>>();
 /// let apart = Column::new("mu", [wave(0.0), wave(3.0)])?.diagnostics()?;
 /// assert!(apart.r_hat > 1.5 && apart.bulk_ess < 10.0);
-/// # Ok::<(), regenmc::estimate::DrawsError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -41,7 +42,7 @@ impl Column {
     ///
     /// # Errors
     /// If the draws are constant, overall or in every half chain, or a chain has one to three.
-    pub fn diagnostics(&self) -> Result<Diagnostics, DrawsError> {
+    pub fn diagnostics(&self) -> Result<Diagnostics, AnyError> {
         self.check_varies()?;
         let halves = self.halves()?;
         let values = self.values();
@@ -82,12 +83,12 @@ impl Column {
     ///
     /// let rho = Column::new("x", [[1.0, -1.0, 1.0, -1.0]])?.autocorrelation(1)?;
     /// assert!((rho[1] + 0.75).abs() < 1e-12);
-    /// # Ok::<(), regenmc::estimate::DrawsError>(())
+    /// # Ok::<(), regenmc::AnyError>(())
     /// ```
     ///
     /// # Errors
     /// If the draws are constant, overall or in every chain.
-    pub fn autocorrelation(&self, max_lag: usize) -> Result<Vec<f64>, DrawsError> {
+    pub fn autocorrelation(&self, max_lag: usize) -> Result<Vec<f64>, AnyError> {
         self.check_varies()?;
         let chains: Vec<_> = self.spans().filter(|span| !span.is_empty()).collect();
         self.check_moves(&chains)?;
@@ -99,13 +100,13 @@ impl Column {
         Ok(products.iter().map(|product| product / products[0]).collect())
     }
 
-    fn halves(&self) -> Result<Vec<Range<usize>>, DrawsError> {
+    fn halves(&self) -> Result<Vec<Range<usize>>, AnyError> {
         let mut halves = Vec::new();
         for (chain, span) in self.spans().enumerate() {
             let half = span.len() / 2;
             match span.len() {
                 0 => {}
-                draws @ 1..4 => return Err(DrawsError::ShortChain { chain, draws }),
+                draws @ 1..4 => return Err(AnyError::ShortChain { chain, draws }),
                 _ => halves.extend([span.start..span.start + half, span.end - half..span.end]),
             }
         }
@@ -113,10 +114,10 @@ impl Column {
         Ok(halves)
     }
 
-    fn check_moves(&self, spans: &[Range<usize>]) -> Result<(), DrawsError> {
+    fn check_moves(&self, spans: &[Range<usize>]) -> Result<(), AnyError> {
         let mut steps = spans.iter().flat_map(|span| self.values()[span.clone()].windows(2));
         let moves = steps.any(|step| step[0] != step[1]);
-        if moves { Ok(()) } else { Err(DrawsError::Stuck(self.name().into())) }
+        if moves { Ok(()) } else { Err(AnyError::Stuck(self.name().into())) }
     }
 }
 
@@ -194,7 +195,7 @@ impl<'a> Variances<'a> {
         libm::sqrt(self.marginal / self.within)
     }
 
-    fn effective_size(&self) -> Result<f64, DrawsError> {
+    fn effective_size(&self) -> Result<f64, AnyError> {
         // Most sums end early, so compute few lags first.
         let mut lags = 256;
         loop {

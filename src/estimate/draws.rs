@@ -7,14 +7,15 @@ use alloc::{format, vec};
 use core::num::NonZeroUsize;
 use core::slice::ChunksExact;
 
-use super::{Column, DrawsError, memory};
+use super::{Column, memory};
+use crate::AnyError;
 use crate::real::Scalar;
 
 /// A table of draws with named columns, in chains that may differ in length.
 ///
 /// Estimates pool every draw of every chain with equal weight. None trims chains to a common
 /// length, which would favour short tours. What keeps or copies draws gives
-/// [`DrawsError::OutOfMemory`] if the system refuses the memory, and leaves the table as it was.
+/// [`AnyError::OutOfMemory`] if the system refuses the memory, and leaves the table as it was.
 ///
 /// ```
 /// use regenmc::estimate::Draws;
@@ -26,7 +27,7 @@ use crate::real::Scalar;
 /// draws.push(&[5.0, 2.0])?;
 /// assert_eq!(draws.column("mu")?.quantile(0.5)?.value, 1.0);
 /// assert_eq!(draws.covariance()?, [[7.0, 0.5], [0.5, 1.0]]);
-/// # Ok::<(), regenmc::estimate::DrawsError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draws<F> {
@@ -38,18 +39,18 @@ pub struct Draws<F> {
 /// The names as strings, if they can head the columns of a file.
 pub(crate) fn column_names(
     names: impl IntoIterator<Item: AsRef<str>>,
-) -> Result<Vec<String>, DrawsError> {
+) -> Result<Vec<String>, AnyError> {
     let names: Vec<String> = names.into_iter().map(|name| name.as_ref().into()).collect();
     let mut seen = BTreeSet::new();
     for name in &names {
         if matches!(name.as_str(), "" | "chain" | "draw") || name.contains(is_unprintable) {
-            return Err(DrawsError::InvalidName(name.clone()));
+            return Err(AnyError::InvalidName(name.clone()));
         }
         if !seen.insert(name) {
-            return Err(DrawsError::RepeatedName(name.clone()));
+            return Err(AnyError::RepeatedName(name.clone()));
         }
     }
-    if names.is_empty() { Err(DrawsError::NoColumns) } else { Ok(names) }
+    if names.is_empty() { Err(AnyError::NoColumns) } else { Ok(names) }
 }
 
 /// Whether this character has no place in one line of XML.
@@ -68,7 +69,7 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If there is no name, or one is repeated, empty, unprintable, `chain` or `draw`.
-    pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, DrawsError> {
+    pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, AnyError> {
         Ok(Self { names: column_names(names)?, chains: Vec::new() })
     }
 
@@ -76,7 +77,7 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If `columns` is 0.
-    pub fn numbered(columns: usize) -> Result<Self, DrawsError> {
+    pub fn numbered(columns: usize) -> Result<Self, AnyError> {
         Self::new((0..columns).map(|index| format!("x{index}")))
     }
 
@@ -84,7 +85,7 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// As [`new`](Self::new), or if the number of names is wrong.
-    pub fn rename(&mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), DrawsError> {
+    pub fn rename(&mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), AnyError> {
         let names = column_names(names)?;
         self.check_draw(names.len())?;
         self.names = names;
@@ -102,7 +103,7 @@ impl<F: Scalar> Draws<F> {
     /// # Errors
     /// Unless there is one value for each column.
     #[inline]
-    pub fn push(&mut self, draw: &[F]) -> Result<(), DrawsError> {
+    pub fn push(&mut self, draw: &[F]) -> Result<(), AnyError> {
         self.check_draw(draw.len())?;
         let last = self.chains.len().checked_sub(1).unwrap_or_else(|| self.add_chain());
         self.push_to(last, draw)
@@ -113,11 +114,11 @@ impl<F: Scalar> Draws<F> {
     /// # Errors
     /// Unless the chain exists and there is one value for each column.
     #[inline]
-    pub fn push_to(&mut self, chain: usize, draw: &[F]) -> Result<(), DrawsError> {
+    pub fn push_to(&mut self, chain: usize, draw: &[F]) -> Result<(), AnyError> {
         self.check_draw(draw.len())?;
         let chains = self.chains.len();
         let Some(values) = self.chains.get_mut(chain) else {
-            return Err(DrawsError::UnknownChain { chain, chains });
+            return Err(AnyError::UnknownChain { chain, chains });
         };
         memory::reserve(values, draw.len())?;
         values.extend_from_slice(draw);
@@ -128,10 +129,10 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// Unless the values make a whole number of draws.
-    pub fn push_chain(&mut self, values: Vec<F>) -> Result<(), DrawsError> {
+    pub fn push_chain(&mut self, values: Vec<F>) -> Result<(), AnyError> {
         let columns = self.names.len();
         if !values.len().is_multiple_of(columns) {
-            return Err(DrawsError::WrongLength { columns, values: values.len() });
+            return Err(AnyError::WrongLength { columns, values: values.len() });
         }
         self.chains.push(values);
         Ok(())
@@ -141,9 +142,9 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If the columns differ.
-    pub fn append(&mut self, other: &mut Self) -> Result<(), DrawsError> {
+    pub fn append(&mut self, other: &mut Self) -> Result<(), AnyError> {
         if self.names != other.names {
-            return Err(DrawsError::DifferentColumns);
+            return Err(AnyError::DifferentColumns);
         }
         self.chains.append(&mut other.chains);
         Ok(())
@@ -155,7 +156,7 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If there is no memory for a copy of all chains but the first.
-    pub fn join_chains(&mut self) -> Result<(), DrawsError> {
+    pub fn join_chains(&mut self) -> Result<(), AnyError> {
         let Some((first, rest)) = self.chains.split_first_mut() else {
             self.add_chain();
             return Ok(());
@@ -190,7 +191,7 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If there is no name, or one is unknown or repeated.
-    pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, DrawsError> {
+    pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, AnyError> {
         let names = column_names(names)?;
         let kept = names.iter().map(|name| self.position(name)).collect::<Result<Vec<_>, _>>()?;
         let chains = self.chains().map(|chain| {
@@ -224,12 +225,12 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If the name is unknown, there are fewer than two draws, or one is NaN or infinite.
-    pub fn column(&self, name: &str) -> Result<Column, DrawsError> {
+    pub fn column(&self, name: &str) -> Result<Column, AnyError> {
         self.column_at(self.position(name)?)
     }
 
     /// Each [`column`](Self::column) in turn.
-    pub fn columns(&self) -> impl ExactSizeIterator<Item = Result<Column, DrawsError>> {
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = Result<Column, AnyError>> {
         (0..self.names.len()).map(|index| self.column_at(index))
     }
 
@@ -237,9 +238,9 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If there are fewer than two draws, or one is NaN or infinite.
-    pub fn covariance(&self) -> Result<Vec<Vec<f64>>, DrawsError> {
+    pub fn covariance(&self) -> Result<Vec<Vec<f64>>, AnyError> {
         let centres = self.columns().map(|column| Ok(column?.centre()));
-        let centres = centres.collect::<Result<Vec<_>, DrawsError>>()?;
+        let centres = centres.collect::<Result<Vec<_>, AnyError>>()?;
         let size = centres.len();
         let mut residuals = vec![0.0; size];
         let rows = (0..size).map(|_| memory::zeros::<f64>(size));
@@ -261,19 +262,19 @@ impl<F: Scalar> Draws<F> {
         Ok(matrix)
     }
 
-    pub(crate) fn column_at(&self, index: usize) -> Result<Column, DrawsError> {
+    pub(crate) fn column_at(&self, index: usize) -> Result<Column, AnyError> {
         let chains = self.chains().map(|chain| chain.map(|draw| draw[index].as_f64()));
         Column::gather(&self.names[index], chains)
     }
 
-    fn position(&self, name: &str) -> Result<usize, DrawsError> {
+    fn position(&self, name: &str) -> Result<usize, AnyError> {
         let position = self.names.iter().position(|known| known == name);
-        position.ok_or_else(|| DrawsError::UnknownColumn(name.into()))
+        position.ok_or_else(|| AnyError::UnknownColumn(name.into()))
     }
 
     #[inline]
-    fn check_draw(&self, values: usize) -> Result<(), DrawsError> {
+    fn check_draw(&self, values: usize) -> Result<(), AnyError> {
         let columns = self.names.len();
-        if values == columns { Ok(()) } else { Err(DrawsError::WrongLength { columns, values }) }
+        if values == columns { Ok(()) } else { Err(AnyError::WrongLength { columns, values }) }
     }
 }

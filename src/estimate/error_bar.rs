@@ -108,6 +108,13 @@ impl Display for Withheld {
 
 crate::error::error!(Withheld);
 
+#[cfg(feature = "alloc")]
+impl From<Withheld> for crate::AnyError {
+    fn from(error: Withheld) -> Self {
+        Self::Other(alloc::format!("the error bar is withheld: {error}"))
+    }
+}
+
 /// An estimate with its standard error, or the reason why it has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

@@ -3,7 +3,8 @@
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
-use super::{Column, DrawsError, memory};
+use super::{Column, memory};
+use crate::AnyError;
 use crate::real::Scalar;
 
 /// Counts in bins of equal width, in constant memory, so it also suits streamed draws.
@@ -19,7 +20,7 @@ use crate::real::Scalar;
 /// }
 /// assert_eq!((histogram.counts(), histogram.outside()), (&[1, 2][..], 1));
 /// assert_eq!(histogram.densities(), [0.5, 1.0]);
-/// # Ok::<(), regenmc::estimate::DrawsError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
@@ -37,7 +38,7 @@ impl Histogram {
     ///
     /// # Errors
     /// Unless there are 1 to [`MAX_BINS`](Self::MAX_BINS) bins with distinct, finite edges.
-    pub fn new(bins: usize, range: RangeInclusive<f64>) -> Result<Self, DrawsError> {
+    pub fn new(bins: usize, range: RangeInclusive<f64>) -> Result<Self, AnyError> {
         let (low, high) = range.into_inner();
         if (1..=Self::MAX_BINS).contains(&bins) {
             let width = (high - low) / bins as f64;
@@ -49,7 +50,7 @@ impl Histogram {
                 return Ok(Self { edges, counts, outside: 0, per_width });
             }
         }
-        Err(DrawsError::InvalidBins { bins, low, high })
+        Err(AnyError::InvalidBins { bins, limit: Self::MAX_BINS, low, high })
     }
 
     /// Counts one value. NaN counts as outside.
@@ -100,7 +101,7 @@ impl Column {
     ///
     /// # Errors
     /// As [`Histogram::new`], or if the draws are constant.
-    pub fn histogram(&self, bins: usize) -> Result<Histogram, DrawsError> {
+    pub fn histogram(&self, bins: usize) -> Result<Histogram, AnyError> {
         self.check_varies()?;
         self.histogram_in(bins, self.range())
     }
@@ -113,7 +114,7 @@ impl Column {
         &self,
         bins: usize,
         range: RangeInclusive<f64>,
-    ) -> Result<Histogram, DrawsError> {
+    ) -> Result<Histogram, AnyError> {
         let mut histogram = Histogram::new(bins, range)?;
         self.values().iter().for_each(|&value| histogram.add(value));
         Ok(histogram)

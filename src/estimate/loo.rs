@@ -10,9 +10,9 @@ use core::fmt::{self, Display};
 
 use libm::{exp, expm1, log, log1p, sqrt};
 
-use super::{Draws, DrawsError};
-use crate::Scalar;
+use super::Draws;
 use crate::density::special::log_sum_exp;
+use crate::{AnyError, Scalar};
 
 /// The most observations that a warning names.
 const MAX_NAMED: usize = 8;
@@ -66,9 +66,9 @@ impl Loo {
     ///
     /// # Errors
     /// If there are fewer than two draws, one is not finite, or the efficiency is not in (0, 1].
-    pub fn new<F: Scalar>(log_likelihood: &Draws<F>, efficiency: f64) -> Result<Self, DrawsError> {
+    pub fn new<F: Scalar>(log_likelihood: &Draws<F>, efficiency: f64) -> Result<Self, AnyError> {
         if !(efficiency > 0.0 && efficiency <= 1.0) {
-            return Err(DrawsError::InvalidProbability(efficiency));
+            return Err(AnyError::InvalidProbability(efficiency));
         }
         let count = log_likelihood.len() as f64;
         let tail = libm::ceil((count / 5.0).min(3.0 * sqrt(count / efficiency))) as usize;
@@ -78,7 +78,7 @@ impl Loo {
             let fitted = log_sum_exp(column.values()) - log(count);
             Ok((LooPoint { name: column.name().into(), elpd, pareto_k }, fitted - elpd))
         });
-        let (points, gaps): (Vec<_>, Vec<f64>) = results.collect::<Result<_, DrawsError>>()?;
+        let (points, gaps): (Vec<_>, Vec<f64>) = results.collect::<Result<_, AnyError>>()?;
         Ok(Self {
             elpd: Score::of(points.iter().map(|point| point.elpd)),
             p_loo: gaps.iter().sum(),
@@ -97,10 +97,10 @@ impl Loo {
     ///
     /// # Errors
     /// Unless both have the same observations, by name and in order.
-    pub fn difference(&self, other: &Self) -> Result<Score, DrawsError> {
+    pub fn difference(&self, other: &Self) -> Result<Score, AnyError> {
         let pairs = self.points.iter().zip(&other.points);
         if self.points.len() != other.points.len() || pairs.clone().any(|(a, b)| a.name != b.name) {
-            return Err(DrawsError::DifferentColumns);
+            return Err(AnyError::DifferentColumns);
         }
         Ok(Score::of(pairs.map(|(own, other)| own.elpd - other.elpd)))
     }

@@ -2,17 +2,17 @@
 
 use alloc::vec::Vec;
 
-use super::DrawsError;
+use crate::AnyError;
 
 /// An empty list with room for `count` items.
-pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, DrawsError> {
+pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, AnyError> {
     let mut list = Vec::new();
     reserve_exact(&mut list, count)?;
     Ok(list)
 }
 
 /// That many zeros.
-pub(crate) fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>, DrawsError> {
+pub(crate) fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>, AnyError> {
     collect(count, core::iter::repeat_n(T::default(), count))
 }
 
@@ -20,7 +20,7 @@ pub(crate) fn zeros<T: Clone + Default>(count: usize) -> Result<Vec<T>, DrawsErr
 pub(crate) fn collect<T>(
     count: usize,
     items: impl IntoIterator<Item = T>,
-) -> Result<Vec<T>, DrawsError> {
+) -> Result<Vec<T>, AnyError> {
     let mut list = with_capacity(count)?;
     list.extend(items);
     Ok(list)
@@ -28,18 +28,18 @@ pub(crate) fn collect<T>(
 
 /// Makes room for `more` items in a list that will go on growing.
 #[inline]
-pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), DrawsError> {
+pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), AnyError> {
     if list.capacity() - list.len() >= more { Ok(()) } else { grow(list, more) }
 }
 
 #[cold]
-fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<(), DrawsError> {
+fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<(), AnyError> {
     // Large lists do not double, which would leave up to half of the memory unused.
     let large = size_of_val(list.as_slice()) >= 1 << 18;
     reserve_exact(list, more.max(if large { list.len() / 4 } else { list.len() }))
 }
 
-pub(crate) fn reserve_exact<T>(list: &mut Vec<T>, more: usize) -> Result<(), DrawsError> {
+pub(crate) fn reserve_exact<T>(list: &mut Vec<T>, more: usize) -> Result<(), AnyError> {
     let (before, count) = (list.capacity(), list.len().saturating_add(more));
     let bytes = count.saturating_mul(size_of::<T>());
     let granted = list.try_reserve_exact(more).is_ok();
@@ -49,13 +49,13 @@ pub(crate) fn reserve_exact<T>(list: &mut Vec<T>, more: usize) -> Result<(), Dra
         return Ok(());
     }
     list.shrink_to(before);
-    Err(DrawsError::OutOfMemory { bytes })
+    Err(AnyError::OutOfMemory { bytes })
 }
 
 /// Checks that there is room for work whose requests cannot be made to fail with an error.
 #[cfg(feature = "diagnostics")]
-pub(super) fn require(bytes: usize) -> Result<(), DrawsError> {
-    if is_free(bytes) { Ok(()) } else { Err(DrawsError::OutOfMemory { bytes }) }
+pub(super) fn require(bytes: usize) -> Result<(), AnyError> {
+    if is_free(bytes) { Ok(()) } else { Err(AnyError::OutOfMemory { bytes }) }
 }
 
 /// Whether that many bytes can be had now.

@@ -20,8 +20,6 @@ mod diagnostics;
 #[cfg(feature = "alloc")]
 pub(crate) mod draws;
 #[cfg(feature = "alloc")]
-mod draws_error;
-#[cfg(feature = "alloc")]
 mod geyer;
 #[cfg(feature = "alloc")]
 mod histogram;
@@ -38,7 +36,6 @@ pub use diagnostics::Diagnostics;
 pub use {
     column::Column,
     draws::Draws,
-    draws_error::DrawsError,
     histogram::Histogram,
     loo::{Loo, LooPoint, Score},
 };

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{DrawsError, memory, normal_quantile};
+use super::{memory, normal_quantile};
+use crate::AnyError;
 
 /// A value and where it came from.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +20,7 @@ fn sortable(value: f64) -> u64 {
 }
 
 /// Finite values in increasing order.
-pub(super) fn sorted(values: &[f64]) -> Result<Vec<Ranked>, DrawsError> {
+pub(super) fn sorted(values: &[f64]) -> Result<Vec<Ranked>, AnyError> {
     // Plain integers sort fastest, so the index takes the place of the lowest bits.
     let mask = values.len().next_power_of_two() as u64 - 1;
     let keys = (0..).zip(values).map(|(i, &x)| sortable(x) & !mask | i);

@@ -8,12 +8,11 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::ModelError;
 use super::chart::{Frame, Input, Site};
 use super::pilot::{Difference, Pilot};
 use super::target::{Target, Traced};
 use super::value::list;
-use crate::{Tuner, noise};
+use crate::{AnyError, Tuner, noise};
 
 /// The draws of the prior of which the best starts the pilot.
 const STARTS: u64 = 32;
@@ -33,7 +32,7 @@ const STREAM: u64 = 1 << 62;
 
 /// Sets the frames of the `target`, and gives its density in them. If the pilot fails, they stay as
 /// they are: the tuner will then say why.
-pub(super) fn choose(target: &mut Target, seed: u64) -> Result<Traced, ModelError> {
+pub(super) fn choose(target: &mut Target, seed: u64) -> Result<Traced, AnyError> {
     let (mut density, dimension) = (target.density()?, target.dimension());
     let sites = target.frames.iter().flatten().count();
     if sites == 0 {

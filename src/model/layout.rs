@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use std::collections::{HashMap, HashSet};
 
-use super::ModelError;
+use crate::AnyError;
 use crate::estimate::draws::column_names;
 use crate::run::names::require_printable;
 
@@ -90,9 +90,9 @@ impl Layout {
         self.rows.push(place);
     }
 
-    pub(super) fn error(&self, place: Place, problem: impl Into<String>) -> ModelError {
+    pub(super) fn error(&self, place: Place, problem: impl Into<String>) -> AnyError {
         let name = self.groups[place.group].name.clone();
-        ModelError::Statement { name, index: place.indices[0], problem: problem.into() }
+        AnyError::Statement { name, index: place.indices[0], problem: problem.into() }
     }
 
     /// As in Stan, these count from 1.
@@ -110,7 +110,7 @@ impl Layout {
     }
 
     /// The same, if all can head a row of a report and a column of draws.
-    pub(super) fn checked_names(&self) -> Result<Vec<String>, ModelError> {
+    pub(super) fn checked_names(&self) -> Result<Vec<String>, AnyError> {
         let (names, mut seen) = (self.names(), HashSet::new());
         for (name, &place) in names.iter().zip(&self.rows) {
             let own = core::slice::from_ref(name);

@@ -30,7 +30,6 @@
 mod algebra;
 mod centring;
 mod chart;
-mod error;
 mod family;
 mod joint;
 mod law;
@@ -50,8 +49,9 @@ mod table;
 mod target;
 mod value;
 
+#[doc(no_inline)]
+pub use crate::AnyError;
 pub use algebra::{Cholesky, dot, log_sum_exp};
-pub use error::ModelError;
 pub use joint::{CorrelationLaw, VectorLaw, dirichlet, lkj, multivariate_normal, ordered};
 pub use law::{Law, Laws};
 pub use laws::*;

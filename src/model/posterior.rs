@@ -5,14 +5,13 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt::{self, Debug};
 
-use super::ModelError;
 use super::pass::Closure;
 use super::target::Facts;
+use crate::estimate::Draws;
 use crate::estimate::column::select_quantile;
-use crate::estimate::{Draws, DrawsError};
 use crate::run::parallel::in_threads;
 use crate::tune::Findings;
-use crate::{Estimate, Report};
+use crate::{AnyError, Estimate, Report};
 
 /// What the posterior says of one parameter or derived quantity.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +52,7 @@ impl<'a> Posterior<'a> {
         report: Report,
         chains: Vec<Vec<f64>>,
         seed: u64,
-    ) -> Result<Self, ModelError> {
+    ) -> Result<Self, AnyError> {
         let mut draws = Draws::new(&facts.names)?;
         chains.into_iter().try_for_each(|chain| draws.push_chain(chain))?;
         let summaries = in_threads(0..facts.names.len(), |row| {
@@ -63,7 +62,7 @@ impl<'a> Posterior<'a> {
             let (mean, sd) = (report.means[row].1, column.standard_deviation());
             Ok(Summary { mean, sd, low, median, high })
         });
-        let summaries = summaries.into_iter().collect::<Result<_, DrawsError>>()?;
+        let summaries = summaries.into_iter().collect::<Result<_, AnyError>>()?;
         Ok(Self { model, facts, summaries, seed, findings, report, draws })
     }
 
@@ -89,7 +88,7 @@ impl<'a> Posterior<'a> {
     pub fn draws_of(
         &self,
         names: impl IntoIterator<Item: AsRef<str>>,
-    ) -> Result<Draws<f64>, DrawsError> {
+    ) -> Result<Draws<f64>, AnyError> {
         let mut columns = Vec::new();
         for name in names {
             match self.facts.layout.find(name.as_ref()).filter(|group| !group.rows.is_empty()) {
@@ -106,13 +105,13 @@ impl<'a> Posterior<'a> {
     ///
     /// # Errors
     /// If a prior is flat, or the run had no tours.
-    pub fn log_evidence(&self) -> Result<Estimate, ModelError> {
+    pub fn log_evidence(&self) -> Result<Estimate, AnyError> {
         if self.facts.has_flat_prior {
             let cure = "a prior is flat: make every prior proper, or compare models by `loo`";
-            return Err(ModelError::NoEvidence(cure));
+            return Err(AnyError::NoEvidence(cure));
         }
         let cure = "the run was by batch means: compare models by `loo`";
-        self.report.log_evidence.ok_or(ModelError::NoEvidence(cure))
+        self.report.log_evidence.ok_or(AnyError::NoEvidence(cure))
     }
 
     /// The logarithm of this model's evidence over the `other`'s, with its Monte Carlo error. Above 0,
@@ -120,10 +119,10 @@ impl<'a> Posterior<'a> {
     ///
     /// # Errors
     /// If either has no evidence, or they observe different data.
-    pub fn log_bayes_factor(&self, other: &Posterior) -> Result<Estimate, ModelError> {
+    pub fn log_bayes_factor(&self, other: &Posterior) -> Result<Estimate, AnyError> {
         let (own, others) = (self.log_evidence()?, other.log_evidence()?);
         if self.facts.data.zip(other.facts.data).is_some_and(|(own, others)| own != others) {
-            return Err(ModelError::DifferentData);
+            return Err(AnyError::DifferentData);
         }
         let error = own.error.and_then(|own| Ok(libm::hypot(own, others.error?)));
         Ok(Estimate { value: own.value - others.value, error, effective_size: None })

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::estimate::{DrawsError, memory};
+use crate::AnyError;
+use crate::estimate::memory;
 use crate::run;
 
 /// The finished blocks of a [`Sampler`](super::Sampler)'s run or shard, with their draws.
@@ -32,7 +33,7 @@ pub(super) fn extend(
     chains: &mut Vec<Vec<f64>>,
     chain: usize,
     values: &[f64],
-) -> Result<(), DrawsError> {
+) -> Result<(), AnyError> {
     if chains.len() <= chain {
         chains.resize(chain + 1, Vec::new());
     }

@@ -6,7 +6,8 @@ use super::law::Rigour;
 use super::layout::Layout;
 use super::pass::{Pass, Source, Treatment};
 use super::value::floats;
-use super::{Model, ModelError, Posterior};
+use super::{Model, Posterior};
+use crate::AnyError;
 use crate::batch::Untraced;
 use crate::estimate::{Draws, Loo};
 use crate::noise;
@@ -26,17 +27,14 @@ const STREAM: u64 = 3 << 61;
 ///
 /// # Errors
 /// If a statement is not valid, or a prior is flat.
-pub fn prior_predictive(
-    model: impl Fn(&Model) + Sync,
-    seed: u64,
-) -> Result<Draws<f64>, ModelError> {
+pub fn prior_predictive(model: impl Fn(&Model) + Sync, seed: u64) -> Result<Draws<f64>, AnyError> {
     replay(&model, None, Treatment::Drawn, seed)
 }
 
 impl Posterior<'_> {
     /// Draws of new data in the place of the observed ones, beside the parameters that gave them.
     /// Censored data are drawn uncensored.
-    pub fn predictive(&self) -> Result<Draws<f64>, ModelError> {
+    pub fn predictive(&self) -> Result<Draws<f64>, AnyError> {
         replay(&*self.model, Some(self), Treatment::Drawn, self.seed)
     }
 
@@ -45,17 +43,17 @@ impl Posterior<'_> {
     /// A parameter whose name and index this posterior has gets its draws. Any other, such as the
     /// effect of a new group, is drawn from its prior. The values of observed data are ignored. The
     /// closure may also use [`fitted`](Model::fitted) and [`draw`](Model::draw).
-    pub fn predict(&self, model: impl Fn(&Model) + Sync) -> Result<Draws<f64>, ModelError> {
+    pub fn predict(&self, model: impl Fn(&Model) + Sync) -> Result<Draws<f64>, AnyError> {
         replay(&model, Some(self), Treatment::Drawn, self.seed)
     }
 
     /// Draws of the log-density of each observation.
-    pub fn log_likelihood(&self) -> Result<Draws<f64>, ModelError> {
+    pub fn log_likelihood(&self) -> Result<Draws<f64>, AnyError> {
         replay(&*self.model, Some(self), Treatment::Pointwise, self.seed)
     }
 
     /// How well the model predicts each observation from all the others.
-    pub fn loo(&self) -> Result<Loo, ModelError> {
+    pub fn loo(&self) -> Result<Loo, AnyError> {
         let table = self.log_likelihood()?;
         let sizes = self.summaries.iter().filter_map(|summary| summary.mean.effective_size);
         let efficiency = sizes.fold(1.0_f64, |least, size| least.min(size / table.len() as f64));
@@ -68,7 +66,7 @@ fn replay(
     posterior: Option<&Posterior>,
     treatment: Treatment,
     seed: u64,
-) -> Result<Draws<f64>, ModelError> {
+) -> Result<Draws<f64>, AnyError> {
     let kept: Vec<&[f64]> = posterior.iter().flat_map(|it| it.draws().chains().flatten()).collect();
     let layout: Option<&Layout> = posterior.map(|posterior| &posterior.facts.layout);
     let run = |index: usize, count: usize| {
@@ -79,7 +77,7 @@ fn replay(
     };
     let first = run(0, 1)?.layout;
     if first.rows.is_empty() && treatment == Treatment::Pointwise {
-        return Err(ModelError::NoObservations);
+        return Err(AnyError::NoObservations);
     }
     let mut draws = Draws::new(first.names())?;
     let count = (MAX_VALUES / first.rows.len()).clamp(MIN_DRAWS, DRAWS);
@@ -88,9 +86,9 @@ fn replay(
         let batch = in_threads(start..count.min(start + BATCH), |index| {
             let pass = run(index, count)?;
             let same = pass.layout.rows == first.rows;
-            if same { Ok(floats(&pass.rows)) } else { Err(ModelError::from(Untraced::Mismatch)) }
+            if same { Ok(floats(&pass.rows)) } else { Err(AnyError::from(Untraced::Mismatch)) }
         });
-        batch.into_iter().try_for_each(|draw| Ok::<_, ModelError>(draws.push(&draw?)?))?;
+        batch.into_iter().try_for_each(|draw| Ok::<_, AnyError>(draws.push(&draw?)?))?;
     }
     Ok(draws)
 }

@@ -10,10 +10,10 @@ use core::ops::ControlFlow;
 use super::pass::Closure;
 use super::progress::extend;
 use super::target::{Facts, Target};
-use super::{Model, ModelError, Posterior, SamplerProgress, centring};
-use crate::run::{Estimation, Mismatch};
+use super::{Model, Posterior, SamplerProgress, centring};
+use crate::run::Estimation;
 use crate::tune::{Findings, Journal};
-use crate::{Report, Tuner};
+use crate::{AnyError, Error, Report, StreamError, Tuner};
 
 /// Draws are thinned to about this many at most, or to what [`MAX_VALUES`] allow.
 const MAX_DRAWS: u64 = 1 << 16;
@@ -28,7 +28,7 @@ type Callback<'a, T> = Box<dyn FnMut(&T) -> ControlFlow<()> + 'a>;
 /// # Errors
 /// If a statement of the model is not valid, which shows before any sampling, or if the posterior is
 /// improper or cannot be sampled.
-pub fn sample<'a>(model: impl Fn(&Model) + Send + Sync + 'a) -> Result<Posterior<'a>, ModelError> {
+pub fn sample<'a>(model: impl Fn(&Model) + Send + Sync + 'a) -> Result<Posterior<'a>, AnyError> {
     Sampler::new(model).sample()
 }
 
@@ -103,15 +103,15 @@ impl<'a, 'c> Sampler<'a, 'c> {
     ///
     /// # Errors
     /// As [`sample`], or if the progress to resume comes from another run.
-    pub fn sample(self) -> Result<Posterior<'a>, ModelError> {
+    pub fn sample(self) -> Result<Posterior<'a>, AnyError> {
         self.posterior(&mut |sampler, ready| {
             let SamplerProgress { run, chains } = sampler.run(ready, None)?;
-            Ok((run.report().ok_or(Mismatch::Unfinished(0))?, chains))
+            Ok((run.report().ok_or(Error::UnfinishedShard(0))?, chains))
         })
     }
 
     /// Runs shard `index` of `count`, from 0, for [`merge`](Self::merge).
-    pub fn shard(mut self, index: u64, count: u64) -> Result<SamplerProgress, ModelError> {
+    pub fn shard(mut self, index: u64, count: u64) -> Result<SamplerProgress, AnyError> {
         let (progress, ..) =
             self.tuned(&mut |sampler, ready| sampler.run(ready, Some((index, count))))?;
         Ok(progress)
@@ -124,17 +124,17 @@ impl<'a, 'c> Sampler<'a, 'c> {
     pub fn merge(
         self,
         shards: impl IntoIterator<Item = SamplerProgress>,
-    ) -> Result<Posterior<'a>, ModelError> {
+    ) -> Result<Posterior<'a>, AnyError> {
         self.merged(shards.into_iter().collect())
     }
 
-    fn merged(self, mut shards: Vec<SamplerProgress>) -> Result<Posterior<'a>, ModelError> {
+    fn merged(self, mut shards: Vec<SamplerProgress>) -> Result<Posterior<'a>, AnyError> {
         shards.sort_by_key(|shard| shard.run.shard);
         self.posterior(&mut |_, ready| {
             let report = ready.estimation.merge(shards.iter().map(|shard| shard.run.clone()))?;
             let mut chains = Vec::new();
             for (chain, values) in shards.iter().flat_map(|shard| shard.chains.iter().enumerate()) {
-                extend(&mut chains, chain, values)?;
+                extend(&mut chains, chain, values).map_err(Stopped::Sink)?;
             }
             Ok((report, chains))
         })
@@ -143,8 +143,8 @@ impl<'a, 'c> Sampler<'a, 'c> {
     #[allow(clippy::type_complexity, reason = "it is the work of `tuned`")]
     fn posterior(
         mut self,
-        work: &mut dyn FnMut(&mut Self, Ready) -> Result<(Report, Vec<Vec<f64>>), ModelError>,
-    ) -> Result<Posterior<'a>, ModelError> {
+        work: &mut dyn FnMut(&mut Self, Ready) -> Result<(Report, Vec<Vec<f64>>), Stopped>,
+    ) -> Result<Posterior<'a>, AnyError> {
         let ((report, chains), facts, findings) = self.tuned(work)?;
         Posterior::new(self.model, facts, findings, report, chains, self.seed)
     }
@@ -152,8 +152,8 @@ impl<'a, 'c> Sampler<'a, 'c> {
     /// Checks and tunes, and hands the run to `work`.
     fn tuned<T>(
         &mut self,
-        work: &mut dyn FnMut(&mut Self, Ready) -> Result<T, ModelError>,
-    ) -> Result<(T, Facts, Findings), ModelError> {
+        work: &mut dyn FnMut(&mut Self, Ready) -> Result<T, Stopped>,
+    ) -> Result<(T, Facts, Findings), AnyError> {
         let model = self.model.clone();
         let mut target = Target::new(&*model)?;
         let density = centring::choose(&mut target, self.seed)?;
@@ -181,15 +181,14 @@ impl<'a, 'c> Sampler<'a, 'c> {
             let every = (steps as u64).div_ceil(kept).max(1);
             Ok((work(self, Ready { estimation, every })?, findings))
         };
-        let (result, findings) = attempt().map_err(|error| target.explain(error))?;
+        let (result, findings) = attempt().map_err(|error| match error {
+            Stopped::Chain(error) => target.explain(error),
+            Stopped::Sink(error) => error,
+        })?;
         Ok((result, target.facts, findings))
     }
 
-    fn run(
-        &mut self,
-        ready: Ready,
-        shard: Option<(u64, u64)>,
-    ) -> Result<SamplerProgress, ModelError> {
+    fn run(&mut self, ready: Ready, shard: Option<(u64, u64)>) -> Result<SamplerProgress, Stopped> {
         let (chains, mut estimation) = (RefCell::new(Vec::new()), ready.estimation);
         if let Some(saved) = self.saved.take() {
             estimation = estimation.resume(saved.run)?;
@@ -204,11 +203,14 @@ impl<'a, 'c> Sampler<'a, 'c> {
             });
         }
         let run = estimation.stream_part(shard, ready.every, &mut |chain, draw: &[f64]| {
-            extend(&mut chains.borrow_mut(), chain, draw).map_err(ModelError::from)
+            extend(&mut chains.borrow_mut(), chain, draw).map_err(Stopped::Sink)
         })?;
         Ok(SamplerProgress { run, chains: chains.take() })
     }
 }
+
+/// Why sampling stopped, with any point still as numbers, so that a statement can be blamed.
+type Stopped = StreamError<Vec<f64>, AnyError>;
 
 impl Debug for Sampler<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,17 +6,16 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
+use super::Value;
 use super::chart::{Chart, Frame, Input, Site};
 use super::law::Rigour;
 use super::layout::{Layout, Place};
 use super::pass::{Closure, Pass, Source, Treatment};
 use super::starts::Starts;
 use super::value::{floats, list};
-use super::{ModelError, Value};
 use crate::batch::Untraced;
 use crate::trace::{Function, Program};
-use crate::tune::TuneError;
-use crate::{Batched, ChainError, Defect, Generator, Quantities, Real, noise};
+use crate::{AnyError, Batched, ChainError, Defect, Generator, Quantities, Real, noise};
 
 /// The draws of the prior at which a term must be NaN to count as always so.
 const TRIALS: u64 = 64;
@@ -61,12 +60,27 @@ fn uneven() -> impl Iterator<Item = f64> {
     (0_u32..).map(|i| 0.3 * libm::cos(i.into()))
 }
 
+impl From<Untraced> for AnyError {
+    fn from(reason: Untraced) -> Self {
+        Self::Untraced(match reason {
+            Untraced::Mismatch => "the model did not do the same in two calls: draw any random \
+                                   data before it, and keep no state in it"
+                .into(),
+            Untraced::PlainFloats => {
+                "the model takes a plain float out of a `Value`: compute with values throughout"
+                    .into()
+            }
+            reason => format!("the model cannot be traced, since {reason}"),
+        })
+    }
+}
+
 /// Traces a pass for the `outputs` that it gives.
 fn trace<'a>(
     dimension: usize,
     pass: &dyn Fn(Vec<Value>) -> Pass<'a>,
     outputs: fn(&Pass) -> Vec<Value>,
-) -> Result<(Function, Pass<'a>), ModelError> {
+) -> Result<(Function, Pass<'a>), AnyError> {
     let kept = RefCell::new(None);
     let function = Function::trace(dimension, &|symbols| {
         let pass = pass(symbols.into_iter().map(Value::of).collect());
@@ -80,7 +94,7 @@ fn trace<'a>(
 
 impl<'a> Target<'a> {
     /// Checks every statement, and takes no hierarchy as centred.
-    pub(super) fn new(model: &'a Closure<'a>) -> Result<Self, ModelError> {
+    pub(super) fn new(model: &'a Closure<'a>) -> Result<Self, AnyError> {
         let origin = || Input::Point(Vec::new());
         let dimension =
             on_chart(model, &[], origin(), Treatment::Ignored, None).into_visits().0.len();
@@ -93,7 +107,7 @@ impl<'a> Target<'a> {
         let (layout, used) = (survey.layout.clone(), function.used_inputs());
         let names = layout.checked_names()?;
         if dimension == 0 {
-            return Err(ModelError::NoParameters);
+            return Err(AnyError::NoParameters);
         }
         let owners = survey.owners.clone();
         if let Some(((place, _), _)) =
@@ -159,7 +173,7 @@ impl<'a> Target<'a> {
     }
 
     /// Checks that no term or row is broken whatever the parameters, as one is by a NaN covariate.
-    fn require_numbers(&self) -> Result<(), ModelError> {
+    fn require_numbers(&self) -> Result<(), AnyError> {
         let mut broken = self.trials().map(|pass| {
             let term =
                 pass.suspect.filter(|&(_, x)| x != f64::NEG_INFINITY).map(|(place, _)| place);
@@ -180,42 +194,39 @@ impl<'a> Target<'a> {
         if always && same > 0 { Err(self.facts.layout.error(first, problem)) } else { Ok(()) }
     }
 
-    pub(super) fn density(&self) -> Result<Traced, ModelError> {
+    pub(super) fn density(&self) -> Result<Traced, AnyError> {
         let pass = |point| self.pass(Input::Point(point), Treatment::Summed);
         let (function, _) = trace(self.dimension(), &pass, |pass| vec![pass.total()])?;
         Ok(Batched::of_program(function.into_density()?, self.dimension()))
     }
 
-    pub(super) fn rows(&self) -> Result<Rows, ModelError> {
+    pub(super) fn rows(&self) -> Result<Rows, AnyError> {
         let pass = |point| self.pass(Input::Point(point), Treatment::Ignored);
         Ok(Rows(trace(self.dimension(), &pass, |pass| pass.rows.clone())?.0.into_values()?))
     }
 
     /// The error in the model's own names, if a statement is to blame.
-    pub(super) fn explain(&self, error: ModelError) -> ModelError {
+    pub(super) fn explain(&self, error: ChainError<Vec<f64>>) -> AnyError {
         let layout = &self.facts.layout;
         let explained = match &error {
-            ModelError::Run(ChainError::Defect { defect, point })
-            | ModelError::Tune(TuneError::Chain(ChainError::Defect { defect, point })) => {
-                self.blame(*defect, point)
-            }
-            ModelError::Tune(TuneError::NoSupport { .. }) => {
+            ChainError::Defect { defect, point } => self.blame(*defect, point),
+            ChainError::NoSupport { .. } => {
                 let suspect = self.trials().filter_map(|pass| pass.suspect).last();
                 let problem = "no point tried has a finite log-density, and this term is one cause: \
                                check its data, and that the priors allow them";
                 suspect.map(|(place, _)| layout.error(place, problem))
             }
-            ModelError::Tune(TuneError::Improper { coordinate }) => {
+            ChainError::Improper { coordinate } => {
                 let problem = "the posterior does not fall away along it, and so is improper: give it \
                                a proper prior, or data that bear on it apart from the others";
                 self.owners.get(*coordinate).map(|&(place, _)| layout.error(place, problem))
             }
             _ => None,
         };
-        explained.unwrap_or(error)
+        explained.unwrap_or_else(|| error.into())
     }
 
-    fn blame(&self, defect: Defect, point: &[f64]) -> Option<ModelError> {
+    fn blame(&self, defect: Defect, point: &[f64]) -> Option<AnyError> {
         let (pass, Facts { layout, names, .. }) = (self.at(point), &self.facts);
         let values = names.iter().zip(floats(&pass.rows)).take(SHOWN);
         let values: Vec<_> = values.map(|(name, x)| format!("{name} = {x:.4e}")).collect();

@@ -5,9 +5,10 @@ use std::format;
 use std::string::String;
 use std::vec::Vec;
 
+use crate::AnyError;
 use crate::estimate::column::select_quantile;
 use crate::estimate::draws::is_unprintable;
-use crate::estimate::{Column, DrawsError, Histogram};
+use crate::estimate::{Column, Histogram};
 
 /// A range in units that give short, distinct tick labels, which the label then states.
 pub(super) struct Axis {
@@ -27,14 +28,14 @@ impl Axis {
     }
 
     /// An axis for all these columns that leaves out far outliers, at most 1% on each side.
-    pub fn bulk(columns: &[&Column]) -> Result<Self, DrawsError> {
+    pub fn bulk(columns: &[&Column]) -> Result<Self, AnyError> {
         let ends = columns.iter().map(|column| {
             let mut scratch = column.copy()?;
             let [low, high] = [0.01, 0.99].map(|p| select_quantile(&mut scratch, p));
             let reach = if low < high { (high - low) / 2.0 } else { f64::INFINITY };
             Ok((column.range().start().max(low - reach), column.range().end().min(high + reach)))
         });
-        let ends = ends.collect::<Result<Vec<_>, DrawsError>>()?.into_iter();
+        let ends = ends.collect::<Result<Vec<_>, AnyError>>()?.into_iter();
         let (low, high) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         let values = || columns.iter().flat_map(|column| column.values());
         let axis = Self::new(columns.first().map_or("", |column| column.name()), low, high);
@@ -75,7 +76,7 @@ impl Axis {
 
     /// About this many empty bins over the axis. Whole numbers get equally many to a bin, since
     /// other bins would show teeth.
-    pub fn bins(&self, bins: usize) -> Result<Histogram, DrawsError> {
+    pub fn bins(&self, bins: usize) -> Result<Histogram, AnyError> {
         let Range { start, end } = self.range;
         if !self.integers {
             return Histogram::new(bins, start..=end);

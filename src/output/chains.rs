@@ -5,10 +5,11 @@ use std::vec::Vec;
 
 use plotters::prelude::*;
 
+use super::Plot;
 use super::axis::Axis;
 use super::panels::{COLOURS, Chart, chart, failed};
 use super::plot::within;
-use super::{OutputError, Plot};
+use crate::AnyError;
 use crate::discrete::{ChapmanKolmogorov, IntervalEstimate};
 
 impl Plot {
@@ -16,7 +17,7 @@ impl Plot {
     ///
     /// In the grey region a process is faster than the lag, and so cannot be resolved.
     #[cfg(feature = "faer")]
-    pub fn timescales(scan: &crate::discrete::ImpliedTimescales) -> Result<Self, OutputError> {
+    pub fn timescales(scan: &crate::discrete::ImpliedTimescales) -> Result<Self, AnyError> {
         use libm::log10;
         let times = || scan.timescales.iter().flatten().copied();
         let longest = log10(times().fold(2.0, f64::max));
@@ -44,7 +45,7 @@ impl Plot {
 
     /// A panel for each pair of up to 8 sets: what the chain predicts in blue, and what the data
     /// show in orange, each with its band.
-    pub fn chapman_kolmogorov(test: &ChapmanKolmogorov) -> Result<Self, OutputError> {
+    pub fn chapman_kolmogorov(test: &ChapmanKolmogorov) -> Result<Self, AnyError> {
         let sets = within(test.comparisons.iter().map(|c| c.from + 1).max().unwrap_or(0), 8)?;
         let last = test.comparisons.iter().map(|c| c.steps).max().unwrap_or(1);
         let x = Axis::new("steps", 0.0, last as f64).padded();
@@ -78,7 +79,7 @@ impl Plot {
     }
 }
 
-fn curve(chart: &mut Chart, points: Vec<(f64, f64)>, colour: RGBColor) -> Result<(), OutputError> {
+fn curve(chart: &mut Chart, points: Vec<(f64, f64)>, colour: RGBColor) -> Result<(), AnyError> {
     chart
         .draw_series(points.iter().map(|&at| Circle::new(at, 3, colour.filled())))
         .map_err(failed)?;

@@ -7,10 +7,15 @@ use std::path::Path;
 use std::string::String;
 use std::vec::Vec;
 
-use super::{OutputError, file};
+use super::file;
+use crate::AnyError;
+use crate::estimate::Draws;
 use crate::estimate::draws::column_names;
-use crate::estimate::{Draws, DrawsError};
 use crate::real::Scalar;
+
+fn unwritten(cause: io::Error) -> AnyError {
+    AnyError::Io { kind: cause.kind(), message: std::format!("cannot write the draws: {cause}") }
+}
 
 /// Writes draws as they come, keeping none. Chains may be interleaved. For a file that must
 /// survive a kill, take a [`CsvFile`](super::CsvFile).
@@ -27,7 +32,7 @@ use crate::real::Scalar;
 /// writer.write(0, &[1e-9, 3.0])?;
 /// writer.finish()?;
 /// assert_eq!(text, b"chain,draw,mu,tau\n0,0,0.5,2.0\n0,1,1e-9,3.0\n");
-/// # Ok::<(), regenmc::output::OutputError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Debug)]
 pub struct CsvWriter<W: Write> {
@@ -42,35 +47,35 @@ impl<W: Write> CsvWriter<W> {
     ///
     /// # Errors
     /// If [`Draws::new`] would refuse the names, or the writer fails.
-    pub fn new(writer: W, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, OutputError> {
-        Self::begin(writer, &column_names(names)?).map_err(OutputError::Write)
+    pub fn new(writer: W, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, AnyError> {
+        Self::begin(writer, &column_names(names)?).map_err(unwritten)
     }
 
     /// Writes the next draw of a chain.
     ///
     /// # Errors
     /// Unless there is one value for each column, or if the writer fails.
-    pub fn write<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> Result<(), OutputError> {
+    pub fn write<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> Result<(), AnyError> {
         let (columns, values) = (self.row.len(), draw.len());
         if values != columns {
-            return Err(DrawsError::WrongLength { columns, values }.into());
+            return Err(AnyError::WrongLength { columns, values });
         }
-        self.write_row(chain, draw).map_err(OutputError::Write)
+        self.write_row(chain, draw).map_err(unwritten)
     }
 
     /// Writes what is still buffered, and flushes the writer.
     ///
     /// # Errors
     /// If the writer fails.
-    pub fn flush(&mut self) -> Result<(), OutputError> {
-        self.writer.flush().map_err(OutputError::Write)
+    pub fn flush(&mut self) -> Result<(), AnyError> {
+        self.writer.flush().map_err(unwritten)
     }
 
     /// Flushes for the last time. Dropping does so too, but cannot report a failure.
     ///
     /// # Errors
     /// If the writer fails.
-    pub fn finish(mut self) -> Result<(), OutputError> {
+    pub fn finish(mut self) -> Result<(), AnyError> {
         self.flush()
     }
 
@@ -126,15 +131,15 @@ impl<F: Scalar> Draws<F> {
     ///
     /// # Errors
     /// If the writer fails.
-    pub fn write_csv(&self, writer: impl Write) -> Result<(), OutputError> {
-        self.write_rows(writer).map_err(OutputError::Write)
+    pub fn write_csv(&self, writer: impl Write) -> Result<(), AnyError> {
+        self.write_rows(writer).map_err(unwritten)
     }
 
     /// Saves every draw to a file, in the form of [`CsvWriter`].
     ///
     /// # Errors
     /// If the file cannot be written. An earlier file at `path` is then unchanged.
-    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<(), OutputError> {
+    pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<(), AnyError> {
         file::save(path.as_ref(), |file| self.write_rows(file))
     }
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::string::String;
 use std::vec::Vec;
 
+use super::CsvWriter;
 use super::locked::{LOST, Locked};
-use super::{CsvWriter, OutputError};
-use crate::Scalar;
 use crate::estimate::draws::column_names;
+use crate::{AnyError, Scalar};
 
 /// A [`CsvWriter`] to a file, which can go back to a checkpoint and on from there.
 ///
@@ -67,12 +67,12 @@ impl CsvFile {
     pub fn create(
         path: impl AsRef<Path>,
         names: impl IntoIterator<Item: AsRef<str>>,
-    ) -> Result<Self, OutputError> {
+    ) -> Result<Self, AnyError> {
         let names = column_names(names)?;
         Self::create_in(Locked::open(path.as_ref(), true)?, names)
     }
 
-    pub(crate) fn create_in(locked: Locked, names: Vec<String>) -> Result<Self, OutputError> {
+    pub(crate) fn create_in(locked: Locked, names: Vec<String>) -> Result<Self, AnyError> {
         let (mut header, mut found, mut file) = (Vec::new(), Vec::new(), &locked.file);
         CsvWriter::new(&mut header, &names)?.finish()?;
         let read = file.take(header.len() as u64 + 1).read_to_end(&mut found);
@@ -95,7 +95,7 @@ impl CsvFile {
         path: impl AsRef<Path>,
         names: impl IntoIterator<Item: AsRef<str>>,
         position: CsvPosition,
-    ) -> Result<Self, OutputError> {
+    ) -> Result<Self, AnyError> {
         let names = column_names(names)?;
         Self::resume_in(Locked::open(path.as_ref(), false)?, names, position)
     }
@@ -104,7 +104,7 @@ impl CsvFile {
         locked: Locked,
         names: Vec<String>,
         position: CsvPosition,
-    ) -> Result<Self, OutputError> {
+    ) -> Result<Self, AnyError> {
         if names != position.names {
             return Err(locked.refused("has other columns: use the program that began it"));
         }
@@ -121,7 +121,7 @@ impl CsvFile {
     }
 
     /// As [`CsvWriter::write`].
-    pub fn write<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> Result<(), OutputError> {
+    pub fn write<F: Scalar>(&mut self, chain: usize, draw: &[F]) -> Result<(), AnyError> {
         self.writer.write(chain, draw)
     }
 
@@ -134,7 +134,7 @@ impl CsvFile {
     ///
     /// # Errors
     /// If this or any earlier write failed. Resume from the last position then.
-    pub fn checkpoint(&mut self) -> Result<CsvPosition, OutputError> {
+    pub fn checkpoint(&mut self) -> Result<CsvPosition, AnyError> {
         self.writer.flush()?;
         let file = self.writer.get_ref();
         file.inner.file.sync_data().map_err(|cause| file.inner.failed(cause))?;

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::OutputError;
+use crate::AnyError;
 
 /// More links in a row than any system follows.
 const MAX_LINKS: usize = 64;
@@ -14,8 +14,12 @@ const MAX_LINKS: usize = 64;
 pub(crate) fn save(
     path: &Path,
     fill: impl FnOnce(&File) -> io::Result<()>,
-) -> Result<(), OutputError> {
-    write(path, fill).map_err(|cause| OutputError::Save { path: path.into(), cause })
+) -> Result<(), AnyError> {
+    write(path, fill).map_err(|cause| unsaved(path, cause))
+}
+
+pub(super) fn unsaved(path: &Path, cause: io::Error) -> AnyError {
+    AnyError::Save { path: path.into(), kind: cause.kind(), cause: std::format!("{cause}") }
 }
 
 fn write(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
@@ -120,7 +124,7 @@ mod tests {
             file.write_all(b"half")?;
             Err(ErrorKind::StorageFull.into())
         });
-        assert!(matches!(saved, Err(OutputError::Save { .. })));
+        assert!(matches!(saved, Err(AnyError::Save { .. })));
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }

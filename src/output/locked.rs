@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::OutputError;
+use super::file::unsaved;
+use crate::AnyError;
 
 /// A killed process keeps its lock until its last write has reached the disk, so wait 5 s in all.
 const TRIES: u32 = 500;
@@ -22,8 +23,8 @@ pub(crate) struct Locked {
 
 impl Locked {
     /// Opens the file to read and write, and changes nothing in it.
-    pub(crate) fn open(path: &Path, create: bool) -> Result<Self, OutputError> {
-        let refused = |reason| Err(OutputError::Resume { path: path.into(), reason });
+    pub(crate) fn open(path: &Path, create: bool) -> Result<Self, AnyError> {
+        let refused = |reason| Err(AnyError::Resume { path: path.into(), reason });
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return refused(
                 "is no regular file, so it cannot go back to a checkpoint: give a file",
@@ -32,7 +33,7 @@ impl Locked {
         let file = File::options().read(true).write(true).create(create).truncate(false).open(path);
         let file = match file {
             Err(error) if !create && error.kind() == ErrorKind::NotFound => return refused(LOST),
-            file => file.map_err(|cause| OutputError::Save { path: path.into(), cause })?,
+            file => file.map_err(|cause| unsaved(path, cause))?,
         };
         for _ in 0..TRIES {
             match file.try_lock() {
@@ -46,12 +47,12 @@ impl Locked {
         refused("is being written by another run: stop that one, or give another file")
     }
 
-    pub(super) fn failed(&self, cause: io::Error) -> OutputError {
-        OutputError::Save { path: self.path.clone(), cause }
+    pub(super) fn failed(&self, cause: io::Error) -> AnyError {
+        unsaved(&self.path, cause)
     }
 
-    pub(super) fn refused(&self, reason: &'static str) -> OutputError {
-        OutputError::Resume { path: self.path.clone(), reason }
+    pub(super) fn refused(&self, reason: &'static str) -> AnyError {
+        AnyError::Resume { path: self.path.clone(), reason }
     }
 }
 

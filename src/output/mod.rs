@@ -11,7 +11,6 @@ mod chains;
 mod csv;
 #[cfg(feature = "csv")]
 mod csv_file;
-mod error;
 pub(crate) mod file;
 #[cfg(feature = "csv")]
 pub(crate) mod locked;
@@ -24,6 +23,5 @@ mod plot;
 pub use csv::CsvWriter;
 #[cfg(feature = "csv")]
 pub use csv_file::{CsvFile, CsvPosition};
-pub use error::OutputError;
 #[cfg(feature = "plot")]
 pub use plot::Plot;

@@ -9,8 +9,8 @@ use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::OutputError;
 use super::axis::Axis;
+use crate::AnyError;
 use crate::estimate::Column;
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -32,15 +32,15 @@ const TRACE_POINTS: usize = 400;
 /// The number of shades in a joint histogram.
 const SHADES: f64 = 8.0;
 
-pub(super) fn failed(error: impl ToString) -> OutputError {
-    OutputError::Drawing(error.to_string())
+pub(super) fn failed(error: impl ToString) -> AnyError {
+    AnyError::Drawing(error.to_string())
 }
 
 pub(super) fn chart<'a, 'b>(
     area: &'a Area<'b>,
     x: &Axis,
     y: &Axis,
-) -> Result<Chart<'a, 'b>, OutputError> {
+) -> Result<Chart<'a, 'b>, AnyError> {
     let mut chart = ChartBuilder::on(area)
         .margin(12)
         .x_label_area_size(38)
@@ -70,7 +70,7 @@ pub(super) fn chart<'a, 'b>(
     Ok(chart)
 }
 
-fn note_outside(area: &Area, outside: u64, count: usize) -> Result<(), OutputError> {
+fn note_outside(area: &Area, outside: u64, count: usize) -> Result<(), AnyError> {
     if outside == 0 {
         return Ok(());
     }
@@ -80,7 +80,7 @@ fn note_outside(area: &Area, outside: u64, count: usize) -> Result<(), OutputErr
 }
 
 /// Each chain against time; or, with more chains than colours, all of them end to end.
-pub(super) fn trace(area: &Area, column: &Column) -> Result<(), OutputError> {
+pub(super) fn trace(area: &Area, column: &Column) -> Result<(), AnyError> {
     let (chains, time) = if column.chains().len() <= COLOURS.len() {
         (column.chains().collect(), "draw".into())
     } else {
@@ -109,7 +109,7 @@ pub(super) fn trace(area: &Area, column: &Column) -> Result<(), OutputError> {
     chart.draw_series(lines).map(drop).map_err(failed)
 }
 
-pub(super) fn histogram(area: &Area, column: &Column, x: &Axis) -> Result<(), OutputError> {
+pub(super) fn histogram(area: &Area, column: &Column, x: &Axis) -> Result<(), AnyError> {
     let count = column.values().len();
     let mut bins = x.bins(count.isqrt().clamp(5, 80))?;
     column.values().iter().for_each(|&value| bins.add(x.place(value)));
@@ -131,7 +131,7 @@ pub(super) fn joint(
     area: &Area,
     [(across, x), (up, y)]: [(&Column, &Axis); 2],
     cells: usize,
-) -> Result<(), OutputError> {
+) -> Result<(), AnyError> {
     let (columns, rows) = (x.bins(cells)?, y.bins(cells)?);
     let width = columns.counts().len();
     let (mut counts, mut outside) = (vec![0_u64; width * rows.counts().len()], 0);

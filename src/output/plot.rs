@@ -8,8 +8,9 @@ use std::vec::Vec;
 use plotters::prelude::{IntoDrawingArea, SVGBackend, WHITE};
 
 use super::axis::{Axis, printable};
+use super::file;
 use super::panels::{self, Area, failed};
-use super::{OutputError, file};
+use crate::AnyError;
 use crate::estimate::{Column, Draws};
 use crate::real::Scalar;
 
@@ -27,7 +28,7 @@ use crate::real::Scalar;
 ///     draws.push(&[f64::from(i).sin(), f64::from(i * i).cos()])?;
 /// }
 /// assert!(Plot::pairs(&draws)?.svg().starts_with("<svg"));
-/// # Ok::<(), regenmc::output::OutputError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 ///
 /// # Errors
@@ -43,7 +44,7 @@ impl Plot {
     ///
     /// Up to seven chains get a colour each, and more are laid end to end. Past 400 draws, a band
     /// shows the range of each stretch and a line its mean.
-    pub fn trace<F: Scalar>(draws: &Draws<F>) -> Result<Self, OutputError> {
+    pub fn trace<F: Scalar>(draws: &Draws<F>) -> Result<Self, AnyError> {
         let rows = within(draws.names().len(), 32)?;
         Self::grid((rows, 1), (900, 220), |areas| {
             areas.iter().zip(draws.columns()).try_for_each(|(area, c)| panels::trace(area, &c?))
@@ -51,7 +52,7 @@ impl Plot {
     }
 
     /// The histogram of each of up to 128 columns.
-    pub fn histograms<F: Scalar>(draws: &Draws<F>) -> Result<Self, OutputError> {
+    pub fn histograms<F: Scalar>(draws: &Draws<F>) -> Result<Self, AnyError> {
         let count = within(draws.names().len(), 128)?;
         let rows = count.div_ceil(3);
         Self::grid((rows, count.div_ceil(rows)), (360, 280), |areas| {
@@ -63,7 +64,7 @@ impl Plot {
     }
 
     /// The joint histogram of each pair of up to 10 columns, with their own on the diagonal.
-    pub fn pairs<F: Scalar>(draws: &Draws<F>) -> Result<Self, OutputError> {
+    pub fn pairs<F: Scalar>(draws: &Draws<F>) -> Result<Self, AnyError> {
         let count = within(draws.names().len(), 10)?;
         let columns = draws.columns().map(|c| varying(c?)).collect::<Result<Vec<_>, _>>()?;
         let axes = columns.iter().map(|c| Axis::bulk(&[c])).collect::<Result<Vec<_>, _>>()?;
@@ -86,10 +87,10 @@ impl Plot {
         tables: &[(&str, &Draws<F>)],
         x: &str,
         y: &str,
-    ) -> Result<Self, OutputError> {
+    ) -> Result<Self, AnyError> {
         let count = within(tables.len(), 4)?;
         let pairs = tables.iter().map(|(_, draws)| Ok([draws.column(x)?, draws.column(y)?]));
-        let pairs = pairs.collect::<Result<Vec<_>, OutputError>>()?;
+        let pairs = pairs.collect::<Result<Vec<_>, AnyError>>()?;
         let axis = |k: usize| Axis::bulk(&pairs.iter().map(|pair| &pair[k]).collect::<Vec<_>>());
         let axes = [axis(0)?, axis(1)?];
         Self::grid((1, count), (440, 450), |areas| {
@@ -110,15 +111,15 @@ impl Plot {
     ///
     /// # Errors
     /// If the file cannot be written. An earlier file at `path` is then unchanged.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), OutputError> {
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), AnyError> {
         file::save(path.as_ref(), |mut file| file.write_all(self.svg.as_bytes()))
     }
 
     pub(super) fn grid(
         (rows, columns): (usize, usize),
         (width, height): (u32, u32),
-        draw: impl FnOnce(&[Area]) -> Result<(), OutputError>,
-    ) -> Result<Self, OutputError> {
+        draw: impl FnOnce(&[Area]) -> Result<(), AnyError>,
+    ) -> Result<Self, AnyError> {
         let mut svg = String::new();
         let size = (width * columns as u32, height * rows as u32);
         let root = SVGBackend::with_string(&mut svg, size).into_drawing_area();
@@ -131,15 +132,11 @@ impl Plot {
     }
 }
 
-pub(super) fn within(given: usize, limit: usize) -> Result<usize, OutputError> {
-    if (1..=limit).contains(&given) {
-        Ok(given)
-    } else {
-        Err(OutputError::PlotSize { given, limit })
-    }
+pub(super) fn within(given: usize, limit: usize) -> Result<usize, AnyError> {
+    if (1..=limit).contains(&given) { Ok(given) } else { Err(AnyError::PlotSize { given, limit }) }
 }
 
-fn varying(column: Column) -> Result<Column, OutputError> {
+fn varying(column: Column) -> Result<Column, AnyError> {
     column.check_varies()?;
     Ok(column)
 }

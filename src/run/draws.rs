@@ -12,8 +12,8 @@ use super::plan::Plan;
 use super::record::{LaneSink, Recorder};
 use super::{Estimation, Progress, Report};
 use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
-use crate::estimate::{Draws, DrawsError, memory};
-use crate::{ChainError, Scalar, StreamError, noise};
+use crate::estimate::{Draws, memory};
+use crate::{AnyError, ChainError, Scalar, StreamError, noise};
 
 /// The most values that a block holds while it waits for its turn in a stream.
 const MAX_WAITING: usize = 1 << 20;
@@ -27,7 +27,7 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
     ///
     /// # Errors
     /// As any run, or if the draws pass that limit or the system refuses the memory for them.
-    pub fn draws(self, every: u64) -> Result<(Report<F>, Draws<F>), StreamError<X, DrawsError>> {
+    pub fn draws(self, every: u64) -> Result<(Report<F>, Draws<F>), StreamError<X, AnyError>> {
         require_thinning(every)?;
         let identity = &self.ledger.progress.identity;
         let (columns, least) = (identity.names.len(), identity.plan.least_steps(self.width));

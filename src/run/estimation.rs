@@ -10,7 +10,7 @@ use super::order::{in_order, threads};
 use super::plan::Work;
 use super::progress::Identity;
 use super::record::Recorder;
-use super::{Mismatch, Progress, Report};
+use super::{Progress, Report};
 use crate::{ChainError, Error, Scalar};
 
 /// The blocks whose sums are held at once.
@@ -110,7 +110,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     /// # Errors
     /// If it comes from another run. A short trial run, of 128 tours or 64 steps in each lane,
     /// shows whether the density, the kernel or a quantity has changed.
-    pub fn resume(mut self, saved: Progress<F>) -> Result<Self, Mismatch> {
+    pub fn resume(mut self, saved: Progress<F>) -> Result<Self, Error> {
         let identity = self.identify().clone();
         self.require_own(&saved.identity, &mut None)?;
         self.ledger.progress = Progress { identity, ..saved };
@@ -160,7 +160,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     pub fn merge(
         mut self,
         shards: impl IntoIterator<Item = Progress<F>>,
-    ) -> Result<Report<F>, Mismatch> {
+    ) -> Result<Report<F>, Error> {
         let identity = self.identify().clone();
         let (mut sorted, mut total) = (BTreeMap::new(), None);
         let mut former = None;
@@ -168,16 +168,16 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
             self.require_own(&shard.identity, &mut former)?;
             let same_cut = |&(_, count): &(u64, u64)| *total.get_or_insert(count) == count;
             let (index, _) =
-                shard.shard.filter(same_cut).ok_or(Mismatch::Foreign("number of shards"))?;
+                shard.shard.filter(same_cut).ok_or(Error::ForeignRun("number of shards"))?;
             if !shard.remaining().is_empty() {
-                return Err(Mismatch::Unfinished(index));
+                return Err(Error::UnfinishedShard(index));
             } else if sorted.insert(index, shard.parts).is_some() {
-                return Err(Mismatch::Repeated(index));
+                return Err(Error::RepeatedShard(index));
             }
         }
         self.ledger.progress = Progress::new(identity, None);
         for index in 0..total.unwrap_or(1) {
-            let parts = sorted.remove(&index).ok_or(Mismatch::Missing(index))?;
+            let parts = sorted.remove(&index).ok_or(Error::MissingShard(index))?;
             parts.into_iter().for_each(|part| self.ledger.progress.push(part));
         }
         Ok(self.ledger.report())
@@ -230,7 +230,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
 
     /// Checks, after `identify`, that `saved` comes from this run, in this release or in 0.1.0.
     /// `former` keeps the fingerprint of 0.1.0 between calls.
-    fn require_own(&self, saved: &Identity<F>, former: &mut Option<u64>) -> Result<(), Mismatch> {
+    fn require_own(&self, saved: &Identity<F>, former: &mut Option<u64>) -> Result<(), Error> {
         let own = &self.ledger.progress.identity;
         #[cfg(feature = "serde")]
         if former.is_none() && saved.fingerprint != own.fingerprint {

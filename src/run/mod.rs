@@ -34,7 +34,7 @@ use estimation::Worker;
 pub(crate) use plan::DEFAULT_TOURS;
 use plan::{Budget, Plan, Work};
 use progress::Identity;
-pub use progress::{Mismatch, Progress};
+pub use progress::Progress;
 pub use quantities::{Coordinates, Quantities};
 use record::Recorder;
 pub use report::Report;

@@ -2,13 +2,12 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::{self, Display};
 use core::ops::Range;
 
 use super::block::BlockSums;
 use super::plan::Plan;
 use super::{Report, TunerVerdict, names};
-use crate::Scalar;
+use crate::{Error, Scalar};
 
 /// All that decides the bits of a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +25,7 @@ pub(crate) struct Identity<F> {
 
 impl<F: Scalar> Identity<F> {
     /// Checks that this run may take in the work of the `other`.
-    pub(super) fn require_same(&self, other: &Self) -> Result<(), Mismatch> {
+    pub(super) fn require_same(&self, other: &Self) -> Result<(), Error> {
         let checks = [
             (self.seed == other.seed, "seed"),
             (self.plan == other.plan, "budget"),
@@ -35,7 +34,7 @@ impl<F: Scalar> Identity<F> {
             (self.log_c == other.log_c, "log c"),
             (self.fingerprint == other.fingerprint, "density, kernel, start or quantity"),
         ];
-        checks.iter().find(|check| !check.0).map_or(Ok(()), |check| Err(Mismatch::Foreign(check.1)))
+        checks.iter().find(|check| !check.0).map_or(Ok(()), |check| Err(Error::ForeignRun(check.1)))
     }
 }
 
@@ -118,34 +117,3 @@ impl<F: Scalar> Progress<F> {
         ((done as f64 * excess * excess * 1.05) as u64).clamp(done + 1, done * 16)
     }
 }
-
-/// Why saved progress, or a set of shards, does not fit a run. Shards count from 0.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mismatch {
-    /// It comes from another run, which differs in this.
-    Foreign(&'static str),
-    /// This shard is not there.
-    Missing(u64),
-    /// This shard is there twice.
-    Repeated(u64),
-    /// This shard was cancelled before its end.
-    Unfinished(u64),
-}
-
-impl Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Foreign(what) => write!(
-                f,
-                "the saved work comes from a run with another {what}: use the program and \
-                 settings that made it, or do that work again"
-            ),
-            Self::Missing(k) => write!(f, "shard {k} is missing: run it, and merge them all"),
-            Self::Repeated(k) => write!(f, "shard {k} is given twice: give each shard once"),
-            Self::Unfinished(k) => write!(f, "shard {k} was cancelled: resume it to its end"),
-        }
-    }
-}
-
-crate::error::error!(Mismatch);

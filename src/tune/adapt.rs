@@ -6,7 +6,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::Frozen;
+pub use super::Frozen;
 use super::algebra::identity;
 use super::chains::Chains;
 use super::entry::Trail;
@@ -16,15 +16,15 @@ use super::fit::warm_up::{Form, Method, Recipe, Warm, warm_up};
 use super::frozen::judge;
 use super::probe::{Failure, Probe};
 use super::search::proper::require_decay;
-use super::{Findings, TuneError, pipeline};
+use super::{Findings, pipeline};
 use crate::batch::{BatchTarget, Erased, Lent};
 pub use crate::density::Metric;
 use crate::density::require_finite;
 use crate::kernel::Site;
 use crate::state::{convert, require_small};
 use crate::{
-    Batched, Density, Error, Gradient, Hmc, Mala, MetropolisHastings, RandomWalk, Scalar, Vector,
-    Withheld,
+    Batched, ChainError, Density, Error, Gradient, Hmc, Mala, MetropolisHastings, RandomWalk,
+    Scalar, Vector, Withheld,
 };
 
 /// Beyond this dimension a dense metric is refused.
@@ -147,7 +147,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
     }
 
     /// Adapts, in lanes and threads, and ends the adaptation.
-    pub fn freeze(self) -> Result<Frozen<T, K, X, F>, TuneError<X>> {
+    pub fn freeze(self) -> Result<Frozen<T, K, X, F>, ChainError<X>> {
         match self.adapted() {
             Ok((kernel, start, findings)) => {
                 Ok(Frozen::new(self.target, kernel, &start, findings, self.seed))
@@ -158,7 +158,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
 
     /// The kernel, a typical point and the findings.
     #[allow(clippy::type_complexity, reason = "these are the fields of `Frozen`")]
-    fn adapted(&self) -> Result<(K, Vec<f64>, Findings), TuneError<Vec<F>>> {
+    fn adapted(&self) -> Result<(K, Vec<f64>, Findings), ChainError<Vec<F>>> {
         let (Recipe { method, acceptance, form, .. }, start) =
             (self.recipe, self.start.coordinates());
         require_small::<X>()?;
@@ -206,7 +206,7 @@ fn adapt(start: Vec<f64>, recipe: Recipe, probe: &mut Probe) -> Result<Warm, Fai
     probe.hazards.home = [start.clone(), scales.clone()];
     let starts = Chains::at(start, probe)?;
     if starts.len() == 0 {
-        return Err(TuneError::NoSupport { tried: 1 });
+        return Err(ChainError::NoSupport { tried: 1 });
     } else if d <= MAX_DENSE {
         require_decay((starts.row(0), starts.values[0]), &scales, probe)?;
     }

@@ -5,8 +5,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::FittedKernel;
 use super::probe::{Failure, Probe, in_shares};
-use super::{FittedKernel, TuneError};
 use crate::batch::Lent;
 use crate::chain::engine::Engine;
 use crate::kernel::{Bridge, Level, StepCounts, Walker};
@@ -306,7 +306,7 @@ impl Controller<'_> {
             if correction.abs() < GAIN / 2.0 || correction * previous < 0.0 {
                 break;
             } else if round == SEARCH_ROUNDS && correction < 0.0 {
-                return Err(TuneError::NoScale);
+                return Err(ChainError::NoScale);
             }
             previous = correction;
         }

@@ -5,7 +5,6 @@ use core::ops::Range;
 
 use libm::{exp, log};
 
-use super::TuneError;
 use super::probe::{Streams, in_shares};
 use crate::real::{InstructionSet, Mask};
 use crate::run::parallel::{Job, in_lanes};
@@ -91,7 +90,7 @@ pub fn teleport<L: Reference<X, F> + Sync, X: State<F>, F: Scalar>(
     reference: L,
     draws: usize,
     seed: u64,
-) -> Result<Teleport<L, F>, TuneError<X>> {
+) -> Result<Teleport<L, F>, ChainError<X>> {
     let valid = (DRAWS..=1 << 27).contains(&draws);
     Error::require(valid, "the number of draws", None, "from 128 to 2^27")?;
     let empty = Error::Parameter { name: "the reference", index: None, requirement: "not empty" };
@@ -105,6 +104,6 @@ pub fn teleport<L: Reference<X, F> + Sync, X: State<F>, F: Scalar>(
     });
     let log_weights = parts.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     let tried = log_weights.len() as u64;
-    let constant = Constant::of(&log_weights).ok_or(TuneError::NoSupport { tried })?;
+    let constant = Constant::of(&log_weights).ok_or(ChainError::NoSupport { tried })?;
     Ok(Teleport::new(reference, F::lit(constant.log_c))?)
 }

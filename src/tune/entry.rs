@@ -3,12 +3,12 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
+use super::Journal;
 use super::hazards::Hazards;
 use super::journal::{Journaled, Shared};
 use super::pipeline::{self, Tuned, Wishes};
 use super::probe::{Failure, Probe};
 use super::region::{Draw, Region};
-use super::{Journal, TuneError};
 use crate::batch::Evaluation;
 use crate::{Batched, ChainError, Error};
 
@@ -70,7 +70,7 @@ pub(super) fn tune(
             "from this density, which must give the same value each time",
         )?;
         match callback.as_mut().map(|tell| tell(&open.journal)) {
-            Some(ControlFlow::Break(())) => Err(TuneError::Cancelled),
+            Some(ControlFlow::Break(())) => Err(ChainError::Cancelled),
             _ => Ok(()),
         }
     };

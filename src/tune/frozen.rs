@@ -4,11 +4,10 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use super::Findings;
-use super::TuneError;
 use super::entry::Trail;
 use super::probe::Failure;
 use crate::state::convert;
-use crate::{Batched, Density, Kernel, Run, Scalar, Vector};
+use crate::{Batched, ChainError, Density, Kernel, Run, Scalar, Vector};
 
 /// A tuned kernel `K`, which adapts no more, with its target `T`.
 #[derive(Clone, Debug)]
@@ -56,14 +55,17 @@ pub(super) fn judge<F: Scalar>(
     members: Result<&[Vec<f64>], &Failure>,
     target: &Batched<Vec<F>, F>,
     Trail { hazards, calls_left }: &Trail,
-) -> Result<u64, TuneError<Vec<F>>> {
+) -> Result<u64, ChainError<Vec<F>>> {
     let failure = match members {
-        Ok(members) => return Ok(hazards.judge(target, members, *calls_left)?),
+        Ok(members) => return hazards.judge(target, members, *calls_left),
         Err(failure) => failure.clone().map(|point| convert(&point)),
     };
     let cause = match failure {
-        TuneError::Chain(_) | TuneError::Cancelled => None,
-        _ => hazards.explain(target, matches!(failure, TuneError::Improper { .. }), *calls_left),
+        ChainError::Improper { .. } => hazards.explain(target, true, *calls_left),
+        ChainError::NoSupport { .. } | ChainError::Budget { .. } | ChainError::NoScale => {
+            hazards.explain(target, false, *calls_left)
+        }
+        _ => None,
     };
-    Err(cause.map_or(failure, TuneError::Chain))
+    Err(cause.unwrap_or(failure))
 }

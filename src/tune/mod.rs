@@ -11,7 +11,6 @@ mod algebra;
 mod chains;
 mod constant;
 mod entry;
-mod error;
 mod findings;
 mod fit;
 mod frozen;
@@ -30,7 +29,6 @@ mod testing;
 mod tuner;
 
 pub use constant::teleport;
-pub use error::TuneError;
 pub use findings::{Choice, Coverage, FarNans, Findings, Mode};
 pub use frozen::Frozen;
 pub use journal::Journal;

@@ -9,11 +9,11 @@ use super::probe::{Failure, Probe};
 use super::region::Region;
 use super::scouts;
 use super::search::{self, Found};
-use super::{Choice, Findings, Mode, TuneError, ladder, length};
-use crate::Withheld;
+use super::{Choice, Findings, Mode, ladder, length};
 use crate::batch::BatchTarget;
 use crate::density::scale::squared_distance;
 use crate::run::{Advice, TunerVerdict};
+use crate::{ChainError, Withheld};
 
 /// Lighter modes are not listed.
 const MIN_WEIGHT: f64 = 1e-4;
@@ -58,7 +58,7 @@ pub(super) fn require_feasible(wishes: Wishes, probe: &Probe) -> Result<(), Fail
     let least = ((climbs + d * (d + 20.0)) / search::MOST_SHARE)
         .max(8.0 * length::overhead(probe.dimension));
     match (probe.budget, (least as u64).next_multiple_of(1000)) {
-        (Some(budget), least) if budget < least => Err(TuneError::Budget { budget, least }),
+        (Some(budget), least) if budget < least => Err(ChainError::Budget { budget, least }),
         _ => Ok(()),
     }
 }
@@ -169,7 +169,7 @@ pub(super) fn tune(
     let wanted = if pilot.mean_tour == mean_tour { wishes.effective_draws } else { Some(1) };
     let (length, effective_draws) = length::length((&kernel, pilot), wanted, refits > 0, probe);
     if let Some(budget) = probe.budget.filter(|_| length < FEWEST_OF_USE) {
-        return Err(TuneError::Budget { budget, least: 2 * budget });
+        return Err(ChainError::Budget { budget, least: 2 * budget });
     }
 
     let doubt = (!found.coverage.finished).then_some(Withheld::UnfinishedSearch).or(doubt);

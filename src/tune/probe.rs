@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::ops::Range;
 
-use super::TuneError;
 use super::hazards::Hazards;
 use crate::batch::{BatchTarget, Erased, Evaluation};
 use crate::kernel::blame;
@@ -20,7 +19,7 @@ const BATCH: usize = 1 << 19;
 const UNKNOWN_COST: f64 = 1000.0;
 
 /// A failure of a stage, with any point as a row.
-pub(super) type Failure = TuneError<Vec<f64>>;
+pub(super) type Failure = ChainError<Vec<f64>>;
 
 /// Fresh random streams, none of which a run with the same seed uses.
 pub(super) struct Streams {
@@ -114,7 +113,7 @@ impl<'a> Probe<'a> {
         match self.budget {
             // A job that ends before its run has begun needs far more than the next step.
             Some(budget) if self.calls + calls > budget => {
-                Err(TuneError::Budget { budget, least: 2 * (self.calls + calls) })
+                Err(ChainError::Budget { budget, least: 2 * (self.calls + calls) })
             }
             _ => Ok(()),
         }

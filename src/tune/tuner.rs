@@ -8,11 +8,13 @@ use core::ops::ControlFlow;
 use super::entry::{self, Start};
 use super::frozen::judge;
 use super::pipeline::Wishes;
-use super::{FittedKernel, Frozen, Journal, TuneError};
+use super::{FittedKernel, Frozen, Journal};
 use crate::batch::Erased;
 use crate::density::require_finite;
 use crate::state::convert;
-use crate::{Batched, Density, Error, Generator, Gradient, Reference, Scalar, Uniform, Vector};
+use crate::{
+    Batched, ChainError, Density, Error, Generator, Gradient, Reference, Scalar, Uniform, Vector,
+};
 
 /// Beyond this, the draws of a warm-up take gigabytes.
 const MAX_DIMENSION: usize = 2048;
@@ -161,7 +163,7 @@ where
     #[allow(clippy::type_complexity, reason = "an alias would hide the result from readers")]
     pub fn tune<'a>(
         self,
-    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, TuneError<X>>
+    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, ChainError<X>>
     where
         T: Send + Sync + 'a,
     {
@@ -172,7 +174,7 @@ where
     #[allow(clippy::type_complexity, reason = "an alias would hide the result from readers")]
     pub fn tune_with_gradient<'a>(
         self,
-    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, TuneError<X>>
+    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, ChainError<X>>
     where
         T: Gradient<X, F> + Send + Sync + 'a,
     {
@@ -184,7 +186,7 @@ where
     fn tune_as<'a>(
         self,
         batched: fn(T, &X) -> Result<Batched<'a, X, F>, Error>,
-    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, TuneError<X>> {
+    ) -> Result<Frozen<Batched<'a, X, F>, FittedKernel<X, F>, X, F>, ChainError<X>> {
         let Self { target, origin, point, wishes, mut callback, saved, .. } = self;
         let target = batched(target, &point)?;
         let (plain, row) = (target.on_vectors(), |x: &X| -> Vec<f64> { convert(x.coordinates()) });

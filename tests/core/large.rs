@@ -44,7 +44,7 @@ fn a_tuning_has_room() {
     let calls = AtomicU32::new(0);
     let target = |_: &[f64; D]| if calls.fetch_add(1, Relaxed) < 500 { 0.0 } else { f64::INFINITY };
     let error = Tuning::random_walk(target, [0.0; D]).freeze().err();
-    assert!(matches!(error, Some(regenmc::tune::TuneError::Chain(ChainError::Defect { .. }))));
+    assert!(matches!(error, Some(ChainError::Defect { .. })));
 }
 
 #[test]

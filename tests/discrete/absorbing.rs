@@ -1,8 +1,7 @@
 //! Declared structure, absorbing chains and labels.
 
-use regenmc::discrete::{
-    AnalysisError, Counts, Error, LabelledCounts, MarkovChain, Observations, RateMatrix,
-};
+use regenmc::AnyError;
+use regenmc::discrete::{Counts, Error, LabelledCounts, MarkovChain, Observations, RateMatrix};
 
 use crate::chains::{Result, rating_panel, ratings};
 use crate::support::*;
@@ -157,7 +156,7 @@ fn bad_input_is_named() -> Result {
     assert_says(fit.passage_time(["a"], [""; 0]), "the set `to` is empty");
     assert_says(fit.chapman_kolmogorov([["a"], ["a"]], 2), "both the sets 0 and 1");
     assert_says(fit.interval(|_| Ok(f64::NAN)), "NaN");
-    assert_eq!(fit.absorption_times(), Err(AnalysisError::NeverAbsorbed));
+    assert_eq!(fit.absorption_times(), Err(AnyError::NeverAbsorbed));
     assert_says(fit.with_draws(0).interval(|_| Ok(1.0)), "`draws`");
     Ok(())
 }

@@ -200,7 +200,7 @@ fn bad_arguments<F: Scalar>() -> Outcome {
         p.mean_passage_times(&[0, 2]),
         Err(Error::StateOutOfRange { position: 1, states: 2 })
     );
-    assert!(matches!(p.hitting_probabilities(&[]), Err(Error::BadParameter { .. })));
+    assert!(matches!(p.hitting_probabilities(&[]), Err(Error::Parameter { .. })));
     assert_eq!(p.law_after(&floats(&[1.5, -0.5]), 1), Err(Error::BadValue { state: 1 }));
     assert_eq!(p.law_after(&floats(&[1.0, 1.0]), 1), Err(Error::LawSum { excess: 1.0 }));
     assert_eq!(p.asymptotic_variance(&floats(&[0.0, f64::NAN])), Err(Error::BadValue { state: 1 }));

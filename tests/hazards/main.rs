@@ -9,7 +9,7 @@ mod poles;
 
 use regenmc::density::WithGradient;
 use regenmc::tune::adapt::Tuning;
-use regenmc::tune::{FittedKernel, Frozen, TuneError};
+use regenmc::tune::{FittedKernel, Frozen};
 use regenmc::{Chain, ChainError, Compose, Defect, Generator, MetropolisHastings, RandomWalk};
 use regenmc::{Report, Scalar, StudentT, Teleport, Tuner, rand_core::SeedableRng};
 
@@ -24,14 +24,7 @@ fn tune<'a, F: Scalar>(
     seed: u64,
 ) -> Outcome<Tuned<'a, F>, F> {
     let corner = |end: usize| sides.iter().map(|side| side[end]).collect();
-    Tuner::in_box(target, corner(0), corner(1))?.seed(seed).tune().map_err(cause)
-}
-
-fn cause<X: std::fmt::Debug>(error: TuneError<X>) -> ChainError<X> {
-    match error {
-        TuneError::Chain(error) => error,
-        other => panic!("{other}"),
-    }
+    Tuner::in_box(target, corner(0), corner(1))?.seed(seed).tune()
 }
 
 fn tuned_run<F: Scalar>(target: Target<F>, sides: &[[F; 2]], seed: u64) -> Outcome<Report<F>, F> {
@@ -39,13 +32,7 @@ fn tuned_run<F: Scalar>(target: Target<F>, sides: &[[F; 2]], seed: u64) -> Outco
 }
 
 fn adapted_walk(target: Target, start: &[f64]) -> Outcome<Report> {
-    Tuning::random_walk(target, start.to_vec())
-        .seed(1)
-        .freeze()
-        .map_err(cause)?
-        .run()
-        .steps(400_000)
-        .means()
+    Tuning::random_walk(target, start.to_vec()).seed(1).freeze()?.run().steps(400_000).means()
 }
 
 fn adapted_hmc(target: Target, start: &[f64]) -> Outcome<Report> {
@@ -58,7 +45,7 @@ fn adapted_hmc(target: Target, start: &[f64]) -> Outcome<Report> {
         }
     };
     let tuning = Tuning::hmc(WithGradient::new(target, differences), start.to_vec());
-    tuning.seed(1).freeze().map_err(cause)?.run().steps(100_000).means()
+    tuning.seed(1).freeze()?.run().steps(100_000).means()
 }
 
 type ByHand<F> = regenmc::kernel::Then<

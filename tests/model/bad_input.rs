@@ -116,9 +116,9 @@ fn models_with_no_posterior() {
         let b = m.parameters("b", 2, flat());
         m.observe("y", 1.0, normal(mu + b[0] + b[1], 1.0));
     });
-    assert_eq!(sample(|_| {}).unwrap_err(), ModelError::NoParameters);
+    assert_eq!(sample(|_| {}).unwrap_err(), AnyError::NoParameters);
     let fixed = sample(|m| m.observe("y", 1.0, normal(0.0, 1.0)));
-    assert_eq!(fixed.unwrap_err(), ModelError::NoParameters);
+    assert_eq!(fixed.unwrap_err(), AnyError::NoParameters);
     refused("the model did not do the same", "", |m, mu| {
         static CALLS: AtomicU32 = AtomicU32::new(0);
         m.observe("y", CALLS.fetch_add(1, Relaxed), normal(mu, 1.0));

@@ -74,7 +74,7 @@ fn a_replay_restores_vectors_and_matrices_and_draws_new_groups() -> Outcome {
     let new = replayed.column("w[3,1]")?.mean()?;
     assert!((new.value - 0.4).abs() < ERRORS * new.error.unwrap());
     assert!(posterior.predict(|m| _ = m.correlation("omega", lkj(2, 2.0))).is_err());
-    assert_eq!(posterior.loo().unwrap_err(), ModelError::NoObservations);
+    assert_eq!(posterior.loo().unwrap_err(), AnyError::NoObservations);
     Ok(())
 }
 
@@ -94,7 +94,7 @@ fn comparisons_match_exact_refits() -> Outcome {
     assert_eq!(loo.unreliable().count(), 0);
 
     let fewer = sample(|m| slope(m, &X[1..], &Y[1..], 2.0))?;
-    assert_eq!(wide.log_bayes_factor(&fewer), Err(ModelError::DifferentData));
+    assert_eq!(wide.log_bayes_factor(&fewer), Err(AnyError::DifferentData));
     assert!(loo.difference(&fewer.loo()?).is_err());
     Ok(())
 }

@@ -52,7 +52,10 @@ fn resuming_and_sharding_change_no_bit() -> Outcome {
         .0
     };
     assert_same(&sampler(1.0).resume(saved.clone()).sample()?, &whole);
-    assert!(matches!(sampler(1.1).resume(saved).sample(), Err(ModelError::Mismatch(_))));
+    assert!(matches!(
+        sampler(1.1).resume(saved).sample(),
+        Err(AnyError::Invalid(regenmc::Error::ForeignRun(_)))
+    ));
 
     let shards = [sampler(1.0).shard(1, 2)?, sampler(1.0).shard(0, 2)?];
     assert_same(&sampler(1.0).merge(shards.clone())?, &whole);

@@ -1,10 +1,11 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use regenmc::density::bounded::{self, BoundsError, Interval};
+use regenmc::density::bounded::{self, Interval};
 use regenmc::density::log_pdf;
 use regenmc::rand_core::SeedableRng;
 use regenmc::{
-    Chain, Compose, Generator, MetropolisHastings, RandomWalk, Real, Scalar, StudentT, Teleport,
+    Chain, Compose, Error, Generator, MetropolisHastings, RandomWalk, Real, Scalar, StudentT,
+    Teleport,
 };
 
 use crate::close;
@@ -123,15 +124,19 @@ fn a_reference_with_heavy_tails_meets_no_bound() {
 #[test]
 fn bad_bounds_and_starts_are_refused() {
     for (low, high) in [(1.0, 1.0), (2.0, 1.0), (0.0, f32::NAN), (-3e38, 3e38)] {
-        assert!(matches!(Interval::new(low, high), Err(BoundsError::InvalidInterval { .. })));
+        assert!(matches!(
+            Interval::new(low, high),
+            Err(Error::Parameter { name: "an interval", .. })
+        ));
     }
     for value in [0.0, -1.0, f64::INFINITY, f64::NAN] {
         assert!(bounded::positive_inverse(value).is_err());
         assert!(Interval::unit().inverse(value).is_err());
     }
     let tied = bounded::ordered_inverse([1.0, 2.0, 2.0]);
-    assert!(matches!(tied, Err(BoundsError::Outside { index: 2, .. })));
+    assert!(matches!(tied, Err(Error::Parameter { index: Some(2), .. })));
     let zero = bounded::simplex_inverse([0.5, 0.0, 0.5]);
-    assert!(matches!(zero, Err(BoundsError::Outside { index: 1, .. })));
-    assert_eq!(bounded::simplex_inverse([1.0, 2.0]), Err(BoundsError::NotNormalised { sum: 3.0 }));
+    assert!(matches!(zero, Err(Error::Parameter { index: Some(1), .. })));
+    let heavy = bounded::simplex_inverse([1.0, 2.0]);
+    assert!(matches!(heavy, Err(Error::Parameter { name: "the sum of the weights", .. })));
 }

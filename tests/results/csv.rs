@@ -2,8 +2,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use regenmc::AnyError;
 use regenmc::estimate::Draws;
-use regenmc::output::{CsvWriter, OutputError};
+use regenmc::output::CsvWriter;
 
 fn draws() -> Draws<f64> {
     let mut draws = Draws::new(["θ[1,\"a\"]", "=1+1"]).unwrap();
@@ -39,7 +40,10 @@ fn streamed_chains_may_interleave_and_a_bad_draw_writes_nothing() {
     let mut writer = CsvWriter::new(&mut text, ["x"]).unwrap();
     for chain in [1, 0, 1] {
         writer.write(chain, &[0.5_f32]).unwrap();
-        assert!(matches!(writer.write(chain, &[1.0, 2.0]), Err(OutputError::Draws(_))));
+        assert!(matches!(
+            writer.write(chain, &[1.0, 2.0]),
+            Err(AnyError::WrongLength { .. } | AnyError::UnknownChain { .. })
+        ));
     }
     writer.finish().unwrap();
     assert_eq!(text, b"chain,draw,x\n1,0,0.5\n0,0,0.5\n1,1,0.5\n");
@@ -57,7 +61,7 @@ fn an_unwritable_path_or_full_writer_is_reported() {
     assert_eq!(fs::read_to_string(kept).unwrap(), TEXT);
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
     let full = draws().write_csv(&mut [0; 20][..]);
-    assert!(matches!(full, Err(OutputError::Write(e)) if e.kind() == ErrorKind::WriteZero));
+    assert!(matches!(full, Err(AnyError::Io { kind: ErrorKind::WriteZero, .. })));
 }
 
 #[cfg(unix)]

@@ -1,4 +1,5 @@
-use regenmc::estimate::{Column, DrawsError};
+use regenmc::AnyError;
+use regenmc::estimate::Column;
 
 use crate::series::Uniforms;
 use crate::{close, table};
@@ -107,10 +108,10 @@ fn constant_stuck_and_short_chains_are_named() {
         let column = Column::new("x", chains).unwrap();
         (column.diagnostics().err(), column.autocorrelation(1).err())
     };
-    let constant = Some(DrawsError::Constant { column: "x".into(), value: 2.0 });
+    let constant = Some(AnyError::Constant { column: "x".into(), value: 2.0 });
     assert_eq!(errors(&[&[2.0; 8]]), (constant.clone(), constant));
-    let stuck = Some(DrawsError::Stuck("x".into()));
+    let stuck = Some(AnyError::Stuck("x".into()));
     assert_eq!(errors(&[&[2.0; 8], &[3.0; 8]]), (stuck.clone(), stuck));
-    let short = Some(DrawsError::ShortChain { chain: 1, draws: 3 });
+    let short = Some(AnyError::ShortChain { chain: 1, draws: 3 });
     assert_eq!(errors(&[&[2.0; 8], &[1.0, 2.0, 3.0]]), (short, None));
 }

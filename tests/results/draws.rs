@@ -1,8 +1,7 @@
 use std::num::NonZeroUsize;
 
-use regenmc::Scalar;
-use regenmc::estimate::{Column, Draws, DrawsError, Histogram};
-use regenmc::{Estimate, Withheld};
+use regenmc::estimate::{Column, Draws, Histogram};
+use regenmc::{AnyError, Estimate, Scalar, Withheld};
 
 use crate::close;
 use crate::series::Uniforms;
@@ -19,10 +18,10 @@ fn chains_grow_apart_and_refusals_change_nothing() {
     draws.push_chain(vec![3.0, 4.0, 5.0, 6.0]).unwrap();
     draws.push_to(0, &[7.0, 8.0]).unwrap();
     let before = draws.clone();
-    assert_eq!(draws.push_to(2, &[0.0; 2]), Err(DrawsError::UnknownChain { chain: 2, chains: 2 }));
+    assert_eq!(draws.push_to(2, &[0.0; 2]), Err(AnyError::UnknownChain { chain: 2, chains: 2 }));
     assert!(draws.push_chain(vec![0.0; 3]).is_err() && draws.rename(["c"]).is_err());
-    assert_eq!(draws.append(&mut Draws::numbered(2).unwrap()), Err(DrawsError::DifferentColumns));
-    assert_eq!(draws.column("c"), Err(DrawsError::UnknownColumn("c".into())));
+    assert_eq!(draws.append(&mut Draws::numbered(2).unwrap()), Err(AnyError::DifferentColumns));
+    assert_eq!(draws.column("c"), Err(AnyError::UnknownColumn("c".into())));
     assert_eq!((&draws, draws.len()), (&before, 4));
 
     draws.append(&mut before.clone()).unwrap();
@@ -35,10 +34,10 @@ fn chains_grow_apart_and_refusals_change_nothing() {
 
 #[test]
 fn bad_names_are_refused() {
-    assert_eq!(Draws::<f64>::numbered(0), Err(DrawsError::NoColumns));
-    assert_eq!(Draws::<f64>::new(["a", "a"]), Err(DrawsError::RepeatedName("a".into())));
+    assert_eq!(Draws::<f64>::numbered(0), Err(AnyError::NoColumns));
+    assert_eq!(Draws::<f64>::new(["a", "a"]), Err(AnyError::RepeatedName("a".into())));
     for name in ["", "chain", "draw", "a\nb"] {
-        assert_eq!(Draws::<f64>::new([name]), Err(DrawsError::InvalidName(name.into())));
+        assert_eq!(Draws::<f64>::new([name]), Err(AnyError::InvalidName(name.into())));
     }
 }
 
@@ -46,13 +45,13 @@ fn bad_names_are_refused() {
 fn bad_draws_give_errors_that_name_the_cause() {
     let nan = Column::new("tau", [vec![1.0], vec![2.0, 3.0, f64::NAN]]).unwrap_err();
     assert!(nan.to_string().starts_with("\"tau\" is NaN at draw 2 of chain 1"), "{nan}");
-    assert_eq!(Column::new("tau", [[1.0]]), Err(DrawsError::TooFewDraws("tau".into())));
+    assert_eq!(Column::new("tau", [[1.0]]), Err(AnyError::TooFewDraws("tau".into())));
     let flat = Column::new("tau", [[0.1; 9]]).unwrap();
     for error in [flat.mean().err(), flat.quantile(0.5).err(), flat.histogram(5).err()] {
-        assert_eq!(error, Some(DrawsError::Constant { column: "tau".into(), value: 0.1 }));
+        assert_eq!(error, Some(AnyError::Constant { column: "tau".into(), value: 0.1 }));
     }
     for p in [-0.1, 50.0, f64::NAN] {
-        assert!(matches!(flat.quantile(p), Err(DrawsError::InvalidProbability(_))));
+        assert!(matches!(flat.quantile(p), Err(AnyError::InvalidProbability(_))));
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use regenmc::estimate::{Draws, DrawsError};
-use regenmc::output::{OutputError, Plot};
+use regenmc::AnyError;
+use regenmc::estimate::Draws;
+use regenmc::output::Plot;
 
 use crate::series::Uniforms;
 
@@ -73,15 +74,15 @@ fn samplers_compare_side_by_side_even_when_stuck() {
     keep(&plot, "two", "sides");
     assert!(plot.svg().contains("P₂") && !plot.svg().contains('\0'));
     keep(&Plot::trace(&stuck).unwrap(), "stuck", "trace");
-    assert!(matches!(Plot::pairs(&stuck), Err(OutputError::Draws(DrawsError::Constant { .. }))));
+    assert!(matches!(Plot::pairs(&stuck), Err(AnyError::Constant { .. })));
 }
 
 #[test]
 fn bad_input_is_refused() {
     let wide = Plot::pairs(&Draws::<f32>::numbered(11).unwrap());
-    assert!(matches!(wide, Err(OutputError::PlotSize { given: 11, limit: 10 })));
+    assert!(matches!(wide, Err(AnyError::PlotSize { given: 11, limit: 10 })));
     let mut draws = model(0, 0);
-    assert!(matches!(Plot::trace(&draws), Err(OutputError::Draws(DrawsError::TooFewDraws(_)))));
+    assert!(matches!(Plot::trace(&draws), Err(AnyError::TooFewDraws(_))));
     draws.push(&[f64::NAN; 4]).unwrap();
-    assert!(matches!(Plot::trace(&draws), Err(OutputError::Draws(DrawsError::NotFinite { .. }))));
+    assert!(matches!(Plot::trace(&draws), Err(AnyError::NotFinite { .. })));
 }

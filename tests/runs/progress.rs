@@ -1,4 +1,4 @@
-use regenmc::run::Mismatch::Foreign;
+use regenmc::Error::ForeignRun;
 use regenmc::{Run, Scalar};
 
 use crate::model::*;
@@ -56,15 +56,15 @@ fn progress_of_another_run_is_refused() {
             (make(bent), model),
         ];
         for (other, what) in others {
-            assert_eq!(start(&other).resume(saved.clone()).unwrap_err(), Foreign(what));
+            assert_eq!(start(&other).resume(saved.clone()).unwrap_err(), ForeignRun(what));
         }
         let run = make(normal);
         let cubes = start_with(&run, |x| [*x, x * x * x]);
-        assert_eq!(cubes.resume(saved).unwrap_err(), Foreign(model));
+        assert_eq!(cubes.resume(saved).unwrap_err(), ForeignRun(model));
     }
     let saved = history(&by_tours::<f64>(normal)).swap_remove(0);
     let longer_step = Run::new(normal as Target<f64>, kernel(2.1)).seed(5).tours(20_000);
-    assert_eq!(start(&longer_step).resume(saved).unwrap_err(), Foreign(model));
+    assert_eq!(start(&longer_step).resume(saved).unwrap_err(), ForeignRun(model));
 }
 
 #[test]

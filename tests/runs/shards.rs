@@ -1,5 +1,5 @@
+use regenmc::Error::{ForeignRun, MissingShard, RepeatedShard, UnfinishedShard};
 use regenmc::Scalar;
-use regenmc::run::Mismatch::{Foreign, Missing, Repeated, Unfinished};
 
 use crate::model::*;
 
@@ -27,13 +27,13 @@ fn missing_repeated_and_foreign_shards_are_errors() {
     let [a, b, c] = [0, 1, 2].map(|index| shard(&run, index, 3));
     let with = |third| start(&run).merge([a.clone(), c.clone(), third]);
     assert!(with(b).is_ok());
-    assert_eq!(start(&run).merge([]), Err(Missing(0)));
-    assert_eq!(start(&run).merge([a.clone(), c.clone()]), Err(Missing(1)));
-    assert_eq!(with(c.clone()), Err(Repeated(2)));
-    assert_eq!(with(shard(&run, 1, 4)), Err(Foreign("number of shards")));
-    assert_eq!(with(history(&run).remove(7)), Err(Foreign("number of shards")));
-    assert_eq!(with(shard(&run.clone().seed(6), 1, 3)), Err(Foreign("seed")));
-    assert!(matches!(with(shard(&by_tours(|x| -x.abs()), 1, 3)), Err(Foreign(_))));
+    assert_eq!(start(&run).merge([]), Err(MissingShard(0)));
+    assert_eq!(start(&run).merge([a.clone(), c.clone()]), Err(MissingShard(1)));
+    assert_eq!(with(c.clone()), Err(RepeatedShard(2)));
+    assert_eq!(with(shard(&run, 1, 4)), Err(ForeignRun("number of shards")));
+    assert_eq!(with(history(&run).remove(7)), Err(ForeignRun("number of shards")));
+    assert_eq!(with(shard(&run.clone().seed(6), 1, 3)), Err(ForeignRun("seed")));
+    assert!(matches!(with(shard(&by_tours(|x| -x.abs()), 1, 3)), Err(ForeignRun(_))));
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_cancelled_shard_resumes_as_itself_only() {
     let run = by_tours::<f64>(normal);
     let half = start(&run).on_progress(cancel_after(2)).shard(1, 2).unwrap();
     assert_eq!((half.done(), half.total()), (2, 4));
-    assert_eq!(start(&run).merge([half.clone()]), Err(Unfinished(1)));
+    assert_eq!(start(&run).merge([half.clone()]), Err(UnfinishedShard(1)));
     let resumed = || start(&run).resume(half.clone()).unwrap();
     assert_eq!(resumed().shard(1, 2).unwrap(), start(&run).shard(1, 2).unwrap());
     assert!(resumed().shard(0, 2).is_err() && resumed().finish().is_err());

@@ -2,12 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use regenmc::tune::TuneError;
 use regenmc::{ChainError, Defect, Tuner};
 
 use super::{Target, tuned};
 
-fn failure(target: Target, dimension: usize, budget: Option<u64>) -> TuneError<Vec<f64>> {
+fn failure(target: Target, dimension: usize, budget: Option<u64>) -> ChainError<Vec<f64>> {
     tuned(target, dimension, budget).map(|frozen| frozen.findings).unwrap_err()
 }
 
@@ -30,7 +29,7 @@ fn a_box_must_have_a_finite_positive_volume() {
 #[test]
 fn an_empty_support_is_named() {
     let nowhere: Target = &|_| f64::NEG_INFINITY;
-    assert!(matches!(failure(nowhere, 2, None), TuneError::NoSupport { .. }));
+    assert!(matches!(failure(nowhere, 2, None), ChainError::NoSupport { .. }));
     let error = Tuner::from_guess(nowhere, vec![1.0]).unwrap().tune().unwrap_err();
     assert_eq!(error, ChainError::OutsideSupport(vec![1.0]).into());
 }
@@ -52,20 +51,18 @@ fn an_improper_density_is_named() {
         for budget in [None, Some(200_000)] {
             let error = failure(target, 2, budget);
             assert!(
-                matches!(error, TuneError::Improper { .. }),
+                matches!(error, ChainError::Improper { .. }),
                 "{index} with {budget:?}: {error}"
             );
         }
     }
-    assert_eq!(failure(targets[3], 2, None), TuneError::Improper { coordinate: 1 });
+    assert_eq!(failure(targets[3], 2, None), ChainError::Improper { coordinate: 1 });
 }
 
 #[test]
 fn a_nan_beside_the_mass_comes_with_its_point() {
     let error = failure(&|x| if x[0] > 2.0 { f64::NAN } else { -x[0] * x[0] }, 1, None);
-    let TuneError::Chain(ChainError::Defect { defect: Defect::Density, point }) = error else {
-        panic!("{error}")
-    };
+    let ChainError::Defect { defect: Defect::Density, point } = error else { panic!("{error}") };
     assert!(point[0] > 2.0);
 }
 
@@ -76,9 +73,9 @@ fn a_budget_holds_for_the_whole_job_and_too_small_a_one_names_the_least() {
         calls.fetch_add(1, Relaxed);
         -0.5 * (x[0] - 5.0).powi(2) - 8.0 * (x[1] - x[0]).powi(2)
     };
-    let TuneError::Budget { budget: 100, least } = failure(&bowl, 2, Some(100)) else { panic!() };
+    let ChainError::Budget { budget: 100, least } = failure(&bowl, 2, Some(100)) else { panic!() };
     assert!(calls.swap(0, Relaxed) <= 1);
-    assert!(matches!(failure(&bowl, 2, Some(least - 1)), TuneError::Budget { .. }));
+    assert!(matches!(failure(&bowl, 2, Some(least - 1)), ChainError::Budget { .. }));
     for budget in [least, 10_000, 60_000] {
         calls.store(0, Relaxed);
         let report = tuned(&bowl, 2, Some(budget)).unwrap().run().means().unwrap();

@@ -8,7 +8,7 @@ use regenmc::tune::Findings;
 use super::hard::{Case, Hard};
 use super::*;
 
-fn solve(case: &Case) -> Result<(Findings, Report), TuneError<Vec<f64>>> {
+fn solve(case: &Case) -> Result<(Findings, Report), ChainError<Vec<f64>>> {
     let frozen =
         Tuner::in_box(case.target.clone(), case.low.clone(), case.high.clone())?.seed(1).tune()?;
     Ok((frozen.findings.clone(), frozen.run().means()?))
@@ -67,8 +67,8 @@ fn a_funnel_too_deep_to_follow_has_no_error_bars() {
 #[test]
 fn improper_posteriors_are_refused() {
     let refusal = |target, reach| solve(&Case::improper(target, reach)).unwrap_err();
-    assert_eq!(refusal(Hard::Angle, 1.0), TuneError::Improper { coordinate: 0 });
-    assert_eq!(refusal(Hard::Plateau, 10.0), TuneError::Improper { coordinate: 1 });
+    assert_eq!(refusal(Hard::Angle, 1.0), ChainError::Improper { coordinate: 0 });
+    assert_eq!(refusal(Hard::Plateau, 10.0), ChainError::Improper { coordinate: 1 });
 }
 
 #[test]

@@ -16,9 +16,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use common::normal_mixture::{Component, NormalMixture};
 use common::{eight_schools, sensors, twenty_modes};
 use regenmc::run::Coordinates;
-use regenmc::tune::{self, FittedKernel, Frozen, TuneError};
+use regenmc::tune::{self, FittedKernel, Frozen};
 use regenmc::{
-    Chain, Density, Generator, Gradient, Real, Report, Scalar, Tuner, Uniform,
+    Chain, ChainError, Density, Generator, Gradient, Real, Report, Scalar, Tuner, Uniform,
     rand_core::SeedableRng,
 };
 
@@ -26,7 +26,7 @@ use regenmc::{
 type Target<'a> = &'a (dyn Fn(&Vec<f64>) -> f64 + Sync);
 type Tuned<'a> = Result<
     Frozen<regenmc::Batched<'a, Vec<f64>>, FittedKernel<Vec<f64>>, Vec<f64>>,
-    TuneError<Vec<f64>>,
+    ChainError<Vec<f64>>,
 >;
 
 fn tuned(target: Target<'_>, dimension: usize, budget: Option<u64>) -> Tuned<'_> {

@@ -71,7 +71,7 @@ fn a_resumed_tuning_calls_the_density_only_for_the_rest() {
         saved.clone_from(journal);
         if journal.calls() > 12_000 { Break(()) } else { Continue(()) }
     });
-    assert_eq!(cancelled.tune().unwrap_err(), TuneError::Cancelled);
+    assert_eq!(cancelled.tune().unwrap_err(), ChainError::Cancelled);
 
     calls.store(0, Relaxed);
     let resumed = tuner.clone().resume(reloaded(saved.clone())).tune().unwrap();

@@ -5,7 +5,8 @@ use core::fmt;
 
 use super::label::{places, restricted};
 use super::values::by_state;
-use super::{AnalysisError, AsLabel, ByState, Label, MarkovChain, Result};
+use super::{AsLabel, ByState, Label, MarkovChain, Result};
+use crate::AnyError;
 use crate::discrete::classes::spread;
 use crate::discrete::linear::{self, Number};
 use crate::discrete::passage::Stopped;
@@ -76,7 +77,7 @@ impl<L: Label> MarkovChain<L> {
         let (ending, table) = (self.states.set("`ending`", ending)?, &self.matrix.table);
         let leaks = |&&x: &&usize| table.row(x).any(|(y, _)| ending.binary_search(&y).is_err());
         if let Some(&x) = ending.iter().find(leaks) {
-            return Err(AnalysisError::NotAnEnding { label: self.states.name(x) });
+            return Err(AnyError::NotAnEnding { label: self.states.name(x) });
         }
         let chance = self.states.explain(self.matrix.hitting_probabilities(&ending))?;
         let kept: Vec<_> = (0..chance.len()).filter(|&x| chance[x] > 0.0).collect();
@@ -91,7 +92,7 @@ impl<L: Label> MarkovChain<L> {
         let classes = self.matrix.classes();
         let open = |x| classes.class_of(x).is_some_and(|class| !classes.class(class).is_closed());
         let transient: Vec<_> = (0..self.states.len()).map(open).collect();
-        if transient.contains(&true) { Ok(transient) } else { Err(AnalysisError::NeverAbsorbed) }
+        if transient.contains(&true) { Ok(transient) } else { Err(AnyError::NeverAbsorbed) }
     }
 }
 

@@ -8,7 +8,8 @@ use rand_core::Rng;
 
 use super::label::States;
 use super::values::by_pair;
-use super::{AnalysisError, AsLabel, ByPair, ByState, Label, Pairs, Result};
+use super::{AsLabel, ByPair, ByState, Label, Pairs, Result};
+use crate::AnyError;
 use crate::discrete::error::parameter;
 use crate::discrete::linear::power;
 use crate::discrete::print::decimals;
@@ -28,7 +29,7 @@ use crate::discrete::{Dense, Matrix, Sparse, pairs};
 /// let weather = MarkovChain::from_rows(["dry", "wet"], &[[0.75, 0.25], [0.5, 0.5]])?;
 /// assert_eq!(weather.forecast("dry", 2)?.get("wet")?, 0.3125);
 /// assert_eq!(weather.passage_time(["dry"], ["wet"])?, 4.0);
-/// # Ok::<(), regenmc::discrete::AnalysisError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 ///
 /// # Errors
@@ -75,7 +76,7 @@ impl<L: Label> MarkovChain<L> {
 
     fn checked(states: States<L>, table: Pairs) -> Result<Self> {
         if let Some(x) = (0..states.len()).find(|&x| table.row(x).next().is_none()) {
-            return Err(AnalysisError::EmptyRow { label: states.name(x) });
+            return Err(AnyError::EmptyRow { label: states.name(x) });
         }
         let matrix = states.explain(Matrix::from_table(table))?;
         Ok(Self { states, matrix, lag: 1, reversible: false })
@@ -137,7 +138,7 @@ impl<L: Label> MarkovChain<L> {
     fn moves(&self, steps: u64) -> Result<u64> {
         let lag = self.lag;
         let whole = steps.is_multiple_of(lag as u64);
-        whole.then(|| steps / lag as u64).ok_or(AnalysisError::NotAMultiple { steps, lag })
+        whole.then(|| steps / lag as u64).ok_or(AnyError::NotAMultiple { steps, lag })
     }
 
     /// The share of time in each state, in the long run. It is 0 for a transient state.
@@ -156,7 +157,7 @@ impl<L: Label> MarkovChain<L> {
         let mut closed = classes.iter().filter(|c| c.is_closed()).filter_map(|c| c.states().next());
         if let Some((first, second)) = closed.next().zip(closed.next()) {
             let labels = [first, second].map(|x| self.states.name(x));
-            return Err(AnalysisError::SeveralLaws { labels });
+            return Err(AnyError::SeveralLaws { labels });
         }
         Ok(self.by_state(self.matrix.stationary_within_classes()?))
     }
@@ -167,7 +168,7 @@ impl<L: Label> MarkovChain<L> {
             let absorbs = |&x: &usize| self.matrix.table.row(x).all(|step| step.0 == x);
             if let Some(x) = (0..self.states.len()).find(absorbs).filter(|_| self.states.len() > 1)
             {
-                return Err(AnalysisError::Absorbs { label: self.states.name(x) });
+                return Err(AnyError::Absorbs { label: self.states.name(x) });
             }
             self.states.explain(self.matrix.classes().require_one())?;
         }

@@ -8,7 +8,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::Debug;
 
-use super::{AnalysisError, Pairs, Result};
+use super::{Pairs, Result};
+use crate::AnyError;
 use crate::discrete::Error;
 use crate::discrete::error::{ensure, same_size};
 
@@ -99,7 +100,7 @@ impl<L: Label> States<L> {
             if self.len() > known.len() {
                 known.push(format!("…, {}", self.name(self.len() - 1)));
             }
-            AnalysisError::UnknownLabel { label: format!("{label:?}"), known: known.join(", ") }
+            AnyError::UnknownLabel { label: format!("{label:?}"), known: known.join(", ") }
         })
     }
 
@@ -108,11 +109,7 @@ impl<L: Label> States<L> {
         let mut states = set.into_iter().map(|x| self.find(x)).collect::<Result<Vec<_>>>()?;
         states.sort_unstable();
         states.dedup();
-        if states.is_empty() {
-            Err(AnalysisError::EmptySet { set: name.into() })
-        } else {
-            Ok(states)
-        }
+        if states.is_empty() { Err(AnyError::EmptySet { set: name.into() }) } else { Ok(states) }
     }
 
     /// For each state, which of the named sets holds it. They may not overlap.
@@ -122,7 +119,7 @@ impl<L: Label> States<L> {
             for &x in set {
                 if let Some(other) = owner[x].replace(i) {
                     let sets = [sets[other].0.into(), name.into()];
-                    return Err(AnalysisError::Overlap { label: self.name(x), sets });
+                    return Err(AnyError::Overlap { label: self.name(x), sets });
                 }
             }
         }
@@ -137,22 +134,20 @@ impl<L: Label> States<L> {
     pub fn explain<T>(&self, outcome: core::result::Result<T, Error>) -> Result<T> {
         let name = |x| self.name(x);
         outcome.map_err(|error| match error {
-            Error::ZeroRow { row } => AnalysisError::NeverLeft { label: name(row) },
-            Error::RowSum { row, excess } => AnalysisError::RowSum { label: name(row), excess },
+            Error::ZeroRow { row } => AnyError::NeverLeft { label: name(row) },
+            Error::RowSum { row, excess } => AnyError::RowSum { label: name(row), excess },
             Error::BadEntry { row, column } => {
-                AnalysisError::BadEntry { from: name(row), to: name(column) }
+                AnyError::BadEntry { from: name(row), to: name(column) }
             }
             Error::LeftAbsorbing { from, to } => {
-                AnalysisError::LeftAbsorbing { from: name(from), to: name(to) }
+                AnyError::LeftAbsorbing { from: name(from), to: name(to) }
             }
-            Error::Reducible { from, to } => {
-                AnalysisError::Reducible { from: name(from), to: name(to) }
-            }
+            Error::Reducible { from, to } => AnyError::Reducible { from: name(from), to: name(to) },
             Error::OneWay { from, to } | Error::Unbalanced { from, to } => {
-                AnalysisError::NotReversible { from: name(from), to: name(to) }
+                AnyError::NotReversible { from: name(from), to: name(to) }
             }
             Error::Overflow { state } | Error::Underflow { to: state, .. } => {
-                AnalysisError::OutOfRange { label: name(state) }
+                AnyError::OutOfRange { label: name(state) }
             }
             error => error.into(),
         })

@@ -7,7 +7,6 @@
 mod absorption;
 mod chain;
 mod draws;
-mod error;
 mod fit;
 mod flux;
 mod label;
@@ -26,7 +25,6 @@ mod values;
 
 pub use absorption::AbsorptionTimes;
 pub use chain::MarkovChain;
-pub use error::AnalysisError;
 pub use fit::Fit;
 pub use flux::ReactiveFlux;
 pub use label::{AsLabel, Label};
@@ -42,6 +40,6 @@ pub use {
     validation::ImpliedTimescales,
 };
 
-type Result<T> = core::result::Result<T, AnalysisError>;
+type Result<T> = core::result::Result<T, crate::AnyError>;
 /// Non-negative numbers by pair of numbered states.
 type Pairs = super::Table<f64, super::Sparse>;

@@ -4,7 +4,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::{AnalysisError, ByState, Label, MarkovChain, Result};
+use super::{ByState, Label, MarkovChain, Result};
+use crate::AnyError;
 use crate::discrete::Error;
 use crate::discrete::error::{ensure, parameter};
 use crate::discrete::print::{Figure, decimals, listed, unquoted};
@@ -67,7 +68,7 @@ impl<L> MetastableSets<L> {
             chain.timescales(sets - 1).is_ok_and(|t| t.into_iter().zip(&self.timescales).all(close))
         };
         let chain = MarkovChain::normalized(flows).and_then(|chain| chain.with_lag(self.lag));
-        chain.ok().filter(keeps_time).ok_or(AnalysisError::NotMetastable { sets })
+        chain.ok().filter(keeps_time).ok_or(AnyError::NotMetastable { sets })
     }
 }
 
@@ -112,7 +113,7 @@ impl<L: Label> MarkovChain<L> {
         let modes = self.eigenpairs(count - 1)?;
 
         if modes.iter().any(|mode| mode.value.0 <= 0.0) {
-            return Err(AnalysisError::NotMetastable { sets: count });
+            return Err(AnyError::NotMetastable { sets: count });
         }
         let found = clusters(&modes);
         let mut sets = vec![Vec::new(); count];

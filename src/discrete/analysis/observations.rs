@@ -7,7 +7,8 @@ use super::label::{Numbering, States, restricted};
 use super::paths::{Path, Paths};
 use super::records::histories;
 use super::structure::Structure;
-use super::{AnalysisError, AsLabel, ByPair, Label, Pairs, Result};
+use super::{AsLabel, ByPair, Label, Pairs, Result};
+use crate::AnyError;
 use crate::discrete::classes::spread;
 use crate::discrete::error::{ensure, parameter, within};
 use crate::discrete::fit::largest_connected;
@@ -22,7 +23,7 @@ use crate::discrete::{Classes, Counts, Error, LabelledCounts, MAX_DENSE_STATES, 
 /// let fit = Observations::from_paths(paths)?.absorbing(["dead"])?.fit()?;
 /// let risk = fit.interval(|chain| chain.forecast("well", 2)?.get("dead"))?;
 /// assert_eq!(risk.estimate, 0.25);
-/// # Ok::<(), regenmc::discrete::AnalysisError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 ///
 /// It prints as the table of its counts.
@@ -59,7 +60,7 @@ impl<L: Label> Observations<L> {
         let (mut numbering, mut kept) = (Numbering::new(), Vec::new());
         for (index, (path, weight)) in paths.into_iter().enumerate() {
             if !(0.0..f64::INFINITY).contains(&weight) {
-                return Err(AnalysisError::BadWeight { path: index });
+                return Err(AnyError::BadWeight { path: index });
             }
             let mut path = path.into_iter();
             // A state that was only ever seen alone is no part of the chain.
@@ -167,7 +168,7 @@ impl<L: Label> Observations<L> {
         if lag == self.lag && self.paths.is_none() {
             return Ok(self.clone());
         }
-        let paths = self.paths.as_ref().ok_or(AnalysisError::NoPaths)?;
+        let paths = self.paths.as_ref().ok_or(AnyError::NoPaths)?;
         paths.require_lag(lag)?;
         let table = paths.count(lag, &self.structure.absorbing);
         let counts = ByPair { states: self.counts.states.clone(), table };
@@ -226,8 +227,7 @@ impl<L: Label> Observations<L> {
 
     pub(super) fn require_recurrent(&self) -> Result<()> {
         let absorbing = self.structure.absorbing.iter().position(|&absorbs| absorbs);
-        absorbing
-            .map_or(Ok(()), |x| Err(AnalysisError::Absorbs { label: self.counts.states.name(x) }))
+        absorbing.map_or(Ok(()), |x| Err(AnyError::Absorbs { label: self.counts.states.name(x) }))
     }
 
     /// The prior's counts on what is allowed, and a count of staying for each absorbing state.

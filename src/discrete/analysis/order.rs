@@ -8,7 +8,8 @@ use core::fmt;
 use libm::log;
 
 use super::values::columns;
-use super::{AnalysisError, Label, Observations, Result};
+use super::{Label, Observations, Result};
+use crate::AnyError;
 use crate::discrete::Error;
 use crate::discrete::error::{ensure, parameter};
 
@@ -50,7 +51,7 @@ impl<L: Label> Observations<L> {
     /// If `highest` is not from 1 to 32, no path is longer, or only counts were given.
     pub fn orders(&self, highest: usize) -> Result<Orders> {
         parameter((1..=32).contains(&highest), "highest", "from 1 to 32")?;
-        let paths = self.paths.as_ref().ok_or(AnalysisError::NoPaths)?;
+        let paths = self.paths.as_ref().ok_or(AnyError::NoPaths)?;
         let (unit, mut words) = (paths.unit(), BTreeMap::<&[u32], f64>::new());
         for path in paths.paths.iter() {
             for word in path.steps.windows(highest + 1) {

@@ -10,12 +10,12 @@ use super::draws::{Settings, setters};
 use super::label::{Numbering, States};
 use super::records::histories;
 use super::structure::Structure;
-use super::{AnalysisError, AsLabel, Label, Pairs, RateMatrix, Result};
-use crate::Noise;
+use super::{AsLabel, Label, Pairs, RateMatrix, Result};
 use crate::discrete::classes::spread;
 use crate::discrete::error::{ensure, parameter};
 use crate::discrete::fit::generator::{FittedRates, Passage};
 use crate::discrete::{Error, IntervalEstimate};
+use crate::{AnyError, Noise};
 
 const MAX_STATES: usize = 200;
 const MAX_RATES: usize = 1_000;
@@ -29,7 +29,7 @@ const MAX_RATES: usize = 1_000;
 /// let visits = [(1, 0.0, "on"), (1, 2.0, "on"), (2, 0.5, "on"), (2, 2.5, "off")];
 /// let fit = Panel::from_records(visits)?.absorbing(["off"])?.fit()?;
 /// assert!((fit.rate("on", "off")? - f64::ln(2.0) / 2.0).abs() < 1e-6);
-/// # Ok::<(), regenmc::discrete::AnalysisError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Panel<L> {
@@ -50,7 +50,7 @@ impl<L: Label> Panel<L> {
     ) -> Result<Self> {
         let records = Vec::from_iter(records);
         if let Some(row) = records.iter().position(|record| !record.1.is_finite()) {
-            return Err(AnalysisError::BadTime { row });
+            return Err(AnyError::BadTime { row });
         }
         let (mut numbering, mut counts) = (Numbering::new(), BTreeMap::<_, f64>::new());
         for history in histories(records)? {
@@ -104,14 +104,14 @@ impl<L: Label> Panel<L> {
         let (states, mut known) = (self.states.clone(), self.structure.absorbing.clone());
         self.passages.iter().for_each(|passage| known[passage.from] = true);
         if let Some(x) = known.iter().position(|known| !known) {
-            return Err(AnalysisError::NeverFollowed { label: states.name(x) });
+            return Err(AnyError::NeverFollowed { label: states.name(x) });
         }
         let links: Vec<_> = self.jumps().entries().map(|(x, y, _)| (x, y)).collect();
         let few = "left with at most 1,000 rates; declare the others `impossible`";
         parameter(links.len() <= MAX_RATES, "panel", few)?;
         let estimate =
             FittedRates::new(states.len(), links, &self.passages).map_err(|(x, y)| {
-                AnalysisError::Undetermined { from: states.name(x), to: states.name(y) }
+                AnyError::Undetermined { from: states.name(x), to: states.name(y) }
             })?;
         let generator = RateMatrix { states, rates: estimate.coordinates.rates(&estimate.jumps) };
         Ok(RateFit { generator, estimate, settings: Settings::default() })

@@ -6,7 +6,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::label::places;
-use super::{AnalysisError, Pairs, Result};
+use super::{Pairs, Result};
+use crate::AnyError;
 use crate::discrete::storage::Layout;
 
 /// The most blocks. A prime, so that no regular order of the paths fills one block with one kind.
@@ -45,7 +46,7 @@ impl Paths {
 
     pub fn require_lag(&self, lag: usize) -> Result<()> {
         let longest = self.longest();
-        if lag < longest { Ok(()) } else { Err(AnalysisError::LagTooLong { lag, longest }) }
+        if lag < longest { Ok(()) } else { Err(AnyError::LagTooLong { lag, longest }) }
     }
 
     pub fn is_weighted(&self) -> bool {

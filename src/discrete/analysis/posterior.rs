@@ -5,13 +5,13 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::paths::{Block, Paths};
-use super::{AnalysisError, Label, Observations, Pairs};
+use super::{Label, Observations, Pairs};
 use crate::discrete::Error;
 use crate::discrete::fit::posterior::dirichlet_rows;
 use crate::discrete::fit::reversible::Likeliest;
 use crate::discrete::fit::reversible_draws::ReversiblePosterior;
 use crate::discrete::storage::Layout;
-use crate::{Generator, Noise};
+use crate::{AnyError, Generator, Noise};
 
 /// With fewer blocks than this, their spread says too little.
 const FEWEST_BLOCKS: usize = 5;
@@ -104,8 +104,8 @@ impl Posterior {
             Worth::Shown(blocks) => return Ok(Self::Blocks { blocks, pattern, prior, reversible }),
             Worth::Unit(unit) if data.lag == 1 => unit,
             // Dividing overlapping counts would leave many far below 1, and the draws in pieces.
-            _ if data.paths.is_none() => return Err(AnalysisError::NoPaths),
-            _ => return Err(AnalysisError::FewStretches { lag: data.lag }),
+            _ if data.paths.is_none() => return Err(AnyError::NoPaths),
+            _ => return Err(AnyError::FewStretches { lag: data.lag }),
         };
         let shapes = sum(&counts.try_map(|_, _, count| Ok(count / unit))?, &prior);
         Ok(match reversible {

@@ -5,7 +5,8 @@ use core::fmt;
 
 use super::label::{States, entries};
 use super::values::by_pair;
-use super::{AnalysisError, AsLabel, ByState, Label, MarkovChain, Pairs, Result};
+use super::{AsLabel, ByState, Label, MarkovChain, Pairs, Result};
+use crate::AnyError;
 use crate::discrete::error::{parameter, within};
 use crate::discrete::fit::generator::{exponential, uniformized};
 use crate::discrete::print::decimals_for;
@@ -20,7 +21,7 @@ use crate::discrete::{MAX_DENSE_STATES, Matrix};
 /// assert_eq!(machine.stationary_law()?.get("up")?, 0.75);
 /// let down = machine.forecast("up", 0.5)?.get("down")?;
 /// assert!((down - 0.25 * (1.0 - f64::exp(-1.0))).abs() < 1e-15);
-/// # Ok::<(), regenmc::discrete::AnalysisError>(())
+/// # Ok::<(), regenmc::AnyError>(())
 /// ```
 ///
 /// # Errors
@@ -51,7 +52,7 @@ impl<L: Label> RateMatrix<L> {
         for (label, given) in diagonal {
             let x = q.states.find(label)?;
             if !(0.0..=1e-9 * q.leaving(x)).contains(&(given + q.leaving(x)).abs()) {
-                return Err(AnalysisError::BadDiagonal { label: q.states.name(x) });
+                return Err(AnyError::BadDiagonal { label: q.states.name(x) });
             }
         }
         Ok(q)

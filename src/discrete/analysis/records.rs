@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::fmt::Debug;
 
-use super::{AnalysisError, Result};
+use super::Result;
+use crate::AnyError;
 
 /// The (time, state) of each id, by time. All times must be comparable.
 pub(super) fn histories<I: Ord + Debug, T: PartialOrd + Debug, L>(
@@ -18,7 +19,7 @@ pub(super) fn histories<I: Ord + Debug, T: PartialOrd + Debug, L>(
     for ((first, a), (second, b)) in rows.iter().zip(rows.iter().skip(1)) {
         if (&a.0, &a.1) == (&b.0, &b.1) {
             let (id, time) = (format!("{:?}", a.0), format!("{:?}", a.1));
-            return Err(AnalysisError::RepeatedRecord { id, time, rows: [*first, *second] });
+            return Err(AnyError::RepeatedRecord { id, time, rows: [*first, *second] });
         }
     }
     let (mut histories, mut current) = (Vec::<Vec<_>>::new(), None);

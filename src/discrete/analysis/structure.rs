@@ -4,7 +4,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::label::{States, restricted};
-use super::{AnalysisError, AsLabel, Label, Pairs, Result};
+use super::{AsLabel, Label, Pairs, Result};
+use crate::AnyError;
 use crate::discrete::linear::power;
 
 #[derive(Clone, Debug)]
@@ -61,11 +62,11 @@ impl Structure {
     }
 
     /// The error for data that lead from x to y against the declarations.
-    pub fn breach<L: Label>(&self, states: &States<L>, x: usize, y: usize) -> AnalysisError {
+    pub fn breach<L: Label>(&self, states: &States<L>, x: usize, y: usize) -> AnyError {
         let (from, to) = (states.name(x), states.name(y));
         match self.absorbing[x] {
-            true => AnalysisError::LeftAbsorbing { from, to },
-            false => AnalysisError::Impossible { from, to },
+            true => AnyError::LeftAbsorbing { from, to },
+            false => AnyError::Impossible { from, to },
         }
     }
 }

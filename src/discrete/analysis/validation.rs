@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::values::columns;
-use super::{AnalysisError, AsLabel, Fit, Label, MarkovChain, Observations, Result};
+use super::{AsLabel, Fit, Label, MarkovChain, Observations, Result};
+use crate::AnyError;
 use crate::discrete::IntervalEstimate;
 use crate::discrete::error::parameter;
 use crate::discrete::print::decimals;
@@ -119,7 +120,7 @@ impl<L: Label> Fit<L> {
         multiples: usize,
     ) -> Result<ChapmanKolmogorov> {
         parameter(multiples >= 2, "multiples", "at least 2")?;
-        let paths = self.data.paths.as_ref().ok_or(AnalysisError::NoPaths)?;
+        let paths = self.data.paths.as_ref().ok_or(AnyError::NoPaths)?;
         paths.require_lag(self.lag.saturating_mul(multiples))?;
         let departures = |x| self.data.counts.table.row(x).map(|cell| cell.1).sum::<f64>();
         // A state that absorbs may have no count.
@@ -166,7 +167,7 @@ fn between<L: Label>(
         let mut law: Vec<_> =
             roles.iter().map(|&(set, w)| if set == Some(from) { w } else { 0.0 }).collect();
         if !crate::discrete::table::normalize(&mut law) {
-            return Err(AnalysisError::EmptySet { set: format!("{from}, at lag {},", chain.lag) });
+            return Err(AnyError::EmptySet { set: format!("{from}, at lag {},", chain.lag) });
         }
         for row in chances.chunks_mut(sets).skip(from).step_by(sets) {
             law = chain.matrix.law_after(&law, 1)?;

@@ -115,7 +115,7 @@ impl<S: Storage> Counts<S> {
 /// ```
 /// let remembers = "aabb".chars().cycle().take(100);
 /// assert!(regenmc::discrete::order_test([remembers])?.p_value < 1e-9);
-/// # Ok::<(), regenmc::discrete::Error>(())
+/// # Ok::<(), regenmc::Error>(())
 /// ```
 ///
 /// # Errors

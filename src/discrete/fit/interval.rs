@@ -129,7 +129,7 @@ impl<S: Storage> Counts<S> {
     /// let sticky = Counts::from_array([[990, 10], [10, 990]])?;
     /// let error = sticky.occupation()?.interval(0, 0.95)?.standard_error;
     /// assert!(error > Some(0.11)); // Independent draws would give 0.011.
-    /// # Ok::<(), regenmc::discrete::Error>(())
+    /// # Ok::<(), regenmc::Error>(())
     /// ```
     ///
     /// # Errors

@@ -159,8 +159,9 @@ pub(super) fn largest_connected<S: Storage>(
         core::cmp::Reverse((class.states().count(), transitions.to_bits()))
     };
     let largest = classes.iter().filter(|class| class.period().is_some()).min_by_key(size);
-    largest.map(|class| class.states().collect()).ok_or(Error::BadParameter {
+    largest.map(|class| class.states().collect()).ok_or(Error::Parameter {
         name: "counts",
-        expected: "from a path that returns to some state",
+        index: None,
+        requirement: "from a path that returns to some state",
     })
 }

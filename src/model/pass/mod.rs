@@ -16,8 +16,8 @@ use super::law::Rigour;
 use super::layout::{Kind, Layout, Place, USED_TWICE};
 use super::starts::Recipe;
 use super::value::list;
-use super::{Law, Model, ModelError, Value};
-use crate::Generator;
+use super::{Law, Model, Value};
+use crate::{AnyError, Generator};
 
 /// A user's model.
 pub(super) type Closure<'a> = dyn Fn(&Model) + Send + Sync + 'a;
@@ -60,7 +60,7 @@ pub(super) struct Pass<'a> {
     pub(super) suspect: Option<(Place, f64)>,
     /// A hash of the data, whatever their order.
     pub(super) data: u64,
-    error: Option<ModelError>,
+    error: Option<AnyError>,
 }
 
 const NO_DRAWS: &str = "a flat law has no draws and cannot be observed: take a proper one";
@@ -94,7 +94,7 @@ impl<'a> Pass<'a> {
         context.0.into_inner()
     }
 
-    pub(super) fn checked(mut self) -> Result<Self, ModelError> {
+    pub(super) fn checked(mut self) -> Result<Self, AnyError> {
         self.error.take().map_or(Ok(self), Err)
     }
 
@@ -120,7 +120,7 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn fail_whole(&mut self, name: &str, problem: String) {
-        self.error.get_or_insert(ModelError::Statement { name: name.into(), index: None, problem });
+        self.error.get_or_insert(AnyError::Statement { name: name.into(), index: None, problem });
     }
 
     fn fail(&mut self, place: Place, problem: impl Into<String>) {

@@ -13,8 +13,10 @@ use super::em::{Cloud, Cluster, Fit};
 use super::growth::{effective_size, usable_dof};
 use super::metric::centre_and_spread;
 use super::{Fitted, Part, local, seeds, with_teleport};
+use crate::ChainError;
 use crate::density::Metric;
 use crate::real::LANES;
+use crate::tune::Gait;
 use crate::tune::algebra::median;
 use crate::tune::chains::{Chains, Task, Trial};
 use crate::tune::constant::Constant;
@@ -23,7 +25,6 @@ use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
 use crate::tune::scouts;
 use crate::tune::search::{Found, NEGLIGIBLE};
-use crate::tune::{Gait, TuneError};
 
 /// Beyond this dimension a split needs too many draws.
 pub(in crate::tune) const MAX_DIMENSION: usize = 32;
@@ -181,7 +182,7 @@ fn first(found: &Found, region: &Region, probe: &mut Probe) -> Result<(Sketch, C
         members.append(warm.chains);
     }
     if fit.clusters.is_empty() {
-        return Err(TuneError::NoScale);
+        return Err(ChainError::NoScale);
     }
     fit.normalise();
 
@@ -255,7 +256,7 @@ pub(in crate::tune) fn fit(
         let count = (wanted as f64).min(probe.left_of(SHARE) / 4.0).max(256.0) as usize;
         let mut kernel = sketch.kernel(EVEN[usize::from(!settled || !finds.is_empty())])?;
         let (draws, constant) = weigh(&mut kernel, count, probe)?;
-        let constant = constant.ok_or(TuneError::NoScale)?;
+        let constant = constant.ok_or(ChainError::NoScale)?;
         let weights = normalised(draws.marks.iter().copied());
         sketch.log_c = constant.log_c;
 

@@ -16,12 +16,12 @@ use alloc::vec::Vec;
 
 pub(super) use seeds::MAX_LEARNT;
 
+use super::Gait;
 use super::chains::{Chains, Controller, Trial};
 use super::kernel::moves::{Chart, Moves, walk_size};
 use super::probe::{Failure, Probe};
-use super::{Gait, TuneError};
 use crate::density::{Component, Metric};
-use crate::{Mixture, StudentT, Teleport};
+use crate::{ChainError, Mixture, StudentT, Teleport};
 
 /// The angle of a Hamiltonian move on a normal law: near π/2, its end is independent of its start.
 const ANGLE: f64 = 1.6;
@@ -70,7 +70,7 @@ fn components(parts: &[Part], dof: f64, share: f64) -> Result<Vec<Chart<f64>>, F
         let law = StudentT::with_scale(centre.clone(), metric.clone(), dof).ok()?;
         Some(Component::new(law, share * weight / total)).filter(|it| it.coefficient().is_finite())
     };
-    parts.iter().map(one).collect::<Option<_>>().ok_or(TuneError::NoScale)
+    parts.iter().map(one).collect::<Option<_>>().ok_or(ChainError::NoScale)
 }
 
 /// A walk with the `parts` as its charts, and no teleport.

@@ -12,12 +12,12 @@ use crate::density::scale::{log_determinant, squared_distance};
 use crate::density::{Diagonal, Metric};
 use crate::tune::algebra::median;
 use crate::tune::chains::{Chains, Task, Trial};
+use crate::tune::ladder;
 use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
 use crate::tune::search::peaks::Peak;
 use crate::tune::search::{Found, NEGLIGIBLE};
-use crate::tune::{TuneError, ladder};
-use crate::{Real, Withheld};
+use crate::{ChainError, Real, Withheld};
 
 /// The most modes that get chains of their own.
 const MAX_MODES: usize = 32;
@@ -127,7 +127,7 @@ pub(in crate::tune) fn fit(
         parts.push(Part { weight, ..part });
     }
     if parts.is_empty() {
-        return Err(TuneError::NoScale);
+        return Err(ChainError::NoScale);
     }
     let mut members = all.resampled(&weights, CHAINS, &mut probe.streams.generator());
     let kernel = kernel(&evened, log_z, &mut members, region, probe)?;

@@ -7,14 +7,14 @@ use alloc::vec::Vec;
 
 use super::metric::{Columns, Shape, centre_and_spread};
 use super::{Part, local};
-use crate::Real;
 use crate::density::Metric;
 use crate::density::scale::{colour, colour_transposed, squared_distance};
 use crate::kernel::StepCounts;
+use crate::tune::Gait;
 use crate::tune::algebra::{add_multiple, dot, median};
 use crate::tune::chains::{Chains, Controller};
 use crate::tune::probe::{Failure, Probe};
-use crate::tune::{Gait, TuneError};
+use crate::{ChainError, Real};
 
 pub(in crate::tune) const CHAINS: usize = 64;
 /// The draws of each chain in a short window, and in the two that end a thorough warm-up.
@@ -180,12 +180,13 @@ impl Warm {
             (self.recipe.method != Method::Walk).then(|| columns(&self.draws.gradients, d));
         // Early on, chains may only be on their way.
         self.apart = draws > SHORT_WINDOW && points.iter().any(|column| is_split(column, draws));
-        let change = self.shape.update(points, gradients).ok_or(TuneError::NoScale)?;
+        let change = self.shape.update(points, gradients).ok_or(ChainError::NoScale)?;
         let (level, spread) = centre_and_spread(self.draws.values.clone());
         self.settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0;
         self.level = level;
 
-        let whole = self.shape.metric(self.recipe.form == Form::Dense).ok_or(TuneError::NoScale)?;
+        let whole =
+            self.shape.metric(self.recipe.form == Form::Dense).ok_or(ChainError::NoScale)?;
         let gain = if self.recipe.method == Method::Hmc {
             libm::sqrt(self.shape.gain())
         } else {
@@ -197,7 +198,7 @@ impl Warm {
             form => form != Form::Diagonal,
         };
         self.metric =
-            if correlated { whole } else { self.shape.diagonal().ok_or(TuneError::NoScale)? };
+            if correlated { whole } else { self.shape.diagonal().ok_or(ChainError::NoScale)? };
         if change < 2.0 {
             // Trajectories that leave the support do so at any step size: more steps would not help.
             let blocked = counts.divergences * 2 > counts.proposed - counts.accepted;
@@ -286,7 +287,7 @@ pub(in crate::tune) fn warm_up(
         recipe,
         chains: starts.resized(CHAINS),
         draws: Chains::default(),
-        metric: shape.metric(false).ok_or(TuneError::NoScale)?,
+        metric: shape.metric(false).ok_or(ChainError::NoScale)?,
         shape,
         size: 0.25,
         trajectory: (TRAJECTORY, 4),
@@ -299,7 +300,7 @@ pub(in crate::tune) fn warm_up(
         let spread = |i: usize| warm.shape.spreads[i] / scales[i];
         let widest = (0..scales.len()).max_by(|&a, &b| spread(a).total_cmp(&spread(b)));
         if let Some(coordinate) = widest.filter(|&i| spread(i) > RUNAWAY && change > SETTLED) {
-            return Err(TuneError::Improper { coordinate });
+            return Err(ChainError::Improper { coordinate });
         }
         let rescued = recipe.rescues && warm.rescue();
         if warm.settled && !rescued {

@@ -6,9 +6,9 @@ use core::f64::consts::TAU;
 use libm::{log, sqrt};
 
 use super::climb::End;
+use crate::ChainError;
 use crate::density::scale::log_determinant;
 use crate::density::{Diagonal, Metric};
-use crate::tune::TuneError;
 use crate::tune::algebra::{Rows, eigen, identity, root};
 use crate::tune::fit::metric::dense;
 use crate::tune::probe::{Failure, Probe};
@@ -119,7 +119,7 @@ pub(super) fn bells(
         let metric = match dense(widths, &directions).filter(|_| !directions.is_empty()) {
             Some(full) => Metric::Dense(full),
             None => {
-                Metric::Diagonal(Diagonal::new(widths.to_vec()).map_err(|_| TuneError::NoScale)?)
+                Metric::Diagonal(Diagonal::new(widths.to_vec()).map_err(|_| ChainError::NoScale)?)
             }
         };
         let log_mass = end.value + 0.5 * d as f64 * log(TAU) + log_determinant(&metric, d);

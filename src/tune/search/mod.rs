@@ -16,12 +16,12 @@ use climb::{End, climb};
 use libm::{exp, log};
 use peaks::{Atlas, Peak};
 
+use super::Coverage;
 use super::chains::Chains;
 use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
-use super::{Coverage, TuneError};
-use crate::Real;
+use crate::{ChainError, Real};
 
 /// The starts that are always made, and those that are made if they take under [`USUAL`].
 pub(super) const FEWEST_STARTS: u64 = 64;
@@ -232,7 +232,7 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     let blind = (BLIND.0.min(BLIND.1 / d as u64) as f64).min(most);
     let mut wave = starts(FEWEST_STARTS as usize, blind, region, probe)?;
     if wave.len() == 0 {
-        return Err(TuneError::NoSupport { tried: probe.calls });
+        return Err(ChainError::NoSupport { tried: probe.calls });
     }
     wave.append(starts(FEWEST_STARTS as usize - wave.len(), 0.9 * most - blind, region, probe)?);
     let mut found = Found {
@@ -247,7 +247,7 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
         if !found.explore(&wave, probe.left_of(MOST_SHARE), true, region, probe)? {
             let budget = probe.budget.unwrap_or(0);
             return if first {
-                Err(TuneError::Budget { budget, least: 3 * budget })
+                Err(ChainError::Budget { budget, least: 3 * budget })
             } else {
                 found.coverage.finished &= !found.has_small_basin();
                 Ok(found)
@@ -386,6 +386,6 @@ mod tests {
     fn a_floor_that_stands_for_zero_is_proper_and_a_plateau_is_not() {
         assert!(found(&|x| (-x[0] * x[0]).max(-1e10), 1, None, 1).is_ok());
         let error = found(&|x| -x[0] * x[0] + (-x[1] * x[1]).max(-50.0), 2, None, 1).err();
-        assert_eq!(error, Some(TuneError::Improper { coordinate: 1 }));
+        assert_eq!(error, Some(ChainError::Improper { coordinate: 1 }));
     }
 }

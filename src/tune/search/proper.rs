@@ -6,7 +6,7 @@ use libm::log;
 
 use super::Found;
 use super::climb::{End, climb};
-use crate::tune::TuneError;
+use crate::ChainError;
 use crate::tune::chains::Chains;
 use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
@@ -28,7 +28,7 @@ pub(super) fn require_proper(
     let ends = || found.atlas.landmarks.iter().map(|landmark| &landmark.end);
     let runaways: Vec<usize> = ends().filter_map(|end| end.runaway(&region.scales)).collect();
     if 2 * runaways.len() > starts.len() {
-        return Err(TuneError::Improper { coordinate: runaways[0] });
+        return Err(ChainError::Improper { coordinate: runaways[0] });
     }
     let Some(peak) = found.peaks.first() else {
         // The end of a funnel is an exception to every rule, but a start is not.
@@ -66,7 +66,7 @@ pub(in crate::tune) fn require_decay(
             pair[0] > value - FLOOR && pair[1] > least && pair[0].is_finite()
         };
         if let Some(side) = probe.raw(&points, false)?.0.chunks(2).position(flat) {
-            return Err(TuneError::Improper { coordinate: 64 * group + side / 2 });
+            return Err(ChainError::Improper { coordinate: 64 * group + side / 2 });
         }
     }
     Ok(())
@@ -91,7 +91,7 @@ fn require_end([top, rival]: [&End; 2], region: &Region, probe: &mut Probe) -> R
     let size = |i: &usize| (gaps[*i] / region.scales[*i]).abs();
     match (0..gaps.len()).max_by(|a, b| size(a).total_cmp(&size(b))) {
         Some(coordinate) if stayed && ends[0].value > top.value - 5.0 => {
-            Err(TuneError::Improper { coordinate })
+            Err(ChainError::Improper { coordinate })
         }
         _ => Ok(()),
     }

@@ -1,78 +1,117 @@
-//! What can go wrong with an analysis, told in labels.
+//! What each [`AnyError`] says: the cause, and then the cure.
 
 use alloc::string::String;
-use core::fmt;
+use core::fmt::{self, Debug, Display};
 
-use crate::discrete::Error;
+use super::{AnyError, error};
 
-/// A refusal in an analysis of labelled states. The message names the cause and the cure.
-///
-/// Labels are held as `Debug` prints them. Rows and paths count from 0.
-#[derive(Clone, PartialEq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant explains its fields")]
-pub enum AnalysisError {
-    /// No state has this `label`. The first few that exist are `known`.
-    UnknownLabel { label: String, known: String },
-    /// No step from the state `label` was seen, and it is not declared absorbing.
-    NeverLeft { label: String },
-    /// The data lead `from` one state `to` another, which was declared impossible.
-    Impossible { from: String, to: String },
-    /// The data lead `from` a state that was declared absorbing `to` another.
-    LeftAbsorbing { from: String, to: String },
-    /// Two `rows` have the same `id` and `time`.
-    RepeatedRecord { id: String, time: String, rows: [usize; 2] },
-    /// The time in `row` is infinite or NaN.
-    BadTime { row: usize },
-    /// The weight of `path` is negative, infinite or NaN.
-    BadWeight { path: usize },
-    /// The number given for the step `from` one state `to` another is negative, infinite or NaN.
-    BadEntry { from: String, to: String },
-    /// The probabilities of the steps from `label` sum to 1 + `excess`.
-    RowSum { label: String, excess: f32 },
-    /// No probability was given for a step from `label`.
-    EmptyRow { label: String },
-    /// The two `labels` lie in different closed classes, each with a stationary law of its own.
-    SeveralLaws { labels: [String; 2] },
-    /// No visit follows one in the state `label`, and it is not declared absorbing.
-    NeverFollowed { label: String },
-    /// The row of `label` in a generator does not sum to 0.
-    BadDiagonal { label: String },
-    /// The `set` holds no state.
-    EmptySet { set: String },
-    /// The state `label` is in both `sets`.
-    Overlap { label: String, sets: [String; 2] },
-    /// The `longest` path has too few states for a pair at this `lag`.
-    LagTooLong { lag: usize, longest: usize },
-    /// The paths hold too few stretches of this `lag` to show their own variation.
-    FewStretches { lag: usize },
-    /// The `steps` asked for are no multiple of the `lag`.
-    NotAMultiple { steps: u64, lag: usize },
-    /// The work needs paths, and only counts were given.
-    NoPaths,
-    /// No path leads `from` one state `to` another.
-    Reducible { from: String, to: String },
-    /// The work needs a chain that returns to every state, but `label` absorbs.
-    Absorbs { label: String },
-    /// The chain has no transient state.
-    NeverAbsorbed,
-    /// The chain can go on from `label`, which was given as an ending.
-    NotAnEnding { label: String },
-    /// The flows `from` one state `to` another and back differ.
-    NotReversible { from: String, to: String },
-    /// A result for the state `label` is beyond the range of `f64`.
-    OutOfRange { label: String },
-    /// The chain does not have this many metastable `sets`.
-    NotMetastable { sets: usize },
-    /// The data do not determine the rate `from` one state `to` another.
-    Undetermined { from: String, to: String },
-    /// A refusal that names no state.
-    Other(Error),
+/// A point that is already printed, and needs no quotation marks.
+struct Printed(String);
+
+impl Debug for Printed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
-impl fmt::Display for AnalysisError {
+impl Display for AnyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Invalid(error) => Display::fmt(error, f),
+            Self::Chain(error) => Display::fmt(&error.clone().map(Printed), f),
+            Self::Other(message) | Self::Untraced(message) => f.write_str(message),
+
+            Self::Statement { name, index: None, problem } => {
+                write!(f, "`{}`: {problem}", name.escape_debug())
+            }
+            Self::Statement { name, index: Some(index), problem } => {
+                write!(f, "`{}[{}]`, at index {index}: {problem}", name.escape_debug(), index + 1)
+            }
+            Self::NoParameters => {
+                f.write_str("the model has no parameter to sample: declare one with `parameter`")
+            }
+            Self::NoObservations => f.write_str(
+                "the model observes no data: use `observe`, since a term from `add` cannot be left out",
+            ),
+            Self::NoEvidence(reason) => write!(f, "there is no evidence, since {reason}"),
+            Self::DifferentData => f.write_str(
+                "the models observe different data: give both the same numbers, on the same scale",
+            ),
+
+            Self::NoColumns => write!(f, "draws need a column: give at least one name"),
+            Self::InvalidName(name) => write!(
+                f,
+                "{name:?} cannot name a column: use printable text other than \"chain\" and \"draw\""
+            ),
+            Self::RepeatedName(name) => write!(f, "two columns are named {name:?}: rename one"),
+            Self::UnknownColumn(name) => {
+                write!(f, "no column is named {name:?}: `Draws::names` lists them")
+            }
+            Self::DifferentColumns => {
+                write!(f, "the draws have different columns: `select` the same ones from both")
+            }
+            Self::WrongLength { columns, values } => write!(
+                f,
+                "got {values} values for draws of {columns} columns: give one value for each \
+                 column of each draw"
+            ),
+            Self::UnknownChain { chain, chains } => {
+                write!(f, "there is no chain {chain} among {chains}: call `add_chain` first")
+            }
+            Self::TooFewDraws(column) => {
+                write!(f, "{column:?} has fewer than two draws: run longer, or thin less")
+            }
+            Self::NotFinite { column, chain, draw, value } => write!(
+                f,
+                "{column:?} is {value} at draw {draw} of chain {chain}: fix what computes it"
+            ),
+            Self::Constant { column, value } => write!(
+                f,
+                "{column:?} is constant, {value:?} in every draw: if it should vary, the chain is \
+                 stuck, so try a smaller step or another start"
+            ),
+            Self::Stuck(column) => write!(
+                f,
+                "{column:?} is constant within each half of each chain: the chains are stuck, so \
+                 try a smaller step"
+            ),
+            Self::ShortChain { chain, draws } => write!(
+                f,
+                "chain {chain} has {draws} draws and diagnostics need 4: run longer, or call \
+                 `join_chains` if the chains are made of whole tours"
+            ),
+            Self::InvalidProbability(p) => {
+                write!(f, "{p:?} is not a probability: give a number from 0 to 1")
+            }
+            Self::InvalidBins { bins, limit, low, high } => write!(
+                f,
+                "cannot divide {low:?} to {high:?} into {bins} bins: give 1 to {limit} bins and a \
+                 range of finite, positive width"
+            ),
+            Self::OutOfMemory { bytes } => write!(
+                f,
+                "the draws do not fit in memory (a request for {bytes} bytes was refused): thin more, keep \
+                 fewer quantities, or stream them"
+            ),
+
+            #[cfg(feature = "std")]
+Self::Save { path, cause, .. } => write!(
+                f,
+                "cannot save {}: {cause}; choose a writable file in a folder that exists, is \
+                 writable and has room",
+                path.display()
+            ),
+            #[cfg(feature = "std")]
+Self::Io { message, .. } => f.write_str(message),
+#[cfg(feature = "std")]
+Self::Resume { path, reason } => write!(f, "{} {reason}", path.display()),
+            Self::PlotSize { given, limit } => write!(
+                f,
+                "this plot takes 1 to {limit} columns or tables, not {given}: `Draws::select` \
+                 picks columns"
+            ),
+            Self::Drawing(message) => write!(f, "cannot draw the plot: {message}"),
+
             Self::UnknownLabel { label, known } => {
                 write!(f, "there is no state {label}; choose among {known}")
             }
@@ -197,15 +236,8 @@ impl fmt::Display for AnalysisError {
                  change much faster than they are seen; merge states, declare transitions \
                  `impossible`, or observe more often"
             ),
-            Self::Other(error) => error.fmt(f),
         }
     }
 }
 
-crate::error::error!(AnalysisError);
-
-impl From<Error> for AnalysisError {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
+error!(AnyError);

@@ -1,87 +1,8 @@
-//! What can go wrong, and the cure.
+//! Why a chain, a run or a tuning stopped.
 
 use core::fmt::{self, Debug, Display};
 
-/// Makes a type with a `Display` an error. Its `Debug` is the same sentence, since that is what `?`
-/// in `main` and `unwrap` show.
-macro_rules! error {
-    ([$($generics:tt)*] $error:ty) => {
-        impl<$($generics)*> core::fmt::Debug for $error {
-            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                core::fmt::Display::fmt(self, f)
-            }
-        }
-
-        impl<$($generics)*> core::error::Error for $error {}
-    };
-    ($error:ty) => {
-        $crate::error::error!([] $error);
-    };
-}
-pub(crate) use error;
-
-/// A parameter that is not valid.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Error {
-    /// A parameter is out of range.
-    Parameter {
-        /// What the parameter is.
-        name: &'static str,
-        /// Its position, if it is one of several.
-        index: Option<usize>,
-        /// What it must be.
-        requirement: &'static str,
-    },
-    /// Two lengths disagree.
-    Dimension {
-        /// What has the wrong length.
-        name: &'static str,
-        /// The length that it needs.
-        expected: usize,
-        /// The length that it has.
-        found: usize,
-    },
-}
-
-impl Error {
-    #[inline]
-    pub(crate) fn require(
-        holds: bool,
-        name: &'static str,
-        index: Option<usize>,
-        requirement: &'static str,
-    ) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::Parameter { name, index, requirement }) }
-    }
-
-    #[inline]
-    pub(crate) fn require_length(
-        name: &'static str,
-        expected: usize,
-        found: usize,
-    ) -> Result<(), Self> {
-        if expected == found { Ok(()) } else { Err(Self::Dimension { name, expected, found }) }
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Parameter { name, index: None, requirement } => {
-                write!(f, "{name} must be {requirement}")
-            }
-            Self::Parameter { name, index: Some(index), requirement } => {
-                write!(f, "{name} at index {index} must be {requirement}")
-            }
-            Self::Dimension { name, expected, found } => {
-                write!(f, "{name} has length {found}: give it length {expected}")
-            }
-        }
-    }
-}
-
-error!(Error);
+use super::{Error, error};
 
 /// The part of a model that gave a value which no chain can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +34,7 @@ pub enum Defect {
     Coarse(usize),
 }
 
-/// Why a chain or a run over states `X` stopped.
+/// Why a chain, a run or a tuning over states `X` stopped.
 #[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum ChainError<X> {
@@ -140,9 +61,31 @@ pub enum ChainError<X> {
         /// Where the chain then stood.
         point: X,
     },
+    /// The log-density was −∞ at every point tried.
+    NoSupport {
+        /// The number of points.
+        tried: u64,
+    },
+    /// The density does not fall away in some direction, so it has no finite integral.
+    Improper {
+        /// The index of the coordinate that changes most along that direction.
+        coordinate: usize,
+    },
+    /// Tuning and its run cannot be done within this many density calls.
+    Budget {
+        /// The most calls allowed.
+        budget: u64,
+        /// A lower bound on what would do, from the calls made so far.
+        least: u64,
+    },
+    /// No step was short enough to be accepted, or the draws had no width: the mass lies on a point
+    /// or a surface, or the density gives another value each time.
+    NoScale,
+    /// The callback for progress asked to stop.
+    Cancelled,
 }
 
-#[cfg(feature = "std")]
+#[cfg(feature = "alloc")]
 impl<X> ChainError<X> {
     /// The same error, with its point as another type.
     pub(crate) fn map<Y>(self, to: impl FnOnce(X) -> Y) -> ChainError<Y> {
@@ -154,6 +97,11 @@ impl<X> ChainError<X> {
             Self::TourTooLong { limit, point } => {
                 ChainError::TourTooLong { limit, point: to(point) }
             }
+            Self::NoSupport { tried } => ChainError::NoSupport { tried },
+            Self::Improper { coordinate } => ChainError::Improper { coordinate },
+            Self::Budget { budget, least } => ChainError::Budget { budget, least },
+            Self::NoScale => ChainError::NoScale,
+            Self::Cancelled => ChainError::Cancelled,
         }
     }
 }
@@ -246,6 +194,28 @@ impl<X: Debug> Display for ChainError<X> {
                 f,
                 "a tour passed {limit} steps, last at {point:?}: give the reference more weight \
                  there, bring log c nearer to log Z, or raise the tour limit"
+            ),
+            Self::NoSupport { tried } => write!(
+                f,
+                "the log-density is -inf at all {tried} points tried: search where the support is"
+            ),
+            Self::Improper { coordinate } => write!(
+                f,
+                "the density is improper, as it does not fall away along the coordinate at index \
+                 {coordinate}: give every parameter a proper prior, or return -inf outside the \
+                 support (a search box does not cut the target); and check that it is a \
+                 logarithm, with the right sign"
+            ),
+            Self::Budget { budget, least } => write!(
+                f,
+                "a budget of {budget} density calls is too small for this target: give it at least \
+                 {least}"
+            ),
+            Self::Cancelled => f.write_str("the tuning was cancelled: resume it from its journal"),
+            Self::NoScale => f.write_str(
+                "no scale fits the density, whose mass seems to lie on a point or a surface: remove \
+                 a parameter that the others determine, non-centre a hierarchy, and give the same \
+                 value at each call",
             ),
         }
     }
