@@ -57,8 +57,6 @@ pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
-#[cfg(feature = "serde")]
-mod scoped;
 mod state;
 #[cfg(feature = "std")]
 mod trace;
@@ -73,8 +71,8 @@ pub use chain::{Chain, Step, StreamError, Tour, Tours};
 pub use density::{Density, Gradient, Mixture, Normal, Reference, StudentT, Uniform, UniformSet};
 #[cfg(feature = "alloc")]
 pub use error::AnyError;
-pub use error::{ChainError, Defect, Error};
-pub use estimate::{Estimate, Estimator, Withheld};
+pub use error::{ChainError, Defect, Error, Withheld};
+pub use estimate::{Estimate, Estimator};
 pub use kernel::{Compose, Hmc, Kernel, Mala, MetropolisHastings, Teleport};
 #[cfg(feature = "std")]
 pub use model::sample;

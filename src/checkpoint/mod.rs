@@ -50,6 +50,7 @@ mod error;
 mod file;
 mod kernels;
 mod laws;
+mod model;
 mod quote;
 mod run;
 #[cfg(all(feature = "csv", feature = "json"))]

@@ -9,11 +9,12 @@ use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::estimate::mixing::Scatter;
 use crate::estimate::tally::Totals;
+use crate::kernel::TunerVerdict;
 use crate::run::block::BlockSums;
 use crate::run::monitor::{Mixing, Survey};
 use crate::run::plan::{Plan, Work};
 use crate::run::progress::Identity;
-use crate::run::{Progress, TunerVerdict, names};
+use crate::run::{Progress, names};
 use crate::{Scalar, Withheld};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -11,11 +11,11 @@ use super::run::VerdictForm;
 use super::values::Point;
 use super::{CheckpointError, Number, Stored, form, kind, version};
 use crate::density::{Component, Full, Metric};
+use crate::kernel::Advice;
 use crate::kernel::Then;
-use crate::run::Advice;
+use crate::kernel::fitted::moves::Moves;
+use crate::kernel::fitted::{Law, Laws};
 use crate::state::convert;
-use crate::tune::kernel::moves::Moves;
-use crate::tune::kernel::{Law, Laws};
 use crate::tune::{FittedKernel, FittedMixture, Gait, Journal};
 use crate::{
     Compose, Density, MetropolisHastings, Mixture, RandomWalk, Scalar, StudentT, Teleport,

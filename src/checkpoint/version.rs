@@ -17,9 +17,19 @@ pub(super) fn set(version: u32) {
     CURRENT.set(version);
 }
 
-/// Does `work`, which begins with that `version`, and then goes back to the current one.
+/// Does `work`, which begins with that `version`, and then goes back to the current one, also after
+/// a panic.
 pub(super) fn scope<T>(version: u32, work: impl FnOnce() -> T) -> T {
-    crate::scoped::with(&CURRENT, version, work)
+    struct Restore(u32);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            set(self.0);
+        }
+    }
+
+    let _restore = Restore(CURRENT.replace(version));
+    work()
 }
 
 /// For a field that version 1 lacks.

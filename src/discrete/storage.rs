@@ -159,13 +159,21 @@ pub(super) fn collect_dense<F: Scalar, S: Storage>(
     (storage, table)
 }
 
-/// Indexing with no path to a panic, so that firmware links without one. Callers stay in range.
+/// An index out of range is a bug of this module. It panics wherever tests and fuzzers can run, and
+/// not on bare metal, so that firmware links with no path to a panic.
+#[inline(always)]
+fn check_index(index: usize, length: usize) {
+    assert!(cfg!(target_os = "none") || index < length, "a state's index is out of range");
+}
+
+/// Indexing by [`check_index`].
 pub(super) trait Slots<T: Copy>: AsRef<[T]> {
     #[inline(always)]
     fn at(&self, index: usize) -> T
     where
         T: Default,
     {
+        check_index(index, self.as_ref().len());
         self.as_ref().get(index).copied().unwrap_or_default()
     }
 
@@ -174,6 +182,7 @@ pub(super) trait Slots<T: Copy>: AsRef<[T]> {
     where
         Self: AsMut<[T]>,
     {
+        check_index(index, self.as_ref().len());
         if let Some(slot) = self.as_mut().get_mut(index) {
             *slot = change(*slot);
         }
@@ -199,4 +208,10 @@ pub(super) fn tabulate<T: Item, S: Storage>(
     let mut vector = S::vector(states, fill);
     vector.as_mut().iter_mut().zip((0..states).map(value)).for_each(|(slot, value)| *slot = value);
     vector
+}
+
+#[test]
+#[should_panic(expected = "out of range")]
+fn a_bad_index_is_no_zero() {
+    [1.0, 2.0].at(2);
 }

@@ -6,7 +6,7 @@ use core::fmt::Debug;
 #[cfg(feature = "std")]
 use std::{io, path::PathBuf, string::ToString};
 
-use super::{ChainError, Error};
+use super::{ChainError, Error, Withheld};
 
 /// Any error of this crate. Return it from `main`, and `?` serves every call.
 ///
@@ -39,7 +39,9 @@ pub enum AnyError {
     Invalid(Error),
     /// A chain, a run or a tuning stopped. A point of a model is in free coordinates.
     Chain(ChainError<String>),
-    /// Another error, with this message: a withheld error bar, a failed check or a bad checkpoint.
+    /// An error bar that was asked for is withheld.
+    Withheld(Withheld),
+    /// Another error, with this message: a failed check or a bad checkpoint.
     Other(String),
 
     // Models.
@@ -164,6 +166,12 @@ pub enum AnyError {
 impl From<Error> for AnyError {
     fn from(error: Error) -> Self {
         Self::Invalid(error)
+    }
+}
+
+impl From<Withheld> for AnyError {
+    fn from(reason: Withheld) -> Self {
+        Self::Withheld(reason)
     }
 }
 

@@ -19,6 +19,7 @@ impl Display for AnyError {
         match self {
             Self::Invalid(error) => Display::fmt(error, f),
             Self::Chain(error) => Display::fmt(&error.clone().map(Printed), f),
+            Self::Withheld(reason) => write!(f, "the error bar is withheld: {reason}"),
             Self::Other(message) | Self::Untraced(message) => f.write_str(message),
 
             Self::Statement { name, index: None, problem } => {

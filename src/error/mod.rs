@@ -9,11 +9,13 @@ mod argument;
 mod chain;
 #[cfg(feature = "alloc")]
 mod messages;
+mod withheld;
 
 #[cfg(feature = "alloc")]
 pub use any::AnyError;
 pub use argument::Error;
 pub use chain::{ChainError, Defect};
+pub use withheld::Withheld;
 
 /// Makes a type with a `Display` an error. Its `Debug` is the same sentence, since that is what `?`
 /// in `main` and `unwrap` show.

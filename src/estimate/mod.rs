@@ -7,7 +7,8 @@ pub(crate) mod moments;
 mod normal;
 pub(crate) mod tally;
 
-pub use error_bar::{Estimate, Withheld};
+pub use crate::error::Withheld;
+pub use error_bar::Estimate;
 pub use estimator::Estimator;
 pub(crate) use normal::normal_quantile;
 

@@ -1,7 +1,7 @@
 //! Any kernel on one part of the state.
 
 use core::any::Any;
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 use core::marker::PhantomData;
 
 use super::in_place::plain_mut;
@@ -75,18 +75,41 @@ impl<X: State<R::Scalar>, R: Real> Whole<X, R> {
 pub struct Conditional<'a, T, P, X> {
     target: &'a T,
     part: &'a P,
-    /// A `Whole`, whose type would tie this one to a type of lanes.
+    /// The rest of the state, as a `Whole` in the chain's lanes. A `Density` cannot name those, since
+    /// it serves every `Real`. A step sees no others, as its `Walker` keeps the target to itself.
     whole: RefCell<&'a mut dyn Any>,
+    /// Whether it was called on other numbers, for which the rest of the state has no value.
+    misused: Cell<bool>,
     state: PhantomData<X>,
 }
 
 impl<'a, T, P, X> Conditional<'a, T, P, X> {
     #[inline(always)]
     fn new(target: &'a T, part: &'a P, whole: &'a mut dyn Any) -> Self {
-        Self { target, part, whole: RefCell::new(whole), state: PhantomData }
+        Self {
+            target,
+            part,
+            whole: RefCell::new(whole),
+            misused: Cell::new(false),
+            state: PhantomData,
+        }
     }
 
-    /// Calls `work` on the whole state with `y` as its part. NaN in other lanes than the walker's.
+    /// The workspace of the `kernel`, which is the one place where that holds the target itself.
+    #[inline(always)]
+    fn workspace<K: Kernel<Self, Y, R::Scalar>, Y: State<R::Scalar>, R: Real>(
+        &self,
+        kernel: &K,
+        part: &Y,
+    ) -> Result<K::Workspace<R>, Error> {
+        let workspace = kernel.workspace::<R>(self, part);
+        let requirement = "one that does not trace its target or call it on other numbers than the \
+                           chain's: use it on the whole state, or build it from `Hmc` or `Mala`";
+        Error::require(!self.misused.get(), "a block's kernel", None, requirement)?;
+        workspace
+    }
+
+    /// Calls `work` on the whole state with `y` as its part.
     #[inline(always)]
     fn at<R: Real>(&self, y: &In<P::State, R>, work: impl FnOnce(&mut Whole<X, R>) -> R) -> R
     where
@@ -99,6 +122,7 @@ impl<'a, T, P, X> Conditional<'a, T, P, X> {
             self.part.set::<R>(&mut whole.point, y, &mut whole.buffers[0]);
             return work(whole);
         }
+        self.misused.set(true);
         R::lit(f64::NAN)
     }
 }
@@ -208,7 +232,7 @@ where
         let mut whole = Whole::<X, R>::new(x);
         let part = self.part.get::<R>(&mut whole.point, &mut whole.buffers[0]);
         let target = Conditional::new(target, &self.part, &mut whole);
-        self.kernel.workspace::<R>(&target, &P::State::to_lane(&part, 0))?;
+        target.workspace::<K, _, R>(&self.kernel, &P::State::to_lane(&part, 0))?;
         Ok(whole)
     }
 
@@ -239,7 +263,8 @@ where
                     // The target changes with the rest of the state, so nothing that the kernel
                     // cached may be kept: it gets a new workspace for each step.
                     let target = &Conditional::new(walker.target, &self.part, whole);
-                    let Ok(mut workspace) = self.kernel.workspace::<R>(target, &site.buffer) else {
+                    let Ok(mut workspace) = target.workspace::<K, _, R>(&self.kernel, &site.buffer)
+                    else {
                         return walker.site.flag(active, Defect::Block, None);
                     };
                     let inner = &mut Walker { target, site: &mut site };

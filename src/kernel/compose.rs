@@ -67,7 +67,7 @@ pub struct Repeat<K> {
 macro_rules! regenerate_through {
     ($($field:ident).+ $(, $part:tt)?) => {
         #[cfg(feature = "alloc")]
-        fn advice(&self, _: Private) -> Option<&crate::run::Advice> {
+        fn advice(&self, _: Private) -> Option<&super::Advice> {
             self.$($field).+.advice(Private)
         }
 

@@ -4,10 +4,14 @@
 //! disagree about it.
 
 mod acceptance;
+#[cfg(feature = "alloc")]
+mod advice;
 mod annealed;
 mod block;
 mod border;
 mod compose;
+#[cfg(feature = "std")]
+pub(crate) mod fitted;
 mod gibbs;
 mod hamiltonian;
 mod in_place;
@@ -21,6 +25,8 @@ mod walker;
 
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
+#[cfg(feature = "alloc")]
+pub(crate) use advice::{Advice, TunerVerdict};
 pub use annealed::{Annealed, Bridge};
 #[cfg(feature = "std")]
 pub(crate) use annealed::{Level, Tilt};
@@ -120,7 +126,7 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
     /// What the tuner advises, if this kernel regenerates through one that it fitted.
     #[cfg(feature = "alloc")]
     #[doc(hidden)]
-    fn advice(&self, _: Private) -> Option<&crate::run::Advice> {
+    fn advice(&self, _: Private) -> Option<&Advice> {
         None
     }
 
@@ -134,7 +140,7 @@ pub trait Kernel<T, X: State<F>, F: Scalar = f64> {
     /// For a `FittedKernel`, itself and the `target` in the types that are compiled once.
     #[cfg(feature = "std")]
     #[doc(hidden)]
-    fn erase<'a>(&self, _: &'a T, _: Private) -> Result<Option<crate::tune::Erased<'a, F>>, Error>
+    fn erase<'a>(&self, _: &'a T, _: Private) -> Result<Option<fitted::Untyped<'a, F>>, Error>
     where
         T: Sync,
     {

@@ -11,9 +11,9 @@ use crate::run;
 /// It is all that `resume` and `merge` need, and with the feature `serde` it can be saved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SamplerProgress {
-    pub(super) run: run::Progress,
+    pub(crate) run: run::Progress,
     /// Each chain's draws, one after another.
-    pub(super) chains: Vec<Vec<f64>>,
+    pub(crate) chains: Vec<Vec<f64>>,
 }
 
 impl SamplerProgress {
@@ -40,30 +40,4 @@ pub(super) fn extend(
     memory::reserve(&mut chains[chain], values.len())?;
     chains[chain].extend_from_slice(values);
     Ok(())
-}
-
-#[cfg(feature = "serde")]
-mod stored {
-    use alloc::string::String;
-
-    use super::*;
-    use crate::checkpoint::{CheckpointError, Stored};
-
-    type Chains = Vec<Vec<f64>>;
-
-    impl Stored for SamplerProgress {
-        type Form = (<run::Progress as Stored>::Form, <Chains as Stored>::Form);
-
-        fn kind() -> String {
-            "posterior".into()
-        }
-
-        fn to_form(&self) -> Self::Form {
-            (self.run.to_form(), self.chains.to_form())
-        }
-
-        fn from_form((run, chains): Self::Form) -> Result<Self, CheckpointError> {
-            Ok(Self { run: Stored::from_form(run)?, chains: Stored::from_form(chains)? })
-        }
-    }
 }

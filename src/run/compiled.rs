@@ -12,10 +12,10 @@ use super::estimation::Worker;
 use super::plan::Work;
 use super::record::Recorder;
 use super::{Quantities, Run};
+use crate::kernel::fitted::FittedKernel;
 use crate::real::instructions::dispatch;
 use crate::real::{InstructionSet, Lanes, downcast};
 use crate::state::reshaped;
-use crate::tune::FittedKernel;
 use crate::{Batched, Error, Real, Scalar, State};
 
 pub(crate) type Plain<'a, F> = Run<Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>, Vec<F>, F>;
@@ -24,9 +24,9 @@ pub(crate) type Plain<'a, F> = Run<Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, 
 type Evaluate<'a> = dyn Fn(&dyn Any, &mut dyn Any) -> Result<(), Error> + Sync + 'a;
 
 /// Quantities with their type erased.
-struct Untyped<'a>(Box<Evaluate<'a>>);
+struct AnyQuantities<'a>(Box<Evaluate<'a>>);
 
-impl<F: Scalar> Quantities<Vec<F>, F> for Untyped<'_> {
+impl<F: Scalar> Quantities<Vec<F>, F> for AnyQuantities<'_> {
     fn evaluate<R: Real<Scalar = F>>(&self, x: &Vec<R>, values: &mut [R]) {
         if self.evaluate_where(x, values, crate::real::Mask::ALL, &mut Vec::new()).is_err() {
             values.fill(R::lit(f64::NAN));
@@ -49,7 +49,7 @@ fn untyped<'a, X: State<F>, F: Scalar>(
     quantities: impl Quantities<X, F> + Sync + 'a,
     shape: X,
     set: InstructionSet,
-) -> Untyped<'a> {
+) -> AnyQuantities<'a> {
     #[inline(never)]
     fn at<X: State<R::Scalar>, R: Real>(
         quantities: &impl Quantities<X, R::Scalar>,
@@ -68,7 +68,7 @@ fn untyped<'a, X: State<F>, F: Scalar>(
         };
         Some(quantities.evaluate_where(x, values, *active, &mut shape.clone()))
     }
-    Untyped(Box::new(move |x, out| {
+    AnyQuantities(Box::new(move |x, out| {
         dispatch!(set, |I| at::<X, Lanes<F, I>>(&quantities, &shape, (x, out)))
             .unwrap_or(Err(FLOAT))
     }))
@@ -125,7 +125,7 @@ pub(super) fn worker<'a, X: State<F>, F: Scalar>(
 fn block(
     run: &Plain<f64>,
     shape: &Vec<f64>,
-    quantities: &Untyped,
+    quantities: &AnyQuantities,
     count: usize,
     task: (u64, Work),
     recorder: Option<Recorder<f64>>,

@@ -3,7 +3,6 @@
 //! A run is cut into blocks, each with its own random stream, and their sums are merged in order.
 //! So a seed gives the same bits for any number of threads, instruction set and set of features.
 
-mod advice;
 pub(crate) mod block;
 #[cfg(feature = "std")]
 pub(crate) mod compiled;
@@ -26,7 +25,6 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub(crate) use advice::{Advice, TunerVerdict};
 use block::{BlockRun, Outcome};
 pub use estimation::Estimation;
 use estimation::Worker;

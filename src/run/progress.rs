@@ -6,7 +6,8 @@ use core::ops::Range;
 
 use super::block::BlockSums;
 use super::plan::Plan;
-use super::{Report, TunerVerdict, names};
+use super::{Report, names};
+use crate::kernel::TunerVerdict;
 use crate::{Error, Scalar};
 
 /// All that decides the bits of a run.

@@ -12,7 +12,7 @@ use super::progress::Identity;
 use super::table::{self, magnitude, rounded};
 use crate::estimate::error_bar::Unchecked;
 use crate::estimate::mixing::{Scatter, Verdict};
-use crate::kernel::StepCounts;
+use crate::kernel::{StepCounts, TunerVerdict};
 use crate::{Estimate, Scalar, Withheld};
 
 pub(super) const LOG_EVIDENCE: &str = "log_evidence";
@@ -67,7 +67,7 @@ pub struct Report<F = f64> {
     pub unmixed_coordinate: Option<usize>,
     /// The standard error of each row, trusted or not, which decides its digits.
     scales: Vec<F>,
-    verdict: Option<super::TunerVerdict>,
+    verdict: Option<TunerVerdict>,
 }
 
 impl<F: Scalar> Report<F> {
@@ -256,7 +256,7 @@ impl<F: Scalar> Display for Report<F> {
             write!(f, "\n# fewer than {enough} tours: a rare long tour may have gone unseen")?;
         }
         match self.verdict.filter(|_| checked.is_none()) {
-            Some(super::TunerVerdict { doubt: Some(_), .. }) => {}
+            Some(TunerVerdict { doubt: Some(_), .. }) => {}
             Some(_) if self.log_evidence.is_some() => {
                 write!(
                     f,

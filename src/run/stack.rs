@@ -36,11 +36,6 @@ fn beside<T: Send>(
     work: impl FnOnce() -> T + Send,
     meanwhile: impl FnOnce(),
 ) -> Result<T, Error> {
-    #[cfg(feature = "serde")]
-    let work = {
-        let in_use = crate::real::former::in_use();
-        move || crate::real::former::using(in_use, work)
-    };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work);
         let thread = thread.map_err(|_| NO_ROOM)?;

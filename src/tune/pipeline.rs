@@ -12,7 +12,7 @@ use super::search::{self, Found};
 use super::{Choice, Findings, Mode, ladder, length};
 use crate::batch::BatchTarget;
 use crate::density::scale::squared_distance;
-use crate::run::{Advice, TunerVerdict};
+use crate::kernel::{Advice, TunerVerdict};
 use crate::{ChainError, Withheld};
 
 /// Lighter modes are not listed.

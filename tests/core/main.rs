@@ -22,6 +22,7 @@ mod bad_input;
 mod calibration;
 mod chains;
 mod estimates;
+mod layout;
 mod verdicts;
 
 #[cfg(feature = "alloc")]

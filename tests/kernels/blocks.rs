@@ -152,6 +152,37 @@ fn a_defect_in_a_block_names_the_whole_point() {
     assert!(matches!(chain.step(), Err(ChainError::Defect { defect: Defect::Block, .. })));
 }
 
+/// Evaluates its target on a plain float while it makes its workspace, and then stays put.
+struct Curious;
+
+impl<T: regenmc::Density<f64>> Kernel<T, f64> for Curious {
+    type Workspace<R: Real<Scalar = f64>> = f64;
+
+    fn workspace<R: Real<Scalar = f64>>(&self, target: &T, x: &f64) -> Result<f64, regenmc::Error> {
+        Ok(target.log_density::<f64>(x))
+    }
+
+    fn step<R: Real<Scalar = f64>>(
+        &self,
+        walker: &mut regenmc::kernel::Walker<T, f64, R>,
+        seen: &mut f64,
+        _: &mut impl Noise<R>,
+        _: R::Mask,
+    ) {
+        assert_eq!(*seen, walker.log_density().lane(0));
+    }
+}
+
+#[test]
+fn a_kernel_that_calls_its_block_outside_the_lanes_is_refused() {
+    let target = |&[x, y]: &[f64; 2]| -x * x - y * y;
+    let mut chain = Chain::new(target, Block::coordinates(1, Curious), [1.0, 2.0], rng(1)).unwrap();
+    chain.step().unwrap();
+
+    let run = Run::batch_means(target, Block::coordinates(1, Curious), [1.0, 2.0]);
+    assert!(run.means().unwrap_err().to_string().starts_with("a block's kernel must be"));
+}
+
 #[test]
 fn trials_see_a_gibbs_step_that_misses_a_rare_first_label() {
     let target = |&k: &usize| [0.02_f64, 0.48, 0.5][k].ln();

@@ -22,7 +22,7 @@ fn power<F: Scalar>(bits: u32) -> (F, F) {
 }
 
 /// What elimination computes with: a float, or a [`Wide`] one.
-pub trait Number<F: Scalar>:
+pub(crate) trait Number<F: Scalar>:
     Item + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     fn of(value: F) -> Self;

@@ -18,9 +18,9 @@ pub(super) use seeds::MAX_LEARNT;
 
 use super::Gait;
 use super::chains::{Chains, Controller, Trial};
-use super::kernel::moves::{Chart, Moves, walk_size};
 use super::probe::{Failure, Probe};
 use crate::density::{Component, Metric};
+use crate::kernel::fitted::moves::{Chart, Moves, walk_size};
 use crate::{ChainError, Mixture, StudentT, Teleport};
 
 /// The angle of a Hamiltonian move on a normal law: near π/2, its end is independent of its start.

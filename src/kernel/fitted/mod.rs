@@ -1,6 +1,5 @@
 //! The kernel that the tuner fits.
 
-mod export;
 pub(crate) mod moves;
 
 use alloc::sync::Arc;
@@ -10,10 +9,9 @@ use moves::{Moves, Workspace};
 
 use crate::batch::{Batched, Lent, WITH_GRADIENT};
 use crate::density::{Component, Full, Metric};
-use crate::kernel::{Annealed, Regenerating, Walker, sealed};
+use crate::kernel::{Advice, Annealed, Regenerating, Walker, sealed};
 use crate::private::{Flag, Private};
 use crate::real::Mask;
-use crate::run::Advice;
 use crate::trace::{Program, trace};
 use crate::{
     Compose, Density, Error, Kernel, Mixture, Noise, Real, Reference, Scalar, StudentT, Teleport,
@@ -33,7 +31,7 @@ pub type FittedMixture<X, F = f64> = Laws<X, F, Full<Vec<X>, X>>;
 ///
 /// It carries the length of run that the tuner chose, and the verdict of its search. So
 /// [`Run::new`](crate::Run::new) with the target and the seed repeats
-/// [`Frozen::run`](super::Frozen::run). If it needs a gradient, it traces the target again.
+/// [`Frozen::run`](crate::tune::Frozen::run). If it needs a gradient, it traces the target again.
 ///
 /// Where no regeneration could be had it has no teleport, and a run of it goes by batch means.
 #[derive(Clone, Debug, PartialEq)]
@@ -169,7 +167,7 @@ impl<T: Density<X, F>, X: Vector<F>, F: Scalar> Kernel<T, X, F> for FittedKernel
         Some(crate::state::convert(self.advice.as_ref()?.start.as_ref()?))
     }
 
-    fn erase<'a>(&self, target: &'a T, _: Private) -> Result<Option<Erased<'a, F>>, Error>
+    fn erase<'a>(&self, target: &'a T, _: Private) -> Result<Option<Untyped<'a, F>>, Error>
     where
         T: Sync,
     {
@@ -202,7 +200,7 @@ impl<T: Density<X, F>, X: Vector<F>, F: Scalar> Kernel<T, X, F> for FittedKernel
 }
 
 /// A target and its fitted kernel, with nothing left in their types but the float.
-pub(crate) type Erased<'a, F> = (Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>);
+pub(crate) type Untyped<'a, F> = (Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>);
 
 impl<X, F> Compose for FittedKernel<X, F> {}
 impl<X, F> sealed::Sealed for FittedKernel<X, F> {}

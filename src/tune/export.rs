@@ -5,9 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::FittedKernel;
-use super::moves::Gait;
 use crate::density::scale::whiten;
 use crate::density::{Full, Metric};
+use crate::kernel::fitted::moves::Gait;
 use crate::tune::Frozen;
 use crate::tune::algebra::{identity, products};
 use crate::{Error, Mixture, Scalar, StudentT, Vector};
@@ -61,7 +61,7 @@ impl<X: Vector<F>, F: Scalar> FittedKernel<X, F> {
         let (float, d) = (core::any::type_name::<F>(), centre.len());
         let size = match self.moves.gait {
             Gait::Walk => self.moves.size.as_f64(),
-            _ => super::moves::walk_size(d),
+            _ => crate::kernel::fitted::moves::walk_size(d),
         };
         let full = |scale: &Dense<F>| format!("Full::from_whitening({:?})", scale.whitening());
         let mut laws = Vec::new();
