@@ -57,6 +57,8 @@ pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
+#[cfg(feature = "std")]
+mod search;
 mod state;
 #[cfg(feature = "std")]
 mod trace;

@@ -8,9 +8,8 @@ use libm::sqrt;
 use crate::Real;
 use crate::real::instructions::dispatch;
 use crate::real::{InstructionSet, Lanes};
+pub(super) use crate::search::{add_multiple, dot};
 
-/// Sums that are kept side by side, since one is bound by the latency of addition.
-const SUMS: usize = 16;
 /// Jacobi's method converges quadratically, and needs about eight.
 const MAX_SWEEPS: usize = 30;
 
@@ -21,34 +20,6 @@ pub(super) type Rows = Vec<Vec<f64>>;
 #[inline(always)]
 pub(super) fn wide<T>(work: impl FnOnce() -> T) -> T {
     dispatch!(InstructionSet::detect(), |I| Lanes::<f64, I>::with_instructions(work))
-}
-
-#[inline(always)]
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
-    let mut total = 0.0;
-    if !a.is_empty() {
-        let mut sums = [0.0; SUMS];
-        for (a, b) in a.iter().zip(b) {
-            for k in 0..SUMS {
-                sums[k] += a[k] * b[k];
-            }
-        }
-        for k in 0..SUMS / 4 {
-            total += (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12]);
-        }
-    }
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        total += a * b;
-    }
-    total
-}
-
-#[inline(always)]
-pub(super) fn add_multiple(sum: &mut [f64], factor: f64, term: &[f64]) {
-    for (sum, term) in sum.iter_mut().zip(term) {
-        *sum += factor * term;
-    }
 }
 
 /// In units of the `scales`.

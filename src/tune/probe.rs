@@ -127,7 +127,7 @@ impl<'a> Probe<'a> {
 
     /// What rounding may do to a log-density of this `value`.
     pub(super) fn noise(&self, value: f64) -> f64 {
-        4.0 * self.epsilon * (value.abs() + 1.0)
+        crate::search::noise(self.epsilon, value)
     }
 
     /// The log-densities at the `points`, with −∞ for all that counts as zero density.

@@ -9,6 +9,7 @@ use super::climb::End;
 use crate::ChainError;
 use crate::density::scale::log_determinant;
 use crate::density::{Diagonal, Metric};
+use crate::search::side::{MAX_TRIES, Side, bend_step, is_regular, shift};
 use crate::tune::algebra::{Rows, eigen, identity, root};
 use crate::tune::fit::metric::dense;
 use crate::tune::probe::{Failure, Probe};
@@ -17,12 +18,8 @@ use crate::tune::region::Region;
 /// The whole Hessian takes d² calls. Beyond this dimension a bell is diagonal, and chains learn the
 /// rest.
 const MAX_HESSIAN: usize = 128;
-/// The most tries to find the width on one side.
-const MAX_TRIES: usize = 24;
 /// Central differences cannot tell a smaller curvature from 0, in units of that along the axes.
 const FLAT: f64 = 1e-6;
-/// No width exceeds the region's scale by more.
-const WIDEST: f64 = 1e3;
 
 #[derive(Clone, Debug)]
 pub(in crate::tune) struct Bell {
@@ -44,35 +41,6 @@ impl Bell {
     }
 }
 
-/// The search along one side of one axis for the place where the log-density has fallen by ½.
-struct Side {
-    end: usize,
-    axis: usize,
-    sign: f64,
-    width: f64,
-    /// It has fallen too little at the first, and too much at the second.
-    bracket: [f64; 2],
-    open: bool,
-}
-
-impl Side {
-    fn see(&mut self, fall: f64, scale: f64) {
-        let parabola = self.width * sqrt(0.5 / fall);
-        if (0.15..2.0).contains(&fall) {
-            return (self.width, self.open) = (parabola, false);
-        }
-        self.bracket[usize::from(fall >= 2.0)] = self.width;
-        let [low, high] = self.bracket;
-        let guess = match fall {
-            f64::INFINITY => self.width / 16.0,
-            ..=0.0 => self.width * 16.0,
-            _ => parabola.clamp(self.width / 64.0, self.width * 64.0),
-        };
-        self.width = if low > 0.0 && high.is_finite() { sqrt(low * high) } else { guess };
-        self.open = high > 1.3 * low && low < WIDEST * scale && high > 1e-15 * scale;
-    }
-}
-
 /// The bell at each of the `ends`, in a region with these `scales`.
 pub(super) fn bells(
     ends: &[&End],
@@ -80,20 +48,21 @@ pub(super) fn bells(
     probe: &mut Probe,
 ) -> Result<Vec<Bell>, Failure> {
     let d = probe.dimension;
-    let side = |k: usize| {
-        let (end, axis, sign) = (k / (2 * d), k / 2 % d, [-1.0, 1.0][k % 2]);
-        let width = ends[end].widths[axis].max(1e-14 * scales[axis]);
-        Side { end, axis, sign, width, bracket: [0.0, f64::INFINITY], open: true }
-    };
-    let mut sides: Vec<Side> = (0..2 * d * ends.len()).map(side).collect();
+    // The end, the axis and the sign of each side.
+    let line = |k: usize| (ends[k / (2 * d)], k / 2 % d, [-1.0, 1.0][k % 2]);
+    let side =
+        |(end, axis, _): (&End, usize, f64)| Side::new(end.widths[axis].max(1e-14 * scales[axis]));
+    let mut sides: Vec<Side<f64>> = (0..2 * d * ends.len()).map(line).map(side).collect();
     for _ in 0..MAX_TRIES {
-        let open: Vec<&mut Side> = sides.iter_mut().filter(|side| side.open).collect();
+        let open: Vec<usize> = (0..sides.len()).filter(|&k| sides[k].open).collect();
         let values = probe.values_at(open.len(), &|k, row| {
-            row.copy_from_slice(&ends[open[k].end].point);
-            row[open[k].axis] += open[k].sign * open[k].width;
+            let (end, axis, sign) = line(open[k]);
+            row.copy_from_slice(&end.point);
+            row[axis] += sign * sides[open[k]].width;
         })?;
-        for (side, value) in open.into_iter().zip(values) {
-            side.see(ends[side.end].value - value, scales[side.axis]);
+        for (k, value) in open.into_iter().zip(values) {
+            let (end, axis, _) = line(k);
+            sides[k].see(end.value - value, scales[axis]);
         }
     }
     let widths: Vec<f64> =
@@ -103,14 +72,9 @@ pub(super) fn bells(
     let mut hessians =
         if whole { precisions(ends, &widths, probe)? } else { Vec::new() }.into_iter();
 
-    let bell = |((end, sides), widths): ((&&End, &[Side]), &[f64])| {
-        // At an edge, the mass lies to one side.
-        let shift = |pair: &[Side]| match pair[0].width / pair[1].width {
-            0.3..3.3 => 0.0,
-            _ => 0.5 * (pair[1].width - pair[0].width),
-        };
-        let centre =
-            end.point.iter().zip(sides.chunks(2)).map(|(x, pair)| x + shift(pair)).collect();
+    let bell = |((end, sides), widths): ((&&End, &[Side<f64>]), &[f64])| {
+        let shifts = sides.chunks(2).map(|pair| shift(pair[0].width, pair[1].width));
+        let centre = end.point.iter().zip(shifts).map(|(x, shift)| x + shift).collect();
         let pairs = hessians.next().and_then(root).map(eigen).unwrap_or_default();
         let definite = (whole || d == 1)
             .then(|| d == 1 || pairs.iter().filter(|pair| pair.0 > FLAT).count() == d);
@@ -133,11 +97,7 @@ pub(super) fn bells(
 fn precisions(ends: &[&End], widths: &[f64], probe: &mut Probe) -> Result<Vec<Rows>, Failure> {
     let d = probe.dimension;
     let pairs: Vec<_> = (0..d).flat_map(|i| (0..=i).map(move |j| (i, j))).collect();
-    // It balances rounding against the fourth derivative.
-    let steps: Vec<f64> = ends
-        .iter()
-        .map(|end| (3.0 * sqrt(sqrt(probe.noise(end.value)))).clamp(0.01, 1.0))
-        .collect();
+    let steps: Vec<f64> = ends.iter().map(|end| bend_step(probe.noise(end.value))).collect();
     let values = probe.values_at(2 * pairs.len() * ends.len(), &|k, row| {
         let (end, (i, j)) = (k / 2 / pairs.len(), pairs[k / 2 % pairs.len()]);
         row.copy_from_slice(&ends[end].point);
@@ -150,7 +110,7 @@ fn precisions(ends: &[&End], widths: &[f64], probe: &mut Probe) -> Result<Vec<Ro
             let k = i * (i + 1) + 2 * j;
             ((end.value - values[k]) + (end.value - values[k + 1])) / (step * step)
         };
-        let (regular, mut rows) = (|i: usize| (0.3..3.3).contains(&bend(i, i)), identity(d));
+        let (regular, mut rows) = (|i: usize| is_regular(bend(i, i)), identity(d));
         for &(i, j) in pairs.iter().filter(|&&(i, j)| regular(i) && regular(j)) {
             rows[i][j] =
                 if i == j { bend(i, i) } else { 0.5 * (bend(i, j) - bend(i, i) - bend(j, j)) };

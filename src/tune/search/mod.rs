@@ -1,8 +1,5 @@
-//! A search that knows when it has finished.
-//!
-//! Climbs begin at independent points, and their ends are counted. The share that ended where no
-//! other did estimates the share of the region whose basins have not been seen (Good, 1953). That
-//! alone would miss a heavy mode with a small basin, so the heavy modes must be reached often too.
+//! Finds the peaks: climbs in waves until their [count](crate::search::count) has finished, and
+//! then hunts.
 
 pub(super) mod bell;
 mod climb;
@@ -21,10 +18,11 @@ use super::chains::Chains;
 use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
+pub(super) use crate::search::count::FEWEST_STARTS;
+use crate::search::count::{OFTEN, RARE_MASS, has_finished, reach};
 use crate::{ChainError, Real};
 
-/// The starts that are always made, and those that are made if they take under [`USUAL`].
-pub(super) const FEWEST_STARTS: u64 = 64;
+/// The starts that are made if they take under [`USUAL`].
 const USUAL_STARTS: u64 = 1024;
 /// Operations for the usual starts, for a search that the count keeps going, and for a hunt.
 const USUAL: f64 = 1e9;
@@ -34,11 +32,6 @@ const HUNT: f64 = 4e7;
 const USUAL_SHARE: f64 = 1.0 / 3.0;
 pub(super) const MOST_SHARE: f64 = 0.6;
 const HUNT_SHARE: f64 = 0.05;
-/// The most starts that may have ended where no other did.
-const LONE_SHARE: f64 = 0.01;
-/// The modes that were reached fewer times than this may hold that much of the mass.
-pub(super) const OFTEN: u64 = 8;
-const RARE_MASS: f64 = 1e-3;
 /// A basin with less than this share of the starts is small.
 const SMALL_BASIN: f64 = 0.15;
 /// The draws of the region that may all miss the support, and the coordinates in them.
@@ -179,12 +172,10 @@ impl Found {
         if counted {
             let (log_z, starts) = (self.log_z(), self.coverage.starts);
             let share = |peak: &Peak| exp(self.log_mass(peak) - log_z);
-            let rare: f64 = self.peaks.iter().filter(|peak| peak.hits < OFTEN).map(share).sum();
+            let modes = self.peaks.iter().map(|peak| (peak.hits, share(peak)));
             let topless: u64 = self.singular.iter().map(|peak| peak.hits).sum();
             let rarest = self.heavy(-log(RARE_MASS)).iter().map(|peak| peak.hits).min();
-            let finished = starts >= FEWEST_STARTS
-                && lone as f64 <= LONE_SHARE * starts as f64
-                && rare < RARE_MASS;
+            let finished = has_finished(starts, lone, modes);
             self.coverage = Coverage {
                 lone,
                 topless,
@@ -213,8 +204,7 @@ fn starts(
         if size < 1.0 {
             break;
         }
-        let points =
-            region.draws(size as usize, |index| if index % 4 == 3 { 3.0 } else { 1.0 }, &mut rng);
+        let points = region.draws(size as usize, reach, &mut rng);
         inside.append(Chains::at(points, probe)?);
     }
     Ok(inside.select(0..count.min(inside.len())))

@@ -9,17 +9,14 @@ use core::cmp::Reverse;
 
 use super::bell::Bell;
 use super::climb::{End, Ending, climb};
+use crate::search::{LEVEL, STOPS};
 use crate::tune::algebra::squared_distance;
 use crate::tune::chains::Chains;
 use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
 
-/// Heights that differ by fewer nats are equal, and a dip of fewer is no valley.
-const LEVEL: f64 = 0.02;
 /// Ends of equal height coincide within this many widths.
 const NEAR: f64 = 0.05;
-/// Where a valley is sought, as shares of the way from the lower end. A true peak has one close by.
-const STOPS: [f64; 6] = [0.25, 0.0625, 0.5, 0.015625, 0.75, 0.00390625];
 /// A landmark is compared with this many of the highest, and as many of its own height.
 const COMPARED: usize = 256;
 /// The test for a ridge climbs from this share of the way to the next landmark.
@@ -176,7 +173,7 @@ impl Atlas {
         probe: &mut Probe,
     ) -> Result<Vec<(usize, usize)>, Failure> {
         let mut parted = Vec::new();
-        for stop in STOPS {
+        for stop in STOPS.map(f64::from) {
             let values =
                 probe.values_at(pairs.len(), &|k, row| self.between(pairs[k], stop, row))?;
             let mut values = values.into_iter();

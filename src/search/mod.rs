@@ -1,0 +1,50 @@
+//! The parts of a search for modes that need no allocator, for any float.
+//!
+//! None calls a target. Each says where it wants a value and is then shown it, so a caller can run
+//! thousands side by side in batches, or one at a time between the ticks of a control loop.
+
+pub(crate) mod climb;
+pub(crate) mod count;
+pub(crate) mod side;
+
+use crate::Scalar;
+
+/// Heights that differ by fewer nats are equal, and a dip of fewer is no valley.
+pub(crate) const LEVEL: f64 = 0.02;
+/// Where a valley is sought, as shares of the way from the lower end. A true peak has one close by.
+pub(crate) const STOPS: [f32; 6] = [0.25, 0.0625, 0.5, 0.015625, 0.75, 0.00390625];
+/// Sums that are kept side by side, since one is bound by the latency of addition.
+const SUMS: usize = 16;
+
+/// The rounding to expect in a log-density of this `value`, in a float with that `epsilon`.
+pub(crate) fn noise<F: Scalar>(epsilon: F, value: F) -> F {
+    F::lit(4.0) * epsilon * (value.abs() + F::lit(1.0))
+}
+
+#[inline(always)]
+pub(crate) fn dot<F: Scalar>(a: &[F], b: &[F]) -> F {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
+    let mut total = F::lit(0.0);
+    if !a.is_empty() {
+        let mut sums = [F::lit(0.0); SUMS];
+        for (a, b) in a.iter().zip(b) {
+            for k in 0..SUMS {
+                sums[k] += a[k] * b[k];
+            }
+        }
+        for k in 0..SUMS / 4 {
+            total += (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12]);
+        }
+    }
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
+}
+
+#[inline(always)]
+pub(crate) fn add_multiple<F: Scalar>(sum: &mut [F], factor: F, term: &[F]) {
+    for (sum, &term) in sum.iter_mut().zip(term) {
+        *sum += factor * term;
+    }
+}
