@@ -177,7 +177,9 @@ fn search<F: Scalar, S: Storage>(table: &Table<F, S>) -> (S::Vector<usize>, S::V
                 height = lowest;
             }
             x = parent.at(x);
-            low.update(x, |low| low.min(lowest));
+            if x != NONE {
+                low.update(x, |low| low.min(lowest));
+            }
         }
     }
     (root, depth)
