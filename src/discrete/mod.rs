@@ -26,6 +26,7 @@
 //! | Type | Holds |
 //! |---|---|
 //! | [`Counts`] | transitions seen in paths |
+//! | [`FadingCounts`] | recent transitions, with the surprise of each new one |
 //! | [`Table`] | non-negative numbers, such as P̂, whose rows need not sum to one |
 //! | [`Matrix`] | a transition matrix, with what is known about it in its type |
 //! | [`Simulator`] | a matrix prepared for steps in constant time |
@@ -40,6 +41,7 @@ mod compose;
 mod counts;
 mod error;
 mod evolve;
+mod fading;
 mod fit;
 mod hastings;
 #[cfg(feature = "alloc")]
@@ -66,6 +68,7 @@ pub use crate::Error;
 pub use analysis::*;
 pub use classes::{Class, Classes};
 pub use counts::Counts;
+pub use fading::{Counter, FadingCounts};
 pub use fit::{IntervalEstimate, Occupation};
 pub use hastings::Weights;
 pub use kernel::{MatrixKernel, MatrixProposal};

@@ -15,6 +15,7 @@ mod chains;
 #[cfg(feature = "std")]
 mod continuous;
 mod counts;
+mod fading;
 mod inference;
 mod kernels;
 mod large;
