@@ -11,6 +11,7 @@
 //! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
 //! | get a gradient, or send points to a cluster | `Batched`, with the feature `std` |
 //! | step one chain, with no allocator | [`Chain`] |
+//! | fit a kernel on a device whose data change | [`embedded`] |
 //! | choose or write a kernel | [`kernel`], [`Proposal`], [`Reference`] |
 //! | test a kernel | [`check`] |
 //! | analyse or estimate a finite chain | [`discrete`] |
@@ -44,6 +45,7 @@ pub mod check;
 pub mod checkpoint;
 pub mod density;
 pub mod discrete;
+pub mod embedded;
 mod error;
 pub mod estimate;
 pub mod kernel;
@@ -57,7 +59,6 @@ pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
-#[cfg(feature = "std")]
 mod search;
 mod state;
 #[cfg(feature = "std")]

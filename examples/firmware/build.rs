@@ -15,7 +15,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     println!("cargo::rustc-link-arg=-Tlink.x");
 
-    let bits: Vec<u32> = jobs::Results::in_one_go()?.bits().collect();
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("host_bits.rs"), format!("{bits:?}"))?;
+    // Without an FPU a step takes 15 to 30 times the instructions.
+    let tours = if target.ends_with("hf") { jobs::beacons::TOURS } else { 2000 };
+    let bits: Vec<u32> = jobs::Results::in_one_go(tours)?.bits().collect();
+    let source = format!("const TOURS: u64 = {tours};\nconst HOST_BITS: &[u32] = &{bits:?};\n");
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("host.rs"), source)?;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::estimate::MAX_TOUR;
 use crate::estimate::tally::{Moments, Tally};
-use crate::kernel::{Site, Visit, Walker};
+use crate::kernel::{Site, Walker};
 use crate::private::Private;
 use crate::real::Mask;
 use crate::{ChainError, Defect, Density, Error, Kernel, Noise, Real, State};
@@ -58,37 +58,36 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
         S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>,
     {
-        self.draw_landings(target, kernel, waiting, limit, |visit| tally.begin(visit))
+        let mut left = waiting;
+        for tries in 0..limit {
+            self.try_landing(target, kernel, left, tries > limit / 2)?;
+            tally.begin(&self.site.visit);
+            left = left & !self.site.visit.landed;
+            if !left.any() {
+                return Ok(self.site.require_resolution(waiting)?);
+            }
+        }
+        Err(ChainError::NoLanding { limit })
     }
 
-    /// Draws from the reference until each `active` lane has landed, and shows each try to `see`.
+    /// Draws once from the reference for each `waiting` lane. Before a landing the state is no
+    /// measure of a border, unless it is so `late` that NaN may be all there is.
     #[inline(always)]
-    pub(crate) fn draw_landings<T, K>(
+    pub(crate) fn try_landing<T, K>(
         &mut self,
         target: &T,
         kernel: &K,
-        active: R::Mask,
-        limit: u32,
-        mut see: impl FnMut(&Visit<R>),
+        waiting: R::Mask,
+        late: bool,
     ) -> Result<(), ChainError<X>>
     where
         K: Kernel<T, X, R::Scalar, Workspace<R> = W>,
     {
-        let mut waiting = active;
-        for tries in 0..limit {
-            // Before a landing the state is no measure of a border, unless NaN is all there is.
-            self.site.watch.settled = tries > limit / 2;
-            let mut walker = Walker { target, site: &mut self.site };
-            kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting, Private);
-            self.site.status()?;
-            see(&self.site.visit);
-            waiting = waiting & !self.site.visit.landed;
-            if !waiting.any() {
-                self.site.watch.settled = true;
-                return Ok(self.site.require_resolution(active)?);
-            }
-        }
-        Err(ChainError::NoLanding { limit })
+        self.site.watch.settled = late;
+        let mut walker = Walker { target, site: &mut self.site };
+        kernel.try_landing(&mut walker, &mut self.workspace, &mut self.noise, waiting, Private);
+        self.site.watch.settled = true;
+        self.site.status()
     }
 
     /// Adds the quantities' `values` at the state to the tours of the `active` lanes, unless one is

@@ -2,6 +2,7 @@
 
 pub(crate) mod draws;
 pub(crate) mod engine;
+pub(crate) mod landing;
 mod monitor;
 #[cfg(feature = "alloc")]
 pub(crate) mod pole;
@@ -11,13 +12,13 @@ use rand_core::Rng;
 
 pub use draws::StreamError;
 use engine::{Engine, TOUR_LIMIT};
+use landing::Landing;
 use monitor::Monitor;
 pub use tours::{Tour, Tours};
 
 use crate::estimate::MAX_TOUR;
 use crate::estimate::mixing::Looks;
 use crate::kernel::{Regenerating, StepCounts};
-use crate::private::Private;
 use crate::state::require_small;
 use crate::{ChainError, Density, Error, Estimate, Estimator, Kernel, Scalar, State};
 
@@ -56,6 +57,8 @@ pub struct Chain<T, K: Kernel<T, X, F>, X: State<F>, G, F: Scalar = f64> {
     pub(crate) engine: Engine<X, F, K::Workspace<F>, G>,
 }
 
+type Fresh<T, K, X, F> = Engine<X, F, <K as Kernel<T, X, F>>::Workspace<F>, ()>;
+
 impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain<T, K, X, G, F> {
     /// A chain that stands at `start`, which must be inside the support.
     pub fn new(target: T, kernel: K, start: X, rng: G) -> Result<Self, ChainError<X>> {
@@ -71,6 +74,31 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let mut engine = Engine::new(&target, &kernel, start, rng)?;
         engine.site.start(&target)?;
         Ok(Self { target, kernel, engine })
+    }
+
+    /// Takes a new `target` and stays where it is. The cached log-density, the kernel's buffers and
+    /// the counts start anew.
+    ///
+    /// # Errors
+    /// If the state is outside the new support, or the kernel does not suit the target, as an
+    /// exported one does not. The chain is then as it was.
+    pub fn retarget(&mut self, target: T) -> Result<(), ChainError<X>> {
+        let mut fresh = self.engine_for(&target)?;
+        fresh.site.start(&target)?;
+        self.install(target, fresh);
+        Ok(())
+    }
+
+    /// An engine at this state for another `target`, with no generator.
+    fn engine_for(&mut self, target: &T) -> Result<Fresh<T, K, X, F>, ChainError<X>> {
+        let state = self.state().clone();
+        let Engine { site, workspace, .. } =
+            Engine::new(target, &self.kernel, state, &mut self.engine.noise)?;
+        Ok(Engine { site, workspace, noise: () })
+    }
+
+    fn install(&mut self, target: T, Engine { site, workspace, .. }: Fresh<T, K, X, F>) {
+        (self.target, self.engine.site, self.engine.workspace) = (target, site, workspace);
     }
 
     /// The current state.
@@ -142,7 +170,8 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
     }
 
     /// Draws from the teleport's reference until the chain lands, and from there cuts it into tours
-    /// that estimate the means of `quantities` and log Z. The start no longer matters.
+    /// that estimate the means of `quantities` and log Z. The start no longer matters. Where no
+    /// call may take long, use [`tours_by_ticks`](Self::tours_by_ticks).
     ///
     /// ```
     /// # use regenmc::{*, rand_core::SeedableRng};
@@ -197,13 +226,29 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         K: Regenerating,
     {
         engine::require_tour_limit(limit)?;
-        self.engine.draw_landings(&self.target, &self.kernel, true, limit, |_| ())?;
-        self.engine.site.require_fine_floats(&self.target, true)?;
+        let mut landing = Landing::new();
+        while !landing.is_done() {
+            landing.advance(&mut self, limit)?;
+        }
         // Made last, the estimator is built where it is returned, and not copied across the stack.
         let mut estimator = Estimator::new();
-        estimator.log_c = self.kernel.regeneration(Private).map(|(_, log_c)| log_c);
-        estimator.tally.begin(&self.engine.site.visit);
-        Ok(Tours { chain: self, quantities, estimator, limit })
+        self.open(&mut estimator);
+        Ok(Tours { chain: self, quantities, estimator, limit, landing })
+    }
+
+    /// As [`tours_with_limit`](Self::tours_with_limit), but it returns at once. The first landing is
+    /// left to [`Tours::advance`], where each of its density calls counts as a step. The bits are
+    /// the same.
+    pub fn tours_by_ticks<H: Fn(&X) -> [F; Q], const Q: usize>(
+        self,
+        limit: u32,
+        quantities: H,
+    ) -> Result<Tours<Self, H, Q, F>, ChainError<X>>
+    where
+        K: Regenerating,
+    {
+        engine::require_tour_limit(limit)?;
+        Ok(Tours::unlanded(self, quantities, limit))
     }
 }
 

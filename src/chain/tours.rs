@@ -1,8 +1,9 @@
-//! A chain that has landed, and so yields independent tours.
+//! A chain that lands, and from there yields independent tours.
 
 use rand_core::Rng;
 
 use super::Chain;
+use super::landing::Landing;
 use crate::{ChainError, Density, Estimator, Kernel, Scalar, State};
 
 /// The stretch of a chain from one landing to just before the next.
@@ -16,11 +17,12 @@ pub struct Tour<const Q: usize, F = f64> {
 
 /// A chain `C` cut into tours, from [`Chain::tours`], with the `Q` quantities `H`.
 #[derive(Clone, Debug)]
-pub struct Tours<C, H, const Q: usize, F = f64> {
+pub struct Tours<C, H, const Q: usize, F: Scalar = f64> {
     pub(crate) chain: C,
     pub(crate) quantities: H,
     pub(crate) estimator: Estimator<Q, F>,
     pub(crate) limit: u32,
+    pub(crate) landing: Landing<F>,
 }
 
 impl<T, K, X, G, H, const Q: usize, F> Tours<Chain<T, K, X, G, F>, H, Q, F>
@@ -32,6 +34,47 @@ where
     H: Fn(&X) -> [F; Q],
     F: Scalar,
 {
+    #[inline(always)]
+    pub(crate) fn unlanded(chain: Chain<T, K, X, G, F>, quantities: H, limit: u32) -> Self {
+        Self { chain, quantities, estimator: Estimator::new(), limit, landing: Landing::new() }
+    }
+
+    /// Takes a new `target`, and starts the estimates and the counts anew. The next steps land
+    /// again, so the old state need not be inside the new support.
+    ///
+    /// The kernel stays, so its φ and c must suit every target that it is given: a mode that φ
+    /// neglects can go unseen. [`Sampler`](crate::embedded::Sampler) fits them anew each time.
+    ///
+    /// # Errors
+    /// If the kernel does not suit the target, as an exported one does not. Nothing has then changed.
+    pub fn retarget(&mut self, target: T) -> Result<(), ChainError<X>> {
+        let fresh = self.chain.engine_for(&target)?;
+        self.chain.install(target, fresh);
+        self.restart();
+        Ok(())
+    }
+
+    /// Forgets the tours and the landing.
+    pub(crate) fn restart(&mut self) {
+        self.estimator = Estimator::new();
+        self.landing = Landing::new();
+    }
+
+    /// Whether the first landing has been made and checked.
+    #[inline(always)]
+    pub fn has_landed(&self) -> bool {
+        self.landing.is_done()
+    }
+
+    #[inline(always)]
+    fn land(&mut self) -> Result<(), ChainError<X>> {
+        self.landing.advance(&mut self.chain, self.limit)?;
+        if self.has_landed() {
+            self.chain.open(&mut self.estimator);
+        }
+        Ok(())
+    }
+
     /// The chain.
     pub fn chain(&self) -> &Chain<T, K, X, G, F> {
         &self.chain
@@ -58,13 +101,20 @@ where
             if self.estimator.tours() >= tours {
                 break;
             }
-            self.step()?;
+            if self.has_landed() {
+                self.step()?;
+            } else {
+                self.land()?;
+            }
         }
         Ok(self.estimator.tours() >= tours)
     }
 
     /// Runs one whole tour, after finishing any that [`advance`](Self::advance) left open.
     pub fn next_tour(&mut self) -> Result<Tour<Q, F>, ChainError<X>> {
+        while !self.has_landed() {
+            self.land()?;
+        }
         if self.estimator.tally.length.open > F::lit(0.0) {
             self.run(self.estimator.tours() + 1)?;
         }

@@ -187,8 +187,10 @@ where
     H: Fn(&X) -> [F; Q],
     F: Scalar + Stored,
 {
-    /// As [`Chain::checkpoint`], with the sums. It may be taken in the middle of a tour.
+    /// As [`Chain::checkpoint`], with the sums. It may be taken in the middle of a tour, but not
+    /// before the chain [has landed](Self::has_landed).
     pub fn checkpoint(&self) -> Result<SavedTours<X, F>, CheckpointError> {
+        CheckpointError::require(self.has_landed(), "the chain has yet to land: advance it first")?;
         Ok(SavedTours(ToursForm {
             chain: self.chain.checkpoint()?,
             sums: SumsForm::of(&self.estimator.tally),
@@ -206,15 +208,17 @@ where
         let changed = CheckpointError::Changed;
         let engine = self.chain.restored(saved.chain.0)?;
         let values = (self.quantities)(X::from_plain(&engine.site.position));
+        let log_c = self.chain.kernel.regeneration(Private).map(|(_, log_c)| log_c);
         if saved.values.len() != Q || !saved.values.iter().zip(values).all(|(a, b)| a.is(b)) {
             return Err(changed("list of quantities"));
-        } else if saved.log_c != self.estimator.log_c.map(Number::of) {
+        } else if saved.log_c != log_c.map(Number::of) {
             return Err(changed("teleport's log c"));
         } else if saved.trial_landings != self.chain.trial_landings()? {
             return Err(changed("density or the reference"));
         }
         self.estimator.tally = saved.sums.get_in(super::values::to_array)?;
-        self.chain.engine = engine;
+        (self.chain.engine, self.estimator.log_c) = (engine, log_c);
+        self.landing = crate::chain::landing::Landing::Done;
         Ok(())
     }
 }

@@ -24,7 +24,6 @@ impl<L, F: Copy> Component<L, F> {
     }
 
     /// A component whose weight is already its share.
-    #[cfg(feature = "std")]
     pub(crate) fn new<X: State<F>>(law: L, weight: F) -> Self
     where
         L: Reference<X, F>,
@@ -64,7 +63,7 @@ impl<L, F: Copy> Component<L, F> {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mixture<C, L, F = f64> {
-    components: C,
+    pub(crate) components: C,
     law: PhantomData<(L, F)>,
 }
 

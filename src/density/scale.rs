@@ -189,7 +189,7 @@ fn cholesky<X: Vector<F>, F: Scalar>(rows: &mut [X]) -> Result<(), Error> {
     Ok(())
 }
 
-fn invert_lower<X: Vector<F>, F: Scalar>(rows: &mut [X]) {
+pub(crate) fn invert_lower<X: Vector<F>, F: Scalar>(rows: &mut [X]) {
     for i in 0..rows.len() {
         let Some((above, [row, ..])) = rows.split_at_mut_checked(i) else { break };
         let row = row.coordinates_mut();

@@ -33,6 +33,8 @@ pub enum Withheld {
     UnfinishedSearch,
     /// The tuner found mass that its kernel would reach too seldom for a run to show it.
     Neglected,
+    /// The search found more modes than it has room for.
+    TooManyModes,
     /// Too few of the kept draws are effectively independent, in all or beyond a quantile.
     FewDraws,
 }
@@ -84,6 +86,10 @@ impl Display for Withheld {
                 "the tuner found mass that its kernel seldom reaches, as in the neck of a funnel; \
                  non-centre a hierarchy, take logarithms of scales, widen the search, or raise the \
                  tuner's budget"
+            }
+            Self::TooManyModes => {
+                "the search found more modes than it has room for; raise `Search::room`, search a \
+                 smaller box, or remove a symmetry"
             }
         })
     }

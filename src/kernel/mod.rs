@@ -10,6 +10,7 @@ mod annealed;
 mod block;
 mod border;
 mod compose;
+mod fingerprint;
 #[cfg(feature = "std")]
 pub(crate) mod fitted;
 mod gibbs;
@@ -33,9 +34,9 @@ pub(crate) use annealed::{Level, Tilt};
 pub use block::Block;
 #[cfg(feature = "std")]
 pub(crate) use border::EXAMINATION_CALLS;
-#[cfg(feature = "alloc")]
 pub(crate) use border::usable;
 pub use compose::{Compose, Mix, Repeat, Then};
+pub use fingerprint::Fingerprint;
 pub use gibbs::{AnyRng, ConditionalDraw, Gibbs};
 pub use hamiltonian::{Hmc, Mala};
 #[cfg(feature = "std")]
@@ -43,6 +44,7 @@ pub(crate) use leapfrog::DIVERGENCE;
 pub use local::{Local, LocalDensity};
 pub use metropolis::MetropolisHastings;
 pub use part::{Field, Indices, Subvector};
+pub(crate) use resolution::Fineness;
 pub use teleport::Teleport;
 pub use walker::{Candidate, StepCounts, Walker};
 pub(crate) use walker::{Site, Visit, agree, blame};

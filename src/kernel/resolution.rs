@@ -22,65 +22,86 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
         Error::require(!(active & coarse).any(), "the log-density", None, cure)
     }
 
-    /// Checks the floats at each coordinate of the `active` lanes. That takes two density calls for
-    /// each of up to 64 coordinates, and at most eight for each if some are coarse.
-    #[inline(always)]
+    /// Checks the floats at each coordinate of the `active` lanes.
+    #[inline(never)]
     pub(crate) fn require_fine_floats(
         &mut self,
         target: &impl Density<X, R::Scalar>,
         active: R::Mask,
     ) -> Result<(), ChainError<X>> {
-        let dimension = X::floats(&self.position).len();
-        for group in 0..dimension.min(GROUPS) {
-            if self.coarse_lanes(target, group, GROUPS, active).is_none() {
-                continue;
-            }
-            let mut index = group;
-            while index < dimension {
-                if let Some(lanes) = self.coarse_lanes(target, index, dimension, active) {
-                    let point = self.first_point(lanes);
-                    return Err(ChainError::Defect { defect: Defect::Coarse(index), point });
-                }
-                index += GROUPS;
-            }
-        }
+        let mut check = Fineness::new();
+        while !check.advance(self, target, active)? {}
         Ok(())
     }
+}
 
-    /// The lanes that find the floats coarse when every coordinate from `first`, at intervals of
-    /// `stride`, moves at once.
-    // On firmware, a frame of its own would be the deepest.
-    #[cfg_attr(not(target_os = "none"), inline(never))]
-    #[cfg_attr(target_os = "none", inline(always))]
-    fn coarse_lanes(
+/// The check of the floats at each coordinate, one density call at a time. It takes two for each of
+/// up to 64 coordinates, and at most eight for each if some are coarse.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fineness<R: Real> {
+    /// The coordinate that moves, with the rest of its group unless it is `alone`.
+    first: usize,
+    alone: bool,
+    /// The calls made for it.
+    calls: u8,
+    /// The log-densities four floats below and above.
+    far: [R; 2],
+    /// The lanes in which those bend, and in which the density is flat beside the state.
+    bent: R::Mask,
+    flat: R::Mask,
+}
+
+impl<R: Real> Fineness<R> {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        let (far, none) = ([R::lit(0.0), R::lit(0.0)], R::Mask::NONE);
+        Self { first: 0, alone: false, calls: 0, far, bent: none, flat: none }
+    }
+
+    /// Makes one call, and says whether the check has passed.
+    #[inline(always)]
+    pub(crate) fn advance<X: State<R::Scalar>>(
         &mut self,
+        site: &mut Site<X, R>,
         target: &impl Density<X, R::Scalar>,
-        first: usize,
-        stride: usize,
         active: R::Mask,
-    ) -> Option<R::Mask> {
-        let (mut point, level) = (self.position.clone(), self.log_density);
+    ) -> Result<bool, ChainError<X>> {
+        let dimension = X::floats(&site.position).len();
+        if dimension == 0 {
+            return Ok(true);
+        }
+        let (near, above) = (self.calls >= 2, self.calls % 2 == 1);
+        let floats = if near { R::lit(1.0) } else { R::lit(4.0) };
+        let (mut point, mut i) = (site.position.clone(), self.first);
+        while let Some(x) = X::floats_mut(&mut point).get_mut(i) {
+            *x += ((x.abs() + nudge(*x)) - x.abs()) * if above { floats } else { -floats };
+            i += if self.alone { dimension } else { GROUPS };
+        }
+        let value = usable(site.look(target, &point, if near { self.bent } else { active }));
+
+        let (level, far) = (site.log_density, &mut self.far[usize::from(above)]);
         let limit = level.abs() * (R::Scalar::epsilon() * R::Scalar::lit(16.0)) + R::lit(BEND);
-        let mut beside = |floats: R, lanes| {
-            let mut i = first;
-            while let (Some(y), Some(&x)) =
-                (X::floats_mut(&mut point).get_mut(i), X::floats(&self.position).get(i))
-            {
-                *y = x + ((x.abs() + nudge(x)) - x.abs()) * floats;
-                i += stride;
-            }
-            usable(self.look(target, &point, lanes))
-        };
+        if near {
+            // At an atom, or on a lattice, the density jumps once and then stays.
+            let stays = far.is_eq(value) | (*far - value).abs().is_le(limit * R::lit(0.25));
+            self.flat = self.flat & stays;
+        } else {
+            *far = value;
+            let bend = (self.far[0] - level) + (self.far[1] - level);
+            (self.bent, self.flat) = (active & !bend.abs().is_le(limit), Mask::ALL);
+        }
+        let suspect = if near { self.bent & !self.flat } else { self.bent };
+        self.calls = (self.calls + 1) % 4;
         // One lane of many may stand at an edge of the support by chance.
-        let enough =
-            |lanes: R::Mask| (lanes.count() >= active.count().clamp(1, 2)).then_some(lanes);
-        let (below, above) = (beside(R::lit(-4.0), active), beside(R::lit(4.0), active));
-        let bent = enough(active & !((below - level) + (above - level)).abs().is_le(limit))?;
-        // At an atom, or on a lattice, the density jumps once and then stays.
-        let stays =
-            |far: R, near: R| far.is_eq(near) | (far - near).abs().is_le(limit * R::lit(0.25));
-        let flat =
-            stays(below, beside(R::lit(-1.0), bent)) & stays(above, beside(R::lit(1.0), bent));
-        enough(bent & !flat)
+        if above && suspect.count() < active.count().clamp(1, 2) {
+            self.alone &= self.first + GROUPS < dimension;
+            self.first = if self.alone { self.first + GROUPS } else { self.first % GROUPS + 1 };
+            self.calls = 0;
+            return Ok(!self.alone && self.first == dimension.min(GROUPS));
+        } else if above && near && core::mem::replace(&mut self.alone, true) {
+            let point = site.first_point(suspect);
+            return Err(ChainError::Defect { defect: Defect::Coarse(self.first), point });
+        }
+        Ok(false)
     }
 }

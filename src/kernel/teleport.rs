@@ -23,7 +23,7 @@ use crate::{Defect, Density, Error, Noise, Real, Reference, Scalar, State};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Teleport<L, F = f64> {
-    reference: L,
+    pub(crate) reference: L,
     pub(crate) log_c: F,
     pub(crate) tuned: bool,
 }

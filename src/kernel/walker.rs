@@ -110,7 +110,7 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
 
     /// The same, for a shape that has been checked.
     #[inline(always)]
-    pub(super) fn shaped(x: X) -> Self {
+    pub(crate) fn shaped(x: X) -> Self {
         let (none, zero) = (R::Mask::NONE, R::lit(0.0));
         Self {
             position: x.splat(),

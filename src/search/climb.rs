@@ -340,7 +340,7 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
         self.rounds += u32::from(next.is_some_and(|next| next < first) && !*turned);
         *axis = next.unwrap_or(0);
         update(&mut self.step, |i, _| F::select(next == Some(i), at(steps, i), F::lit(0.0)));
-        let gained = self.value >= *from + F::lit(1.0);
+        let gained = self.value > *from && self.value >= *from + F::lit(1.0);
         if self.is_endless(scales) {
             self.ending = Some(Ending::Endless);
         } else if next.is_none() && !gained {

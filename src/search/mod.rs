@@ -11,8 +11,10 @@ use crate::Scalar;
 
 /// Heights that differ by fewer nats are equal, and a dip of fewer is no valley.
 pub(crate) const LEVEL: f64 = 0.02;
-/// Where a valley is sought, as shares of the way from the lower end. A true peak has one close by.
-pub(crate) const STOPS: [f32; 6] = [0.25, 0.0625, 0.5, 0.015625, 0.75, 0.00390625];
+/// Where a valley is sought, in 256ths of the way from the lower end. A true peak has one close by.
+pub(crate) const STOPS: [u8; 6] = [64, 16, 128, 4, 192, 1];
+/// A floor that is this many nats below the peak stands for zero, as −10¹⁰ often does.
+pub(crate) const FLOOR: f64 = 600.0;
 /// Sums that are kept side by side, since one is bound by the latency of addition.
 const SUMS: usize = 16;
 

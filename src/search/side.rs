@@ -22,6 +22,11 @@ impl<F: Scalar> Side<F> {
         Self { width: guess, bracket: [F::lit(0.0), F::lit(f64::INFINITY)], open: true }
     }
 
+    /// Whether it has ended at a step or an edge, where no fall is near ½.
+    pub(crate) fn is_sheer(&self) -> bool {
+        self.bracket[1] <= F::lit(1.3) * self.bracket[0]
+    }
+
     /// Takes the `fall` of the log-density at the width, in a region with this `scale`.
     pub(crate) fn see(&mut self, fall: F, scale: F) {
         let parabola = self.width * (F::lit(0.5) / fall).sqrt();
@@ -39,9 +44,8 @@ impl<F: Scalar> Side<F> {
         } else {
             self.width / F::lit(16.0)
         };
-        self.open = high > F::lit(1.3) * low
-            && low < F::lit(WIDEST) * scale
-            && high > F::lit(1e-15) * scale;
+        self.open =
+            !self.is_sheer() && low < F::lit(WIDEST) * scale && high > F::lit(1e-15) * scale;
     }
 }
 

@@ -21,6 +21,7 @@ mod bad_input;
 
 mod calibration;
 mod chains;
+mod embedded;
 mod estimates;
 mod layout;
 mod verdicts;

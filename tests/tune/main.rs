@@ -214,3 +214,20 @@ fn the_exported_kernel_takes_the_same_steps() {
     let theirs = Chain::new(Wells, exported::kernel().unwrap(), [0.0; 2], rng).unwrap();
     assert!(ours.take(1000).eq(theirs.take(1000)));
 }
+
+#[test]
+fn the_exported_kernel_refuses_another_target() {
+    let refusal = |target: &dyn Fn(&[f32; 2]) -> f32| {
+        let (kernel, rng) = (exported::kernel().unwrap(), Generator::seed_from_u64(1));
+        Chain::new(target, kernel, [0.0; 2], rng).err().map(|error| error.to_string())
+    };
+    let own = |x: &[f32; 2]| Wells.log_density::<f32>(x);
+    assert_eq!(refusal(&own), None);
+    let moved = |&[x, y]: &[f32; 2]| own(&[x, if x < 0.0 { y + 8.0 } else { y }]);
+    let added =
+        |&[x, y]: &[f32; 2]| own(&[x, y]).log_add_exp(-(x - 8.0).powi(2) - (y + 8.0).powi(2));
+    let nudged = |&[x, y]: &[f32; 2]| own(&[x + 0.05, y]);
+    for message in [refusal(&moved), refusal(&added), refusal(&nudged)] {
+        assert!(message.unwrap().contains("embedded::Sampler"));
+    }
+}

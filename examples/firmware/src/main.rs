@@ -1,17 +1,17 @@
-//! Runs the jobs a few steps at a time, and fails unless the results have the host's bits.
+//! Runs the jobs a few density calls at a time, and fails unless the results have the host's bits.
 #![no_std]
 #![no_main]
 
 use board::println;
-use jobs::beacons::{self, Fix};
-use jobs::machine::{self, Model};
-use jobs::{Failure, Results};
-use regenmc::{Estimate, discrete::Counts};
+use jobs::beacons::{self, Fix, Point, Posterior, ROUTE};
+use jobs::{Results, generator, machine};
+use regenmc::{ChainError, Estimate};
 
 board::report_panics!();
 
-const HOST_BITS: &[u32] = &include!(concat!(env!("OUT_DIR"), "/host_bits.rs"));
-const STEPS_PER_TICK: u32 = 16;
+// The number of tours for this board, and the bits that the host gets with it.
+include!(concat!(env!("OUT_DIR"), "/host.rs"));
+const CALLS_PER_TICK: u32 = 32;
 
 #[board::entry]
 fn main() -> ! {
@@ -26,37 +26,40 @@ fn main() -> ! {
     board::exit(1)
 }
 
-fn control_loop() -> Result<Results, Failure> {
-    let mut tours = beacons::start(jobs::generator(1))?;
-    let (mut ticks, mut longest, mut done) = (0, 0, false);
-    while !done {
-        // A real loop would wait for its timer here, and do its other work.
-        let (progress, instructions) =
-            board::count(|| tours.advance(STEPS_PER_TICK, beacons::TOURS));
-        (ticks, longest, done) = (ticks + 1, longest.max(instructions), progress?);
+fn control_loop() -> Result<Results, ChainError<Point>> {
+    let (mut radio, mut fixes) = (generator(3), [None; ROUTE.len()]);
+    let mut locator = beacons::locator(beacons::search()?, generator(1));
+    for (fix, position) in fixes.iter_mut().zip(ROUTE) {
+        locator.retarget(Posterior::measured_at(position, &mut radio));
+        let (mut ticks, mut longest, mut done) = (0, 0, false);
+        while !done {
+            // A real loop would wait for its timer here, and do its other work.
+            let (progress, instructions) = board::count(|| locator.advance(CALLS_PER_TICK, TOURS));
+            (ticks, longest, done) = (ticks + 1, longest.max(instructions), progress?);
+        }
+        let Fix { north, x, .. } = *fix.insert(Fix::new(&locator));
+        println!("at {position:?}: {ticks} ticks, the longest {longest} instructions");
+        show("P(north)", north);
+        show("x", x);
     }
-    println!("{ticks} ticks of {STEPS_PER_TICK} steps, the longest {longest} instructions");
 
-    let fix = Fix::new(tours.estimator());
-    show("P(north)", fix.north, |p| p);
-    show("P(south)", fix.north, |p| 1.0 - p);
-    show("x", fix.x, |x| x);
-
-    let mut counts = Counts::fixed();
-    for state in machine::readings(jobs::generator(2)) {
-        counts.push(state)?;
+    let mut watcher = machine::Watcher::new()?;
+    for state in machine::readings(generator(2)) {
+        watcher.push(state)?;
     }
-    let model = Model::new(&counts)?;
+    let model = watcher.model()?;
+    if let Some(time) = model.alarm {
+        println!("the machine had changed by reading {time}, and is now:");
+    }
     for ((name, row), share) in machine::NAMES.iter().zip(model.transitions).zip(model.shares) {
-        println!("{name:<9}{row:.3?}, {share:.3} of the time");
+        println!("  {name:<9}{row:.3?}, {share:.3} of the time");
     }
-    Ok(Results { fix, model })
+    Ok(Results { fixes, model })
 }
 
-fn show(name: &str, estimate: Estimate<f32>, map: fn(f32) -> f32) {
-    let value = map(estimate.value);
-    match estimate.error {
-        Ok(error) => println!("{name:<9}{value:.4} ± {error:.4}"),
-        Err(reason) => println!("{name:<9}{value:.4}, no error bar: {reason}"),
+fn show(name: &str, Estimate { value, error, .. }: Estimate<f32>) {
+    match error {
+        Ok(error) => println!("  {name:<9}{value:.4} ± {error:.4}"),
+        Err(reason) => println!("  {name:<9}{value:.4}, no error bar: {reason}"),
     }
 }

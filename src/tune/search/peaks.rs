@@ -173,7 +173,7 @@ impl Atlas {
         probe: &mut Probe,
     ) -> Result<Vec<(usize, usize)>, Failure> {
         let mut parted = Vec::new();
-        for stop in STOPS.map(f64::from) {
+        for stop in STOPS.map(|stop| f64::from(stop) / 256.0) {
             let values =
                 probe.values_at(pairs.len(), &|k, row| self.between(pairs[k], stop, row))?;
             let mut values = values.into_iter();

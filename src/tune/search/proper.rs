@@ -7,14 +7,13 @@ use libm::log;
 use super::Found;
 use super::climb::{End, climb};
 use crate::ChainError;
+use crate::search::FLOOR;
 use crate::tune::chains::Chains;
 use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
 
 /// Two distances, in units of the region's scales, beyond the reach of any proper prior.
 const FAR: [f64; 2] = [1e12, 1e27];
-/// A floor that is this many nats below the peak stands for zero, as −10¹⁰ often does.
-const FLOOR: f64 = 600.0;
 /// A ridge is followed for this many times the distance between two of its points.
 const ALONG: f64 = 1e5;
 

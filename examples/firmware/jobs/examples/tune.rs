@@ -1,4 +1,4 @@
-//! Tunes P₂ for the beacons on the host, and writes it to `src/tuned.rs` as `const` items.
+//! Tunes P₂ for one set of ranges on the host, and writes it to `src/tuned.rs` as `const` items.
 
 use std::{error::Error, fs};
 
@@ -6,7 +6,7 @@ use jobs::beacons::Posterior;
 use regenmc::Tuner;
 
 fn source() -> Result<String, Box<dyn Error>> {
-    Ok(Tuner::in_box(Posterior, [-10.0; 2], [10.0; 2])?.seed(1).tune()?.to_rust())
+    Ok(Tuner::in_box(Posterior::SURVEYED, [-10.0; 2], [10.0; 2])?.seed(1).tune()?.to_rust())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

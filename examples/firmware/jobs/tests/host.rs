@@ -3,19 +3,19 @@
 use std::cell::Cell;
 use std::convert::Infallible;
 
-use jobs::beacons::{self, Fix, Posterior};
-use jobs::{Results, generator, machine};
+use jobs::beacons::{self, Fix, Posterior, ROUTE, TOURS};
+use jobs::{Results, generator, machine, tuned};
 use regenmc::rand_core::{Rng, TryRng, utils};
-use regenmc::{Density, Estimate};
+use regenmc::{Chain, Density, Estimate};
 
 /// P(north), the mean of x and log Z, by the midpoint rule. Cells are a fifth of the posterior's
 /// width, so its error is that of rounding.
-fn quadrature() -> [f64; 3] {
+fn quadrature(posterior: Posterior) -> [f64; 3] {
     const CELL: f64 = 0.04;
     let axis = || (-300..300).map(|i| (f64::from(i) + 0.5) * CELL);
     let (mut mass, mut north, mut moment) = (0.0, 0.0, 0.0);
     for (x, y) in axis().flat_map(|x| axis().map(move |y| (x, y))) {
-        let density = f64::from(Posterior.log_density::<f32>(&[x as f32, y as f32])).exp();
+        let density = f64::from(posterior.log_density::<f32>(&[x as f32, y as f32])).exp();
         mass += density;
         north += if y > 0.0 { density } else { 0.0 };
         moment += x * density;
@@ -29,25 +29,29 @@ fn covers(estimate: Estimate<f32>, exact: f64) -> bool {
 }
 
 #[test]
-fn the_fix_agrees_with_quadrature() {
-    let Results { fix, .. } = Results::in_one_go().unwrap();
-    let [north, x, log_evidence] = quadrature();
-    assert!(covers(fix.north, north), "{fix:?}, not {north}");
-    assert!(covers(fix.x, x), "{fix:?}, not {x}");
-    assert!(covers(fix.log_evidence.unwrap(), log_evidence), "{fix:?}, not {log_evidence}");
-    // The error bar is narrow enough to expose a sampler that treats the sides alike.
-    assert!(!covers(fix.north, 0.5));
+fn each_fix_agrees_with_quadrature() {
+    let (Results { fixes, .. }, mut radio) = (Results::in_one_go(TOURS).unwrap(), generator(3));
+    for (fix, position) in fixes.map(Option::unwrap).into_iter().zip(ROUTE) {
+        let [north, x, log_evidence] = quadrature(Posterior::measured_at(position, &mut radio));
+        assert!(covers(fix.north, north), "{fix:?}, not {north}");
+        assert!(covers(fix.x, x), "{fix:?}, not {x}");
+        assert!(covers(fix.log_evidence.unwrap(), log_evidence), "{fix:?}, not {log_evidence}");
+        // The error bar is narrow enough to expose a sampler that treats the sides alike.
+        assert!(!covers(fix.north, 0.5));
+    }
 }
 
 #[test]
-fn the_model_agrees_with_the_machine() {
-    let model = Results::in_one_go().unwrap().model;
-    // The solution of πP = π.
-    let shares = [9.0 / 31.0, 20.0 / 31.0, 2.0 / 31.0];
-    for (from, row) in machine::TRUTH.iter().enumerate() {
-        let visits = shares[from] * machine::READINGS as f32;
+fn the_watcher_notices_the_change_and_learns_the_new_matrix() {
+    let model = Results::in_one_go(0).unwrap().model;
+    let change = machine::READINGS / 2;
+    assert!((change..change + 200).contains(&model.alarm.unwrap()), "{model:?}");
+    for (from, row) in machine::WORN.iter().enumerate() {
+        // An exponential window has the variance of twice as many equal counts. The prior adds one.
+        let visits = model.shares[from] * machine::WINDOW as f32;
         for (p, estimate) in row.iter().zip(model.transitions[from]) {
-            assert!((estimate - p).abs() <= 4.0 * (p * (1.0 - p) / visits).sqrt(), "{model:?}");
+            let bound = 4.0 * (p * (1.0 - p) / (2.0 * visits)).sqrt() + 1.0 / visits;
+            assert!((estimate - p).abs() <= bound, "{model:?}");
         }
         let inflow: f32 = (0..3).map(|x| model.shares[x] * model.transitions[x][from]).sum();
         assert!((inflow - model.shares[from]).abs() < 4.0 * f32::EPSILON, "{model:?}");
@@ -57,12 +61,21 @@ fn the_model_agrees_with_the_machine() {
 
 #[test]
 fn ticks_of_any_length_give_the_same_bits() {
-    let whole = Results::in_one_go().unwrap().fix;
-    for steps in [1, 7, 1000] {
-        let mut tours = beacons::start(generator(1)).unwrap();
-        while !tours.advance(steps, beacons::TOURS).unwrap() {}
-        assert_eq!(Fix::new(tours.estimator()), whole);
+    let whole = Results::in_one_go(TOURS).unwrap().fixes[0];
+    for calls in [1, 7, 1000] {
+        let mut locator = beacons::locator(beacons::search().unwrap(), generator(1));
+        locator.retarget(Posterior::measured_at(ROUTE[0], &mut generator(3)));
+        while !locator.advance(calls, TOURS).unwrap() {}
+        assert_eq!(Some(Fix::new(&locator)), whole);
     }
+}
+
+#[test]
+fn the_exported_kernel_is_right_for_its_own_ranges_and_refuses_others() {
+    let chain = |posterior| Chain::new(posterior, tuned::kernel()?, [0.0; 2], generator(1));
+    let mut tours = chain(Posterior::SURVEYED).unwrap().tours(beacons::quantities).unwrap();
+    assert!(covers(tours.run(TOURS).unwrap().means()[0], quadrature(Posterior::SURVEYED)[0]));
+    assert!(chain(Posterior { ranges: [6.11, 4.4] }).is_err());
 }
 
 /// A broken generator, which repeats three words and counts its calls.
@@ -95,7 +108,9 @@ fn a_step_is_bounded_whatever_the_generator_gives() {
     let bound = (3 + exponential) + (3 + gamma + 2 * normal);
 
     let (words, calls) = (&Cell::new([0x1000_0080; 3]), &Cell::new(0));
-    let mut tours = beacons::start(Stuck { words, calls }).unwrap();
+    let chain =
+        Chain::new(Posterior::SURVEYED, tuned::kernel().unwrap(), [0.0; 2], Stuck { words, calls });
+    let mut tours = chain.unwrap().tours(beacons::quantities).unwrap();
     let (mut rng, mut most) = (generator(3), 0);
     for _ in 0..20_000 {
         // Words with many bits set fall at the edges of the ziggurats, and are rejected.

@@ -78,13 +78,33 @@ fn main() -> ! {
     measure!(hand_loop, rosenbrock, 0.5);
     measure!(library, rosenbrock, 0.5);
 
-    let mut tours = beacons::start(generator(1)).unwrap();
+    let mut locator = beacons::locator(beacons::search().unwrap(), generator(1));
+    let fit = board::count(|| locator.advance(u32::MAX, 0).unwrap()).1;
     let (mut all, mut longest) = (0, 0);
-    for _ in 0..STEPS {
-        let (progress, instructions) = board::count(|| tours.advance(1, u64::MAX));
+    for _ in 0..STEPS / 10 {
+        let (progress, instructions) = board::count(|| locator.advance(1, u64::MAX));
         progress.unwrap();
         (all, longest) = (all + instructions, longest.max(instructions));
     }
-    println!("beacons {} {longest}", all / STEPS);
+    println!("beacons {fit} {} {longest}", all / (STEPS / 10));
+
+    #[cfg(target_abi = "eabihf")]
+    fixes(&mut locator);
     board::exit(0)
+}
+
+/// Prints the instructions from new ranges to the probability of a side, and its standard error,
+/// at each point of the route.
+#[cfg(target_abi = "eabihf")]
+fn fixes(locator: &mut beacons::Locator<jobs::Generator>) {
+    let mut radio = generator(3);
+    for [x, y] in beacons::ROUTE {
+        let posterior = beacons::Posterior::measured_at([x, y], &mut radio);
+        let (fix, instructions) = board::count(|| {
+            locator.retarget(posterior);
+            while !locator.advance(32, beacons::TOURS).unwrap() {}
+            beacons::Fix::new(locator)
+        });
+        println!("fix {x} {y} {instructions} {:.4}", fix.north.error.unwrap());
+    }
 }

@@ -4,7 +4,7 @@
 
 use core::hint::black_box;
 
-use jobs::beacons;
+use jobs::beacons::{self, Posterior};
 use regenmc::rand_core::SeedableRng;
 
 board::forbid_panics!();
@@ -18,19 +18,37 @@ fn main() -> ! {
     board::exit(if succeeded { 0 } else { 1 })
 }
 
+fn generator() -> jobs::Generator {
+    jobs::Generator::from_seed(black_box(*b"any sixteen byte"))
+}
+
+/// Two fixes, each with a fit of its own.
+#[cfg(not(any(feature = "exported", feature = "plain")))]
 #[inline(never)]
 fn estimate() -> Option<()> {
-    let rng = jobs::Generator::from_seed(black_box(*b"any sixteen byte"));
+    let mut locator = beacons::locator(beacons::search().ok()?, generator());
+    for ranges in black_box(&[[6.1, 4.4], [3.5, 4.3]]) {
+        locator.retarget(Posterior { ranges: *ranges });
+        while !locator.advance(32, beacons::TOURS).ok()? {}
+        black_box(&beacons::Fix::new(&locator));
+    }
+    Some(())
+}
 
-    #[cfg(not(feature = "plain"))]
-    let mut started = beacons::start(rng);
-    #[cfg(feature = "plain")]
-    let mut started = {
-        use regenmc::*;
+#[cfg(any(feature = "exported", feature = "plain"))]
+#[inline(never)]
+fn estimate() -> Option<()> {
+    use regenmc::*;
+    #[cfg(feature = "exported")]
+    let (kernel, quantities) = (jobs::tuned::kernel().ok()?, beacons::quantities);
+    #[cfg(not(feature = "exported"))]
+    let (kernel, quantities) = {
         let p0 = MetropolisHastings::new(RandomWalk::new(0.4).ok()?);
         let p1 = Teleport::new(Normal::new([1.5, 0.0], 3.0).ok()?, 1.0).ok()?;
-        Chain::new(beacons::Posterior, p0.then(p1), [0.0; 2], rng).ok()?.tours(|&[x, _]| [x])
+        (p0.then(p1), |&[x, _]: &[f32; 2]| [x])
     };
+    let chain = Chain::new(Posterior::SURVEYED, kernel, [0.0; 2], generator()).ok()?;
+    let mut started = chain.tours_by_ticks(10_000, quantities);
 
     // Moving the tours out of their `Result` would put a second copy on the stack.
     let estimator = started.as_mut().ok()?.run(beacons::TOURS).ok()?;

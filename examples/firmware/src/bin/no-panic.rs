@@ -5,9 +5,10 @@
 
 use core::hint::black_box;
 
-use jobs::generator;
+use jobs::{beacons::Posterior, generator, tuned};
 use regenmc::density::Either;
-use regenmc::discrete::{Counts, Matrix};
+use regenmc::discrete::{Counts, FadingCounts, Matrix};
+use regenmc::embedded::{Sampler, Search};
 use regenmc::kernel::{Barker, Regenerating};
 use regenmc::*;
 
@@ -17,6 +18,7 @@ type Point = [f32; 2];
 type Failure = ChainError<Point>;
 
 /// A normal law with a precision for each coordinate.
+#[derive(Clone)]
 struct Target(Point);
 
 impl Density<Point, f32> for Target {
@@ -29,8 +31,10 @@ impl Gradient<Point, f32> for Target {}
 
 #[board::entry]
 fn main() -> ! {
-    let succeeded =
-        continuous().is_ok() && finite().is_ok() && black_box(jobs::Results::in_one_go()).is_ok();
+    let succeeded = continuous().is_ok()
+        && fitted().is_ok()
+        && finite().is_ok()
+        && black_box(jobs::Results::in_one_go(black_box(100))).is_ok();
     board::exit(if succeeded { 0 } else { 1 })
 }
 
@@ -59,12 +63,16 @@ fn continuous() -> Result<(), Failure> {
     sample(local.then(tilted).then(jump).then(gradient).then(teleports))
 }
 
-fn sample(kernel: impl Kernel<Target, Point, f32> + Regenerating) -> Result<(), Failure> {
+fn sample(kernel: impl Kernel<Target, Point, f32> + Regenerating + Clone) -> Result<(), Failure> {
     let target = Target(black_box([0.2, 0.3]));
     let mut chain = Chain::new(target, kernel, black_box([0.0; 2]), generator(black_box(1)))?;
     black_box((chain.step()?, chain.next(), chain.batch_means(black_box(200), |x| *x)?));
 
-    let mut tours = chain.tours_with_limit(black_box(100_000), |x| *x)?;
+    chain.retarget(Target(black_box([0.3, 0.2])))?;
+    black_box(&chain.clone().tours(|x| *x)?);
+
+    let mut tours = chain.tours_by_ticks(black_box(100_000), |x| *x)?;
+    tours.retarget(Target(black_box([0.2, 0.3])))?;
     black_box((tours.advance(black_box(9), black_box(9))?, tours.next_tour()?));
     let mut estimator = tours.run(black_box(20))?.clone();
     estimator.observe(black_box([0.0; 2]))?;
@@ -74,12 +82,29 @@ fn sample(kernel: impl Kernel<Target, Point, f32> + Regenerating) -> Result<(), 
     Ok(())
 }
 
+fn fitted() -> Result<(), Failure> {
+    let search = Search::in_box(black_box([-9.0; 2]), black_box([9.0; 2]))?.room::<3>();
+    let search = search.starts(black_box(64)).budget(black_box(10_000));
+    let target = Target(black_box([0.2, 0.3]));
+    let mut sampler = Sampler::new(target.clone(), search, generator(black_box(1)), |x| *x);
+    black_box(&mut sampler).retarget_in(target, search);
+    while !sampler.advance(black_box(9), black_box(20))? {}
+    black_box((sampler.means(), sampler.log_evidence(), sampler.modes().last()));
+    black_box(sampler.kernel().is_ok());
+    black_box(Chain::new(Posterior::SURVEYED, tuned::kernel()?, [0.0; 2], generator(1))?.step()?);
+    Ok(())
+}
+
 fn finite() -> Result<(), discrete::Error> {
     let mut counts = Counts::fixed::<3>().with_lag(black_box(1))?;
     counts.push(black_box(1))?;
     counts.extend(black_box(&[0_u8, 1, 2, 2, 0][..]))?;
     counts.merge(black_box(&counts.clone()))?;
     black_box((counts.state_frequencies::<f32>()?, counts.transition_frequencies::<f32>()?));
+
+    let mut fading = FadingCounts::<3, u8>::new(black_box(100))?;
+    fading.set_prior(black_box(0.5))?;
+    black_box((black_box(&mut fading).push(black_box(1))?, fading.to_matrix()?));
 
     let fitted = counts.to_matrix_with_prior(black_box(0.5_f32))?;
     let matrix = Matrix::new(black_box(*fitted.table().as_array()))?.into_irreducible()?;
