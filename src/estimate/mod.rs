@@ -15,6 +15,8 @@ pub(crate) use normal::normal_quantile;
 #[cfg(feature = "diagnostics")]
 mod autocovariance;
 #[cfg(feature = "alloc")]
+pub(crate) mod backlog;
+#[cfg(feature = "alloc")]
 pub(crate) mod column;
 #[cfg(feature = "diagnostics")]
 mod diagnostics;

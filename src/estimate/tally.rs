@@ -21,6 +21,30 @@ impl<R: Real> Moments<R> {
         Self { ratio: Ratio::zero(), spread: Sum::zero(), largest }
     }
 
+    /// Adds `value` to the open tours of the `active` lanes. The `first` one becomes the centre.
+    #[inline(always)]
+    pub(super) fn observe(&mut self, value: R, active: R::Mask, first: bool) {
+        if first {
+            self.ratio.centre = R::select(active, value, R::lit(0.0));
+        }
+        let centred = self.ratio.add(value, active);
+        self.spread += centred.square();
+    }
+
+    /// Ends the tours of `mask`, which have this `length`.
+    #[inline(always)]
+    pub(super) fn close(&mut self, mask: R::Mask, length: R) {
+        let d = self.ratio.close(mask, length);
+        self.largest.offer(Largest { d, w: length });
+    }
+
+    /// Moves the centre to the estimate.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, length: &Weight<R>) {
+        let mean = self.ratio.centre + self.ratio.offset(length);
+        self.shift(self.ratio.step_to(mean), length);
+    }
+
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn shift(&mut self, delta: R, length: &Weight<R>) {
         let before = self.ratio.d + self.ratio.open;
@@ -29,6 +53,13 @@ impl<R: Real> Moments<R> {
         self.spread.carry();
         self.largest.d -= delta * self.largest.w;
     }
+}
+
+/// Whether the centres move after that many steps: often while the estimates still do, and then as
+/// often as `f32` sums need a carry.
+#[inline(always)]
+pub(super) fn settles(clock: u64) -> bool {
+    clock.is_multiple_of(1024) || (clock >= 4 && clock & (clock - 1) == 0)
 }
 
 /// The two averages in Z = c·φ(a)/π(β).
@@ -115,19 +146,12 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
     #[inline(always)]
     pub(crate) fn observe(&mut self, values: &[R], active: R::Mask) {
         for (moments, &value) in self.quantities.as_mut().iter_mut().zip(values) {
-            if self.clock == 0 {
-                moments.ratio.centre = R::select(active, value, R::lit(0.0));
-            }
-            let centred = moments.ratio.add(value, active);
-            moments.spread += centred.square();
+            moments.observe(value, active, self.clock == 0);
         }
         self.length.count(active);
         self.steps += u64::from(active.count());
         self.clock += 1;
-        // Often while the estimates still move, and then as often as `f32` sums need a carry.
-        if self.clock.is_multiple_of(1024)
-            || (self.clock >= 4 && self.clock & (self.clock - 1) == 0)
-        {
+        if settles(self.clock) {
             self.settle();
         }
     }
@@ -139,8 +163,7 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
             #[inline(always)]
             || {
                 for moments in self.quantities.as_mut() {
-                    let mean = moments.ratio.centre + moments.ratio.offset(&self.length);
-                    moments.shift(moments.ratio.step_to(mean), &self.length);
+                    moments.settle(&self.length);
                 }
                 let Evidence { attempts, landing, offers, beta, .. } = &mut self.evidence;
                 let means =
@@ -158,8 +181,7 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
     pub(crate) fn close(&mut self, mask: R::Mask) {
         let length = self.length.close(mask);
         for moments in self.quantities.as_mut() {
-            let d = moments.ratio.close(mask, length);
-            moments.largest.offer(Largest { d, w: length });
+            moments.close(mask, length);
         }
         self.longest = self.longest.max(length);
         self.tours += u64::from(mask.count());

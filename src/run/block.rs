@@ -12,6 +12,7 @@ use super::{Quantities, Run};
 use crate::chain::engine::Engine;
 use crate::chain::pole;
 use crate::estimate::MAX_TOUR;
+use crate::estimate::backlog::Backlog;
 use crate::estimate::mixing::Looks;
 use crate::estimate::tally::{Moments, Tally, Totals};
 use crate::kernel::StepCounts;
@@ -74,11 +75,15 @@ where
 
     fn run<R: Real<Scalar = F>>(self, noise: impl Noise<R>) -> Self::Output {
         let (block, recorder) = self;
+        // A name that is given no value is then an error.
+        let values = vec![R::lit(f64::NAN); block.count];
+        let backlog = Backlog::new(&values);
+        let own = if backlog.is_some() { 0 } else { block.count };
         let mut lanes = Lanes {
             engine: Engine::new(&block.run.target, &block.run.kernel, block.point.clone(), noise)?,
-            tally: Tally::new(vec![Moments::zero(); block.count]),
-            // A name that is given no value is then an error.
-            values: vec![R::lit(f64::NAN); block.count],
+            tally: Tally::new(vec![Moments::zero(); own]),
+            backlog,
+            values,
             block: &block,
             recorder,
         };
@@ -96,7 +101,7 @@ where
         if block.surveys {
             counts.density_calls = lanes.survey()?;
         }
-        Ok((BlockSums { totals: lanes.tally.reduce(), early, mixing, counts, far_nan }, ends))
+        Ok((BlockSums { totals: lanes.totals(), early, mixing, counts, far_nan }, ends))
     }
 }
 
@@ -105,6 +110,8 @@ struct Lanes<'a, 'r, T, K: Kernel<T, X, R::Scalar>, X: State<R::Scalar>, Q, R: R
     block: &'a BlockRun<'a, T, K, X, R::Scalar, Q>,
     engine: Engine<X, R, K::Workspace<R>, N>,
     tally: Tally<R, Vec<Moments<R>>>,
+    /// The quantities, if they are too many for the tally.
+    backlog: Option<Backlog<R>>,
     values: Vec<R>,
     recorder: Option<Recorder<'r, R::Scalar>>,
 }
@@ -128,17 +135,23 @@ where
     #[inline(always)]
     fn observe(&mut self, active: R::Mask, limit: u32) -> Result<(), ChainError<X>> {
         let site = &mut self.engine.site;
-        self.block.quantities.evaluate_where(
-            &site.position,
-            &mut self.values,
-            active,
-            &mut site.buffer,
-        )?;
-        self.engine.observe(&mut self.tally, &self.values, active, limit)?;
+        let values = match &mut self.backlog {
+            Some(backlog) => backlog.open(&self.tally, active),
+            None => &mut self.values[..],
+        };
+        self.block.quantities.evaluate_where(&site.position, values, active, &mut site.buffer)?;
+        self.engine.observe(&mut self.tally, values, active, limit)?;
         if let Some(recorder) = &mut self.recorder {
-            recorder.observe(&self.values, active)?;
+            recorder.observe(values, active)?;
         }
         Ok(())
+    }
+
+    fn totals(&mut self) -> Totals<F> {
+        match &mut self.backlog {
+            Some(backlog) => backlog.reduce(&self.tally),
+            None => self.tally.reduce(),
+        }
     }
 
     /// Runs each lane to the first landing at which it has done its share of `total` tours or steps.
@@ -157,6 +170,9 @@ where
                     self.observe(active, *tour_limit)?;
                     self.step(active)?;
                     let visit = &self.engine.site.visit;
+                    if let Some(backlog) = &mut self.backlog {
+                        backlog.close(&self.tally, visit.landed);
+                    }
                     self.tally.record(visit);
                     left -= if by_steps { one } else { R::select(visit.landed, one, zero) };
                     active = active & !(visit.landed & left.is_le(zero));
@@ -180,7 +196,7 @@ where
             for _ in 0..batches / 2 {
                 self.stretch(length, Some(&mut monitor))?;
             }
-            Ok((self.tally.reduce(), monitor.survey.clone()))
+            Ok((self.totals(), monitor.survey.clone()))
         };
         let (totals, early) = half()?;
         let (_, whole) = half()?;
@@ -223,6 +239,9 @@ where
                     }
                 }
                 if let Some(monitor) = monitor {
+                    if let Some(backlog) = &mut self.backlog {
+                        backlog.close(&self.tally, Mask::ALL);
+                    }
                     self.tally.close(Mask::ALL);
                     monitor.end_batch();
                 }

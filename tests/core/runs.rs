@@ -166,3 +166,23 @@ fn the_table_reads_back_as_the_data() -> Outcome {
     assert!(row("landing_rate")[0] < 1.0 && table.contains("a1_violated      yes"));
     Ok(())
 }
+
+/// Many quantities are summed several steps at a time, and a few at each step.
+#[test]
+fn a_quantity_has_the_same_bits_among_few_and_many() -> Outcome {
+    let (target, kernel) = problems::<f64>(1.0)[0];
+    // Each lane passes step 1,024 in the one, and ends batches between two catch-ups in the other.
+    let by_tours = Run::new(target, kernel).steps(1 << 18);
+    let by_batches = Run::batch_means(target, kernel, 0.0).steps(512 * 21);
+    for run in [by_tours, by_batches] {
+        let estimate = |of: &[u32]| {
+            let values = |x: &f64| Vec::from_iter(of.iter().map(|&i| (x - f64::from(i)).abs()));
+            run.estimate(of.iter().map(|i| format!("q{i}")), values)
+        };
+        let (few, many) = (estimate(&[0, 70, 149])?, estimate(&Vec::from_iter(0..150))?);
+        for (name, row) in few.rows() {
+            assert_eq!(many.get(name), Some(row), "{name}");
+        }
+    }
+    Ok(())
+}
