@@ -1,26 +1,39 @@
-//! Markov chain Monte Carlo with valid error bars, no burn-in, and the normalising constant.
+//! Bayesian inference by Markov chain Monte Carlo, from a cluster to a microcontroller.
 //!
-//! A [`MetropolisHastings`] kernel P₀ followed by a [`Teleport`] P₁ is P₂, `p0.then(p1)`. Each
-//! landing of the teleport starts a tour that is independent of all others.
+//! Give it a model and data, or any log-density. It gives back estimates with error bars, and the
+//! normalising constant, or evidence. It also analyses Markov chains on a finite set of states.
 //!
 //! | To | Start at |
 //! |---|---|
-//! | go from data and a model to a posterior | `model`, with the feature `std` |
-//! | write a target | [`Density`], over [`Real`] or as a closure |
-//! | go from a target and a box to an answer | `Tuner`, with the feature `std` |
-//! | run a kernel in SIMD lanes and threads | `Run`, with the feature `alloc` |
+//! | go from a model and data to a posterior | `model`, with the feature `std` |
+//! | write a log-density by hand | [`Density`] |
+//! | go from a log-density to an answer | `Tuner`, with the feature `std` |
+//! | build a sampler by hand | [`kernel`], [`Proposal`], [`Reference`] |
+//! | run it as many chains, in threads | `Run`, with the feature `alloc` |
+//! | run it as one chain, with no allocator | [`Chain`] |
+//! | test it | [`check`] |
 //! | get a gradient, or send points to a cluster | `Batched`, with the feature `std` |
-//! | step one chain, with no allocator | [`Chain`] |
-//! | fit a kernel on a device whose data change | [`embedded`] |
-//! | choose or write a kernel | [`kernel`], [`Proposal`], [`Reference`] |
-//! | test a kernel | [`check`] |
+//! | sample on a device whose data change | [`embedded`] |
 //! | analyse or estimate a finite chain | [`discrete`] |
+//!
+//! # Terms
+//!
+//! The *target* π is the law to be sampled, and a *kernel* is one random step that keeps it. The
+//! usual kernel has two parts. The first, P₀, is a local step such as [`MetropolisHastings`]. The
+//! second, P₁, is a [`Teleport`], which now and then jumps to a fresh draw from a simple law φ, the
+//! *reference*. The two together are P₂.
+//!
+//! A jump that succeeds is a *landing*. It forgets the past, so the *tours* from one landing to the
+//! next are independent. They give error bars with no burn-in, and log Z, the logarithm of the
+//! target's normalising constant.
 //!
 //! ```
 //! use regenmc::{rand_core::SeedableRng, *};
 //!
+//! // A standard normal law, without its constant Z = √(2π).
 //! let target = |x: &f32| -0.5 * x * x;
 //! let p0 = MetropolisHastings::new(RandomWalk::new(2.3)?);
+//! // The reference, and a rough guess at log Z.
 //! let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0)?, 0.9)?;
 //! let chain = Chain::new(target, p0.then(p1), 0.0, Generator::seed_from_u64(1))?;
 //!
@@ -29,6 +42,15 @@
 //! assert!((log_z.value - 0.918939).abs() < 4.0 * log_z.error?);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Code that is generic over [`Real`] runs on one float, or on 32 chains at once in the *lanes* of
+//! vector instructions.
+//!
+//! # Errors
+//!
+//! [`Error`] is a bad argument, and [`ChainError`] says why a chain, a run or a tuning stopped. They
+//! need no allocator, and the first converts into the second. With the feature `alloc`, every error
+//! converts into `AnyError`, so return that from `main`. Each message gives the cause and the cure.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![no_std]
 
@@ -112,6 +134,7 @@ mod manual {
         matrices "../docs/matrices.md"
         models "../docs/models.md"
         posteriors "../docs/posteriors.md"
+        runs "../docs/runs.md"
         tuner "../docs/tuner.md"
         #[cfg(all(feature = "csv", feature = "diagnostics", feature = "plot"))]
         draws "../docs/draws.md"
