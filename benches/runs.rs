@@ -1,4 +1,4 @@
-//! What progress, draws, shards and checkpoints cost, on a small run and a large one.
+//! What progress, draws, shards, checkpoints and many quantities cost.
 
 use std::convert::Infallible;
 use std::hint::black_box;
@@ -51,5 +51,21 @@ fn runs(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, runs);
+/// The time of one quantity, among few and among many.
+fn quantities(criterion: &mut Criterion) {
+    let p0 = MetropolisHastings::new(RandomWalk::new(2.3).unwrap());
+    let p1 = Teleport::new(StudentT::new(0.0, 1.0, 4.0).unwrap(), 0.9).unwrap();
+    let run = Run::new(|x: &f64| -0.5 * x * x, p0.then(p1));
+    let mut group = criterion.benchmark_group("quantities");
+    for count in [10_u32, 100, 1000, 10_000] {
+        let values = |x: &f64| Vec::from_iter((0..count).map(|i| x + f64::from(i)));
+        group.sample_size(10).throughput(Throughput::Elements(count.into()));
+        group.bench_function(count.to_string(), |b| {
+            b.iter(|| run.estimate((0..count).map(|i| format!("q{i}")), values).unwrap());
+        });
+    }
+    group.finish();
+}
+
+criterion_group!(benches, runs, quantities);
 criterion_main!(benches);

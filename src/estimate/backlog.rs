@@ -13,7 +13,7 @@ use crate::Real;
 use crate::real::Mask;
 
 /// The most bytes of sums that are quicker to update at each step.
-const NEAR: usize = 256 << 10;
+const NEAR: usize = 512 << 10;
 /// The steps that wait. Their values take about as much room as the sums.
 const STEPS: usize = 16;
 /// The quantities whose lanes are merged together, since that goes over them once for each lane.
