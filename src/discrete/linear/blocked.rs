@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::gth;
-use super::product::{Left, WIDTH, vectorized};
+use super::product::{DEPTH, Left, WIDTH, vectorized};
 use crate::Scalar;
 
 /// Does the work of [`gth::eliminate`]. A pivot is the sum of a whole row, so the split is by rows.
@@ -58,7 +58,11 @@ fn redirect<F: Scalar>(
     removed: Range<usize>,
     columns: Range<usize>,
 ) {
-    let left = Left::copy(&below[removed.start..], size, below.len() / size, removed.len());
-    let right = &above[removed.start * size + columns.start..];
-    left.multiply_into(&mut below[columns.start..], right, size, columns.len());
+    // In slices, whose copies are small enough to stay in a cache.
+    for first in removed.clone().step_by(DEPTH) {
+        let depth = DEPTH.min(removed.end - first);
+        let left = Left::copy(&below[first..], size, below.len() / size, depth);
+        let right = &above[first * size + columns.start..];
+        left.multiply_into(&mut below[columns.start..], right, size, columns.len());
+    }
 }

@@ -10,8 +10,8 @@ pub(super) const WIDTH: usize = 16;
 /// The most rows of a tile.
 const HEIGHT: usize = 8;
 /// A block of B with these rows and columns fits the second-level cache.
-const DEPTH: usize = 128;
-const BREADTH: usize = 16 * WIDTH;
+pub(super) const DEPTH: usize = 256;
+const BREADTH: usize = 12 * WIDTH;
 
 /// Runs `work` with the best instructions at hand, and tells it whether those are AVX-512.
 #[inline(always)]
@@ -32,6 +32,24 @@ pub(super) fn vectorized(work: impl FnOnce(bool)) {
         }
     }
     work(false);
+}
+
+/// Asks for the cache line of `value`, if there is one, and does not wait for it.
+#[inline(always)]
+fn prefetch<F>(_value: Option<&F>) {
+    #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+    {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn fetch(_sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let (Some(sse2), Some(value)) = (fearless_simd::Level::baseline().as_sse2(), _value) {
+            fetch(sse2, core::ptr::from_ref(value).cast());
+        }
+    }
 }
 
 /// A copy of A, which may therefore lie in the same rows as C.
@@ -85,6 +103,12 @@ impl<F: Scalar> Left<F> {
                     for (j, panel) in (0..breadth).step_by(WIDTH).zip(panels.chunks_exact(depth)) {
                         // Tiles lower than the band share the panel while it is in the first cache.
                         for top in (band..band + HEIGHT).step_by(H) {
+                            // C comes from memory while the tile is summed.
+                            for start in (top..top + H).map(|i| i * self.stride + left + j) {
+                                for offset in [0, WIDTH / 2, WIDTH - 1] {
+                                    prefetch(c.get(start + offset));
+                                }
+                            }
                             let a = &self.values[top * self.depth + first..];
                             let tile = tile::<F, H>(a, self.depth, panel);
                             for (i, sums) in (top..self.rows).zip(&tile) {
