@@ -93,7 +93,8 @@ impl<X: State<R::Scalar>, R: Real> Site<X, R> {
     ) -> R::Mask {
         let inside = active & log_density.abs().is_lt(R::lit(ORDINARY));
         if !(active & !inside).any() {
-            return inside;
+            // The same lanes, but known sooner.
+            return active;
         }
         let strange = active & !inside & !log_density.is_eq(R::lit(f64::NEG_INFINITY));
         if strange.any() {

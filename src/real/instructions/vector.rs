@@ -126,7 +126,10 @@ impl<S: Token> Instructions for S {
                 SUB => a - b,
                 MUL => a * b,
                 DIV => a / b,
-                // The vectors' own `min` and `max` are unspecified for NaN and for ±0.
+                // On x86 the vectors' own `min` and `max` give their second operand for NaN and for
+                // ±0, as ours must. Elsewhere that is unspecified.
+                MIN if cfg!(target_arch = "x86_64") => b.min(a),
+                MAX if cfg!(target_arch = "x86_64") => b.max(a),
                 MIN => b.simd_lt(a).select(b, a),
                 MAX => a.simd_lt(b).select(b, a),
                 NEG => -a,
