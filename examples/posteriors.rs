@@ -154,7 +154,8 @@ fn volatility(m: &Model, y: &[f64]) {
 type Fallible<T> = Result<T, Box<dyn Error>>;
 type Closure = Box<dyn Fn(&Model) + Send + Sync>;
 
-struct Data(serde_json::Value);
+/// The contents of a data file.
+pub struct Data(pub serde_json::Value);
 
 impl Data {
     fn get<T: DeserializeOwned>(&self, key: &str) -> Fallible<T> {
@@ -180,8 +181,8 @@ impl Data {
     }
 }
 
-/// The model with this name, on its data.
-fn model(name: &str, data: &Data) -> Fallible<Closure> {
+/// The model with this name, on its data. `benches/peers` times these.
+pub fn model(name: &str, data: &Data) -> Fallible<Closure> {
     macro_rules! on {
         ($model:ident($($name:ident = $value:expr => $argument:expr),*)) => {{
             $(let $name = $value;)*

@@ -25,6 +25,16 @@ pub const MODELS: [(&str, &str); 11] = [
     ("volatility", "volatility"),
 ];
 
+/// The contents of a model's file.
+pub fn data(name: &str) -> Result<Value, Box<dyn std::error::Error>> {
+    let (_, file) = MODELS.iter().find(|model| model.0 == name).ok_or("no such model")?;
+    if file.is_empty() {
+        return Ok(Value::Null);
+    }
+    let folder = std::env::var("POSTERIORS").map_err(|_| "POSTERIORS names no folder")?;
+    Ok(serde_json::from_slice(&std::fs::read(format!("{folder}/{file}.json"))?)?)
+}
+
 type Column = Vec<f64>;
 type Rows = Vec<Column>;
 
@@ -46,12 +56,7 @@ pub enum Posterior {
 impl Posterior {
     /// The model, and a point where its density is not far below the largest.
     pub fn load(name: &str) -> Result<(Self, Vec<f64>), Box<dyn std::error::Error>> {
-        let (_, file) = MODELS.iter().find(|model| model.0 == name).ok_or("no such model")?;
-        let mut data = Value::Null;
-        if !file.is_empty() {
-            let folder = std::env::var("POSTERIORS").map_err(|_| "POSTERIORS names no folder")?;
-            data = serde_json::from_slice(&std::fs::read(format!("{folder}/{file}.json"))?)?;
-        }
+        let data = data(name)?;
         let column = |key: &str| serde_json::from_value::<Column>(data[key].clone());
         let rows = |key: &str| serde_json::from_value::<Rows>(data[key].clone());
         let number = |key: &str| serde_json::from_value::<f64>(data[key].clone());

@@ -1,17 +1,19 @@
-"""Stan's gradient: the programs in stan/, built by CmdStan around a main of ours."""
+"""Stan's gradient and its sampler: the programs in stan/, built by CmdStan around our main."""
 
 import subprocess
+from functools import cache
 from pathlib import Path
 
+from measure import Array, Chain, Rust, note, timed_child
 from rows import CONDA, HERE, TARGET
 
-# Passes over the points between two readings of the clock.
-PASSES = 8
+METRICS = ["diagonal", "dense"]
 OPTIONS = [
     "STANCFLAGS=--O1",
     "CXXFLAGS=-march=native",
     "STAN_NO_RANGE_CHECKS=true",
     "PRECOMPILED_HEADERS=true",
+    "KEEP_OBJECT=true",
     "SUNDIALS_TARGETS=",
     f"CXX={next((CONDA / 'bin').glob('*-g++'))}",
 ]
@@ -26,14 +28,27 @@ def staged(name: str) -> Path:
     return copy
 
 
-def build(model: str) -> Path:
-    binary = staged(f"{model}.stan").with_suffix("")
-    main = f"CMDSTAN_MAIN={staged('gradients.cpp')}"
-    make = [str(CONDA / "bin/make"), "-s", *OPTIONS, main, str(binary)]
-    subprocess.run(make, cwd=CONDA / "bin/cmdstan", stdout=subprocess.DEVNULL, check=True)
+@cache
+def build(program: str) -> Path:
+    sources = staged(f"{program}.stan"), staged("main.cpp")
+    binary = sources[0].with_suffix("")
+    # make takes seconds to find that it has nothing to do.
+    if binary.exists() and all(binary.stat().st_mtime > s.stat().st_mtime for s in sources):
+        return binary
+    make = [str(CONDA / "bin/make"), "-s", *OPTIONS, f"CMDSTAN_MAIN={sources[1]}", str(binary)]
+    seconds, _ = timed_child([*make, "-C", CONDA / "bin/cmdstan"])
+    note(program, f"stan compiles in {seconds:.0f} s")
     return binary
 
 
-def time_gradient(model: str, data: Path, folder: Path) -> float:
-    """Seconds per gradient at the folder's points. The answer is left there, as `stan`."""
-    return float(subprocess.check_output([build(model), data, folder, str(PASSES)]))
+def time_gradient(program: str, data: Path, rust: Rust) -> tuple[float, Array]:
+    """Seconds per gradient at the folder's points, and the values and then the gradients."""
+    seconds = subprocess.check_output([build(program), data, rust.folder, "gradients"])
+    return float(seconds), rust.read("stan")
+
+
+def sample(program: str, data: Path, rust: Rust, metric: str, seed: int, draws: int) -> Chain:
+    """One chain from the folder's first point."""
+    command = build(program), data, rust.folder, metric, str(seed), str(draws)
+    warm_up, sampling = map(float, subprocess.check_output(command).split())
+    return Chain(warm_up, sampling, rust.read("stan").reshape(draws, -1))

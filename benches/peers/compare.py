@@ -8,11 +8,13 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from measure import OURS, Rust, WrongAnswer, note
-from rows import ANALYSES, GRADIENTS, WALKS
+from rows import ANALYSES, GROUPS
 
 # By a row's first letter, the module that compares it. Only those in use are imported, since no
 # environment holds the packages of all.
-MODULES = {"W": "walks", "D": "discrete", "G": "posteriors"}
+MODULES = {"W": "walks", "D": "discrete", "G": "gradients", "S": "sampling", "C": "calls"}
+# By the same letter, the factor from a figure to what is printed, and its decimals.
+UNITS = {"W": (1e9, 2), "D": (1e9, 2), "G": (1e6, 3), "S": (1, 3), "C": (1, 0)}
 
 
 def measure(row: str) -> float:
@@ -20,9 +22,7 @@ def measure(row: str) -> float:
     with TemporaryDirectory() as folder:
         module = "analyses" if row in ANALYSES else MODULES[row[0]]
         times = import_module(module).compare(Rust(row, Path(folder)))
-    unit = 1e6 if row in GRADIENTS else 1e3 if "D3" <= row <= "D9" else 1e9
-    # Our gradients take as little as some hundredths of the unit.
-    digits = 3 if row in GRADIENTS else 2
+    unit, digits = (1e3, 2) if "D3" <= row <= "D9" else UNITS[row[0]]
     ours = times.pop(OURS)
     peer = min(times, key=times.__getitem__)
     note(row, ", ".join(f"{name} {time * unit:.{digits}f}" for name, time in times.items()))
@@ -40,7 +40,7 @@ def main(rows: list[str]) -> int:
             ratios[row] = measure(row)
         except WrongAnswer as error:
             note(row, f"WRONG ANSWER: {error}")
-    for group in (*WALKS, GRADIENTS):
+    for group in GROUPS:
         if all(row in ratios for row in group):
             mean = geometric_mean(ratios[row] for row in group)
             note(f"{group[0]} to {group[-1]}", f"geometric mean {mean:.2f}")

@@ -1,5 +1,7 @@
 """The rows D1 to D5, on the input that the Rust side leaves."""
 
+from functools import partial
+
 import numba
 import numpy as np
 import quantecon
@@ -65,9 +67,16 @@ def frequencies(n: int, rust: Rust) -> Times:
 def stationary_law(n: int, rust: Rust) -> Times:
     times = rust.run()
     p = rust.read("input").reshape(n, n)
-    quantecon.gth_solve(np.full((2, 2), 0.5))  # Compiles.
-    times["quantecon"], theirs = repeated(lambda: quantecon.gth_solve(p), 3)
-    for name, law in ((OURS, rust.read(OURS)), ("quantecon", theirs)):
+    if rust.row.endswith("-lu"):
+        # The equations are set up outside the timing, in the order that LAPACK wants.
+        equations, right = (p - np.eye(n)).T, np.eye(1, n, n - 1)[0]
+        equations[-1] = 1
+        peer, solve = "numpy-solve", partial(np.linalg.solve, equations, right)
+    else:
+        quantecon.gth_solve(np.full((2, 2), 0.5))  # Compiles.
+        peer, solve = "quantecon", partial(quantecon.gth_solve, p)
+    times[peer], theirs = repeated(solve, 2)
+    for name, law in ((OURS, rust.read(OURS)), (peer, theirs)):
         require_close(f"the total of {name}", law.sum(), 1, 1e-12)
         require_close(f"the balance of {name}", law @ p / law, 1, 1e-12)
     return times
@@ -76,10 +85,11 @@ def stationary_law(n: int, rust: Rust) -> Times:
 def reversible_estimate(n: int, rust: Rust) -> Times:
     times = rust.run()
     counts = rust.read("input").reshape(n, n)
-    # On these counts "sparse" is faster than "dense".
-    times["deeptime"], theirs = repeated(
-        lambda: transition_matrix(counts, reversible=True, method="sparse"), 2
-    )
+    runs = [
+        repeated(partial(transition_matrix, counts, reversible=True, method=method))
+        for method in ("sparse", "dense")
+    ]
+    times["deeptime"], theirs = min(runs, key=lambda run: run[0])
     ours = rust.read(OURS).reshape(n, n)
     laws = [quantecon.gth_solve(p) for p in (ours, theirs)]
     # deeptime leaves rounding errors of 1e-10 in entries that should be 0 or tiny.
@@ -109,6 +119,6 @@ def diagnostics(rust: Rust) -> Times:
 def compare(rust: Rust) -> Times:
     if rust.row == "D5":
         return diagnostics(rust)
-    workload, _, states = rust.row.partition("-")
+    workload, states, *_ = rust.row.split("-")
     sized = {"D1": simulation, "D2": frequencies, "D3": stationary_law, "D4": reversible_estimate}
     return sized[workload](int(states), rust)

@@ -1,9 +1,10 @@
 """Timing, checking, and the traffic with the Rust side."""
 
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
@@ -22,10 +23,21 @@ T = TypeVar("T")
 OURS = "regenmc"
 # How many standard errors an answer may lie from the truth.
 MAX_ERRORS = 5
+# The effective draws that the rows S and C ask for.
+GOAL = 10_000
 
 
 class WrongAnswer(Exception):
     pass
+
+
+@dataclass
+class Chain:
+    """A peer's chain: the seconds of its two phases, and its draws in free coordinates."""
+
+    warm_up: float
+    sampling: float
+    draws: Array
 
 
 @dataclass
@@ -53,9 +65,17 @@ def note(row: str, text: str) -> None:
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
-    start = time.perf_counter()
+    """The CPU seconds of all threads, which other work on the machine disturbs little."""
+    start = time.process_time()
     result = work()
-    return time.perf_counter() - start, result
+    return time.process_time() - start, result
+
+
+def timed_child(command: Sequence[str | Path]) -> tuple[float, bytes]:
+    """The CPU seconds of a program, and its output."""
+    start, output, end = os.times(), subprocess.check_output(command), os.times()
+    user = end.children_user - start.children_user
+    return user + end.children_system - start.children_system, output
 
 
 def repeated(work: Callable[[], T], seconds: float = 1.0) -> tuple[float, T]:

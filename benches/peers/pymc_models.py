@@ -113,16 +113,21 @@ def radon(data: Data) -> None:
     pm.Normal("y", mean, sigma_y, observed=data["log_radon"])
 
 
-def irt(data: Data) -> None:
+def irt(data: Data, centred: bool = True) -> None:
     y = data["y"]
     sigma_theta, sigma_a, sigma_b = (pm.HalfCauchy(f"sigma_{of}", 2) for of in ("theta", "a", "b"))
     mu_b = pm.Normal("mu_b", 0, 5)
     # A row holds an item's log a and b.
-    items = pm.Normal("items", pt.stack([0, mu_b]), pt.stack([sigma_a, sigma_b]), shape=(len(y), 2))
+    inner, outer = (sigma_a, 1) if centred else (1, sigma_a)
+    items = pm.Normal("items", pt.stack([0, mu_b]), pt.stack([inner, sigma_b]), shape=(len(y), 2))
     theta = pm.Normal("theta", 0, sigma_theta, shape=y.shape[1])
-    logits = pt.exp(items[:, :1]) * (theta - items[:, 1:])
+    logits = pt.exp(outer * items[:, :1]) * (theta - items[:, 1:])
     # One softplus for each answer, where Bernoulli would take those of both outcomes.
     pm.Potential("y", -pt.softplus((1.0 - 2.0 * y) * logits).sum())
+
+
+def irt_noncentred(data: Data) -> None:
+    irt(data, centred=False)
 
 
 def volatility(data: Data) -> None:

@@ -23,6 +23,8 @@ class Target:
     means: Array
     # The mean square of the first coordinate.
     square: float
+    # log Z, for the targets that have a row with a teleport.
+    log_evidence: float = np.nan
 
 
 @cache
@@ -34,13 +36,16 @@ def bimodal() -> Target:
     rng = np.random.default_rng(1)
     z = rng.standard_normal((DRAWS, 1))
     draws = np.where(rng.random(z.shape) < 0.3, z / 2 - 4, z + 4)
-    return Target(log_density, 1.0, draws, np.array([1.6]), 0.3 * 16.25 + 0.7 * 17)
+    square = 0.3 * 16.25 + 0.7 * 17
+    return Target(log_density, 1.0, draws, np.array([1.6]), square, np.log(2 * np.pi) / 2)
 
 
 @cache
 def spherical() -> Target:
     draws = np.random.default_rng(2).standard_normal((DRAWS, 10))
-    return Target(lambda x: -0.5 * jnp.sum(x * x), 0.75, draws, np.zeros(10), 1.0)
+    return Target(
+        lambda x: -0.5 * jnp.sum(x * x), 0.75, draws, np.zeros(10), 1.0, 5 * np.log(2 * np.pi)
+    )
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from statistics import median_low
 from typing import Any
 
 import blackjax
@@ -20,7 +19,6 @@ from measure import (
     note,
     repeated,
     require_close,
-    timed,
 )
 from targets import TARGETS, Target
 
@@ -40,19 +38,16 @@ def check_squares(name: str, target: Target, means: Array) -> None:
 
 
 def compile_blackjax(target: Target, starts: Array, steps: int, emitters: bool) -> Any:
-    """A function from a key and starts of that shape, one or a batch, to the mean squares."""
+    """A function from a key and a batch of starts to the mean squares."""
     kernel = blackjax.additive_step_random_walk.normal_random_walk(target.log_density, target.step)
 
     def step(carry: Any, key: jax.Array) -> tuple[Any, None]:
         state, total = carry
-        if starts.ndim == 1:
-            state, _ = kernel.step(key, state)
-        else:
-            state, _ = jax.vmap(kernel.step)(jax.random.split(key, len(starts)), state)
+        state, _ = jax.vmap(kernel.step)(jax.random.split(key, len(starts)), state)
         return (state, total + state.position[..., 0] ** 2), None
 
     def run(key: jax.Array, x: jax.Array) -> Any:
-        state = kernel.init(x) if starts.ndim == 1 else jax.vmap(kernel.init)(x)
+        state = jax.vmap(kernel.init)(x)
         carry = state, jnp.zeros(x.shape[:-1])
         return jax.lax.scan(step, carry, jax.random.split(key, steps))[0][1] / steps
 
@@ -87,16 +82,13 @@ def blackjax_batched(workload: str, double: bool) -> float:
     return min(cost(chains, emitters) for chains in (512, 4096, 16384))
 
 
-def blackjax_single(target: Target) -> float:
-    """Seconds per step of one chain, with the better code generator."""
-    jax.config.update("jax_enable_x64", True)
-    steps, costs = 2048, []
-    for emitters in (True, False):
-        compiled = compile_blackjax(target, target.draws[0], steps, emitters)
-        runs = [timed(call(compiled, seed, target.draws[seed])) for seed in range(RUNS)]
-        check_squares("blackjax", target, np.array([mean for _, mean in runs]))
-        costs.append(median_low(seconds for seconds, _ in runs) / steps)
-    return min(costs)
+def check_tours(name: str, target: Target, answers: Array) -> None:
+    """The runs' estimates are right on average, and scatter as their error bars say."""
+    runs = answers.reshape(-1, 2, 2)
+    gaps = (runs[..., 0] - [target.square, target.log_evidence]) / runs[..., 1]
+    within = MAX_ERRORS / len(runs) ** 0.5
+    require_close(f"in standard errors, an estimate of {name}", gaps.mean(axis=0), 0, within)
+    require_close(f"the scatter of {name}", gaps.std(axis=0, ddof=1), 1, within / 2**0.5)
 
 
 def compare(rust: Rust) -> Times:
@@ -105,10 +97,15 @@ def compare(rust: Rust) -> Times:
     rust.write("starts", target.draws[:RUNS])
     times = rust.run()
     for name in times:
-        if (name, variant) != (OURS, "ess"):
+        if variant == "p2":
+            check_tours(name, target, rust.read(name))
+        elif (name, variant) != (OURS, "ess"):
             check_squares(name, target, rust.read(name))
     if variant == "scalar":
-        return times | {"blackjax": blackjax_single(target)}
+        ours, theirs = (times.pop(f"{name}-gaussian") * 1e9 for name in (OURS, "hand-loop"))
+        note(rust.row, f"with Gaussian steps, {OURS} {ours:.2f} and hand-loop {theirs:.2f}")
+    if variant in ("scalar", "p2"):
+        return times
     if variant != "ess":
         return times | {"blackjax": blackjax_batched(workload, variant != "f32")}
 

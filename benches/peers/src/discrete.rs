@@ -1,11 +1,11 @@
 //! The rows `D1` to `D5`. Each leaves its input for the Python peers.
 
-use regenmc::discrete::{Dense, Table};
+use regenmc::discrete::{Dense, Matrix, Table};
 
 use crate::Result;
 use crate::draws::autoregressive;
 use crate::exchange::{Exchange, OURS, repeated};
-use crate::matrices::{count, four_wells, path, random, rng};
+use crate::matrices::{count, path, random, rng};
 
 const SIMULATED: usize = 1_000_000;
 const COUNTED: usize = 10_000_000;
@@ -42,8 +42,9 @@ pub fn stationary_law(exchange: &Exchange, n: usize) -> Result {
     exchange.enter(OURS, seconds, law?)
 }
 
-pub fn reversible_estimate(exchange: &Exchange, n: usize) -> Result {
-    let counts = count::<Dense>(n, &path(&four_wells(n), COUNTED));
+pub fn reversible_estimate(exchange: &Exchange, p: &Matrix<f64, Dense>) -> Result {
+    let n = p.states();
+    let counts = count::<Dense>(n, &path(p, COUNTED));
     exchange.write("input", (0..n * n).map(|i| counts.get(i / n, i % n) as f64))?;
     let (seconds, estimate) = repeated(|| counts.to_reversible_matrix());
     exchange.enter(OURS, seconds, cells(estimate?.table()))

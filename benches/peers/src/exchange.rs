@@ -3,7 +3,8 @@
 use std::fs;
 use std::hint::black_box;
 use std::path::PathBuf;
-use std::time::Instant;
+
+use cpu_time::ProcessTime;
 
 use crate::Result;
 
@@ -14,6 +15,14 @@ pub const OURS: &str = "regenmc";
 pub struct Exchange(pub PathBuf);
 
 impl Exchange {
+    /// The row and the folder that the command line names.
+    pub fn from_arguments() -> Result<(String, Self)> {
+        match &std::env::args().collect::<Vec<_>>()[..] {
+            [_, row, folder] => Ok((row.clone(), Self(folder.into()))),
+            _ => Err("give a row and a folder, or start this with `run`".into()),
+        }
+    }
+
     pub fn read(&self, name: &str) -> Result<Vec<f64>> {
         let bytes = fs::read(self.0.join(name))?;
         Ok(bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect())
@@ -31,9 +40,9 @@ impl Exchange {
     }
 }
 
-/// The seconds that the work takes, and its result.
+/// The CPU seconds that the work takes in all threads, and its result.
 pub fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
-    let start = Instant::now();
+    let start = ProcessTime::now();
     let result = black_box(work());
     (start.elapsed().as_secs_f64(), result)
 }

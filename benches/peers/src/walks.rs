@@ -1,4 +1,4 @@
-//! The rows `W1` to `W4`: random-walk Metropolis.
+//! The rows `W1` to `W4`: random-walk Metropolis, alone and with a teleport.
 
 use std::fmt::Debug;
 use std::hint::black_box;
@@ -8,13 +8,13 @@ use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal, StandardUniform};
 use regenmc::run::Coordinates;
 use regenmc::{
-    Chain, Density, Generator, Kernel, MetropolisHastings, Quantities, RandomWalk, Real, Run,
-    Scalar,
+    Chain, Compose, Density, Generator, Kernel, MetropolisHastings, Normal, Proposal, Quantities,
+    RandomWalk, Real, Run, Scalar, tune,
 };
 
 use crate::exchange::{Exchange, OURS, median, timed};
 use crate::workloads::{Workload, hand_loop_from, lit};
-use crate::{Result, crates};
+use crate::{Result, by_hand, crates};
 
 /// Lanes take this many times the steps of one chain, so that their runs last about as long.
 const LANE_STEPS: u64 = 16;
@@ -67,7 +67,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         match variant {
             "" => self.lanes::<f64>().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
             "f32" => self.lanes::<f32>().and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
-            "scalar" => self.scalar().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
+            "scalar" => self.scalar(),
             "ess" => self.effective_draws(search),
             _ => Err(format!("there is no row {}-{variant}", W::NAME).into()),
         }
@@ -94,10 +94,23 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         })
     }
 
+    /// One chain beside a hand loop: with our default steps, and again with Gaussian ones.
     fn scalar(&self) -> Result {
-        let kernel = MetropolisHastings::new(RandomWalk::new(black_box(W::STEP))?);
-        self.enter(OURS, self.steps as f64, |start, seed| {
-            let target = |x: &[f64; D]| self.target.plain(x);
+        let scale = black_box(W::STEP);
+        let walk = RandomWalk::new(scale)?;
+        self.chains("", walk, |x, rng| by_hand::default_step(x, scale, rng))?;
+        self.chains("-gaussian", walk.gaussian(), |x, rng| by_hand::gaussian_step(x, scale, rng))
+    }
+
+    fn chains(
+        &self,
+        suffix: &str,
+        walk: impl Proposal<[f64; D]> + Copy,
+        by_hand: impl Fn(&[f64; D], &mut Generator) -> [f64; D],
+    ) -> Result {
+        let target = |x: &[f64; D]| self.target.plain(x);
+        self.enter(&format!("{OURS}{suffix}"), self.steps as f64, |start, seed| {
+            let kernel = MetropolisHastings::new(walk);
             let mut chain = Chain::new(target, kernel, start, Generator::seed_from_u64(seed))?;
             let mut sum = 0.0;
             for _ in 0..self.steps {
@@ -105,7 +118,38 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
                 sum += chain.state()[0].powi(2);
             }
             Ok(sum / self.steps as f64)
+        })?;
+        self.enter(&format!("hand-loop{suffix}"), self.steps as f64, |start, seed| {
+            Ok(by_hand::walk(target, &by_hand, start, seed, self.steps))
         })
+    }
+
+    /// P₂ with φ = N(0, sd²·I) and the best c. An answer is the mean square, log Z and their errors.
+    pub fn tours(&self, sd: f64) -> Result {
+        let p0 = MetropolisHastings::new(RandomWalk::new(W::STEP)?.gaussian());
+        let p1 = tune::teleport(&self.target, Normal::new([0.0; D], sd)?, 100_000, 1)?;
+        let by_hand = by_hand::P2 { step: W::STEP, sd, log_c: p1.log_c() };
+        self.enter_tours(OURS, |seed| {
+            let run = Run::new(self.target.clone(), p0.then(p1)).seed(seed);
+            let report = run.steps(LANE_STEPS * self.steps).estimate(["x^2"], FirstSquare)?;
+            let (mean, log_z) = (report.means[0].1, report.log_evidence.ok_or("no log Z")?);
+            Ok((report.steps, [mean.value, mean.error?, log_z.value, log_z.error?]))
+        })?;
+        self.enter_tours("hand-loop", |seed| {
+            Ok(by_hand.run(|x| self.target.plain(x), seed, self.steps))
+        })
+    }
+
+    /// Enters the median time for a step, of runs that each tell how many they took.
+    fn enter_tours(&self, name: &str, run: impl Fn(u64) -> Result<(u64, [f64; 4])>) -> Result {
+        let (mut times, mut answers) = (Vec::new(), Vec::new());
+        for seed in 0..self.starts.len() as u64 {
+            let (seconds, outcome) = timed(|| run(seed));
+            let (steps, answer) = outcome?;
+            times.push(seconds / steps as f64);
+            answers.extend(answer);
+        }
+        self.exchange.enter(name, median(times), answers)
     }
 
     /// Enters the Rust peers' times for `per` steps.

@@ -77,11 +77,7 @@ fn generator(exchange: &Exchange) -> Result {
 }
 
 fn main() -> Result {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [row, folder] = &arguments[..] else {
-        return Err("usage: analyses ROW FOLDER".into());
-    };
-    let exchange = &Exchange(folder.into());
+    let (row, exchange) = &Exchange::from_arguments()?;
     match row.as_str() {
         "D6" => posterior(exchange),
         "D7" => scan(exchange),

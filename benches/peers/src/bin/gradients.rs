@@ -37,11 +37,7 @@ fn time(target: &dyn BatchTarget, points: &[f64], batch: usize) -> Result<(f64, 
 }
 
 fn main() -> Result {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [row, folder] = &arguments[..] else {
-        return Err("usage: gradients ROW FOLDER".into());
-    };
-    let exchange = Exchange(folder.into());
+    let (row, exchange) = Exchange::from_arguments()?;
     let (model, start) = Posterior::load(row.trim_start_matches("G-"))?;
     let target = Batched::traced(model, &start)?;
     if !matches!(target.evaluation(), Evaluation::Traced { .. }) {

@@ -3,16 +3,12 @@
 An answer is the values at all the points, and then their gradients.
 """
 
-import json
-import os
-from pathlib import Path
-
 import numpy as np
 
 import cmdstan
-import pymc_gradient
+import nutpie_peer
 from measure import OURS, Array, Rust, Times, note, require_close
-from rows import POSTERIORS
+from rows import data_file
 
 
 def check(name: str, found: Array, ours: Array, count: int, tolerance: float) -> None:
@@ -29,24 +25,15 @@ def check(name: str, found: Array, ours: Array, count: int, tolerance: float) ->
 
 def compare(rust: Rust) -> Times:
     model = rust.row.removeprefix("G-")
-    if file := POSTERIORS[model]:
-        data = Path(os.environ["POSTERIORS"], file)
-    else:
-        data = rust.folder / "empty.json"
-        data.write_text("{}")
-
+    data = data_file(model, rust.folder)
     times = rust.run("gradients")
-    ours, coordinates = rust.read(OURS), rust.read("points")
-    points = coordinates.reshape(len(ours) - len(coordinates), -1)
-    times["stan"] = cmdstan.time_gradient(model, data, rust.folder)
-    times["nutpie"], nutpie = pymc_gradient.time_gradient(
-        model, json.loads(data.read_text()), points
-    )
+    ours, answers = rust.read(OURS), {"one point": rust.read("singly")}
+    for name, peer in {"stan": cmdstan, "nutpie": nutpie_peer}.items():
+        times[name], answers[name] = peer.time_gradient(model, data, rust)
 
     # The covariance of gp is nearly singular, which magnifies rounding.
     tolerance = 1e-5 if model == "gp" else 1e-9
-    answers = {"one point": rust.read("singly"), "stan": rust.read("stan"), "nutpie": nutpie}
     for name, answer in answers.items():
-        check(name, answer, ours, len(points), tolerance)
+        check(name, answer, ours, len(ours) - len(rust.read("points")), tolerance)
     note(rust.row, f"{OURS} takes {times.pop('singly') * 1e6:.3f} for one point at a time")
     return times
