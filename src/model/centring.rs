@@ -144,16 +144,21 @@ fn mean(readings: &[Reading], of: impl Fn(&Reading) -> f64) -> f64 {
     readings.iter().map(of).sum::<f64>() / readings.len() as f64
 }
 
+/// The nearest power of √2. Frames then share their widths, and a trace computes each only once.
+fn rounded(x: f64) -> f64 {
+    libm::exp2(libm::round(2.0 * libm::log2(x.max(0.0))) / 2.0)
+}
+
 /// The frame that suits some readings.
 fn fit(readings: &[Reading]) -> Frame {
     let squares = mean(readings, |at| at.scale * at.scale);
-    let curvature = mean(readings, |at| at.curvature) / squares;
+    let curvature = rounded(mean(readings, |at| at.curvature) / squares);
     let slope = mean(readings, |at| {
         (at.slope + curvature * (at.location + at.scale * at.z) * at.scale) * at.scale
     }) / squares;
     // In a heavy tail the prior has no curvature, and holds z only to within its size.
     let least = mean(readings, |at| at.z * at.z).max(1.0).recip();
-    let precision = mean(readings, |at| at.prior_curvature).max(least);
+    let precision = rounded(mean(readings, |at| at.prior_curvature).max(least));
     let variance = (precision + curvature * squares).recip();
     let centre =
         (slope - curvature * mean(readings, |at| at.location)) * libm::sqrt(squares) * variance;

@@ -43,7 +43,7 @@ impl Frame {
     /// The mean and the standard deviation that it expects of z.
     pub(super) fn moments(self, &Standard { location, scale, .. }: &Standard) -> (Value, Value) {
         let variance = (scale.square() * self.curvature + self.precision).recip();
-        ((self.slope - location * self.curvature) * scale * variance, variance.sqrt())
+        ((self.slope - location * self.curvature) * (scale * variance), variance.sqrt())
     }
 }
 
