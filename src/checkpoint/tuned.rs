@@ -209,7 +209,7 @@ impl<X: Point<Float = F>, F: Scalar + Stored<Form = Number>> Stored for FittedKe
         let valid = X::slice::<F>(&fits).len() == point.len()
             && start.map_or(form.teleport.is_some(), |start| start.len() == point.len())
             && form.bridge.is_none() == form.ladder.is_empty()
-            && (1..=1 << 20).contains(&form.repeats);
+            && (u32::from(form.teleport.is_none())..=1 << 20).contains(&form.repeats);
         CheckpointError::require(valid, MISFIT)?;
         let bridge = form.bridge.map_or(Ok(Moves::none()), moves)?;
         bridge.charts.iter().try_for_each(|chart| chart.law().validate(point))?;

@@ -40,7 +40,8 @@ pub fn student_t<F: Scalar>(rng: &mut impl Rng, freedom: F, location: F, scale: 
 
 /// The Cauchy law.
 pub fn cauchy<F: Scalar>(rng: &mut impl Rng, location: F, scale: F) -> F {
-    student_t(rng, F::lit(1.0), location, scale)
+    let divisor = Noise::<F>::normal(rng).abs().max(F::epsilon());
+    normal(rng, location, scale / divisor)
 }
 
 /// The Laplace law.

@@ -73,7 +73,7 @@ impl Column {
         Self::gather(name, chains.iter().map(|chain| chain.as_ref().iter().map(|x| x.as_f64())))
     }
 
-    pub(super) fn gather(
+    pub(crate) fn gather(
         name: &str,
         chains: impl Iterator<Item: ExactSizeIterator<Item = f64>>,
     ) -> Result<Self, AnyError> {
@@ -209,7 +209,12 @@ impl Column {
 
 /// The quantile of some finite values at `p` in [0, 1], in linear time. Reorders the values.
 pub(crate) fn select_quantile(values: &mut [f64], p: f64) -> f64 {
-    interpolate(values.len(), p, |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+    // The second rank is then the least of what the first left above it, which one pass finds.
+    let mut next = 0;
+    interpolate(values.len(), p, |rank| {
+        let from = core::mem::replace(&mut next, rank + 1).min(rank);
+        *values[from..].select_nth_unstable_by(rank - from, f64::total_cmp).1
+    })
 }
 
 /// The quantile at `p` of `count` values, given the one of each rank.

@@ -10,7 +10,7 @@ use core::fmt::{self, Display};
 
 use libm::{exp, expm1, log, log1p, sqrt};
 
-use super::Draws;
+use super::{Column, Draws};
 use crate::density::special::log_sum_exp;
 use crate::{AnyError, Scalar};
 
@@ -70,21 +70,28 @@ impl Loo {
         if !(efficiency > 0.0 && efficiency <= 1.0) {
             return Err(AnyError::InvalidProbability(efficiency));
         }
-        let count = log_likelihood.len() as f64;
+        let points = log_likelihood.columns().map(|column| Self::point(&column?, efficiency));
+        Ok(Self::of(points.collect::<Result<_, _>>()?, log_likelihood.len()))
+    }
+
+    /// One observation's part, with what it adds to `p_loo`.
+    pub(crate) fn point(column: &Column, efficiency: f64) -> Result<(LooPoint, f64), AnyError> {
+        let count = column.values().len() as f64;
         let tail = libm::ceil((count / 5.0).min(3.0 * sqrt(count / efficiency))) as usize;
-        let results = log_likelihood.columns().map(|column| {
-            let column = column?;
-            let (elpd, pareto_k) = leave_out(column.copy()?, tail);
-            let fitted = log_sum_exp(column.values()) - log(count);
-            Ok((LooPoint { name: column.name().into(), elpd, pareto_k }, fitted - elpd))
-        });
-        let (points, gaps): (Vec<_>, Vec<f64>) = results.collect::<Result<_, AnyError>>()?;
-        Ok(Self {
+        let (elpd, pareto_k) = leave_out(column.copy()?, tail);
+        let fitted = log_sum_exp(column.values()) - log(count);
+        Ok((LooPoint { name: column.name().into(), elpd, pareto_k }, fitted - elpd))
+    }
+
+    /// The whole, from the parts that so many `draws` gave.
+    pub(crate) fn of(parts: Vec<(LooPoint, f64)>, draws: usize) -> Self {
+        let (points, gaps): (Vec<_>, Vec<f64>) = parts.into_iter().unzip();
+        Self {
             elpd: Score::of(points.iter().map(|point| point.elpd)),
             p_loo: gaps.iter().sum(),
-            k_limit: (1.0 - 1.0 / libm::log10(count)).min(0.7),
+            k_limit: (1.0 - 1.0 / libm::log10(draws as f64)).min(0.7),
             points,
-        })
+        }
     }
 
     /// The observations whose Pareto k is above the limit: the model depends much on each.
@@ -109,29 +116,30 @@ impl Loo {
 /// The log predictive density and the Pareto k, from draws of a log-density of which the lowest `tail`
 /// are smoothed.
 fn leave_out(mut log_densities: Vec<f64>, tail: usize) -> (f64, f64) {
-    log_densities.sort_unstable_by(|a, b| b.total_cmp(a));
-    let least = log_densities[log_densities.len() - 1];
-    if least == log_densities[0] {
+    let (count, falling) = (log_densities.len(), |a: &f64, b: &f64| b.total_cmp(a));
+    log_densities.select_nth_unstable_by(count - tail - 1, falling).2.sort_unstable_by(falling);
+    let least = log_densities[count - 1];
+    if log_densities.iter().all(|&x| x == least) {
         // No parameter bears on it, so all weights are equal.
         return (least, 0.0);
     }
-    let mut weights: Vec<_> = log_densities.iter().map(|x| least - x).collect();
-    let cut = weights[weights.len() - tail - 1].max(log(f64::MIN_POSITIVE));
-    let first = weights.partition_point(|&weight| weight <= cut);
-    let excesses: Vec<_> = weights[first..].iter().map(|&weight| exp(weight) - exp(cut)).collect();
+    let cut = (least - log_densities[count - tail - 1]).max(log(f64::MIN_POSITIVE));
+    let first = log_densities.partition_point(|x| least - x <= cut);
+    let mut weights: Vec<_> = log_densities.iter().map(|x| exp(least - x)).collect();
+    let excesses: Vec<_> = weights[first..].iter().map(|weight| weight - exp(cut)).collect();
     let (k, scale) = if excesses.len() > 4 { fit_pareto(&excesses) } else { (f64::INFINITY, 0.0) };
-    if k.is_finite() {
-        for (rank, weight) in weights[first..].iter_mut().enumerate() {
+    // A raw weight times its density is that of the least.
+    let mut products = alloc::vec![log(first as f64)];
+    for (rank, weight) in weights[first..].iter_mut().enumerate() {
+        if k.is_finite() {
             let hazard = -log1p(-(rank as f64 + 0.5) / excesses.len() as f64);
             let quantile = if k == 0.0 { hazard } else { expm1(k * hazard) / k };
-            *weight = log(scale * quantile + exp(cut)).min(0.0);
+            *weight = (scale * quantile + exp(cut)).min(1.0);
         }
+        products.push(log(*weight) + (log_densities[first + rank] - least));
     }
-    log_densities.iter_mut().zip(&weights).for_each(|(x, weight)| *x += weight);
-    (
-        log_sum_exp(&log_densities) - log_sum_exp(&weights),
-        if k.is_nan() { f64::INFINITY } else { k },
-    )
+    let elpd = least + log_sum_exp(&products) - log(weights.iter().sum());
+    (elpd, if k.is_nan() { f64::INFINITY } else { k })
 }
 
 /// The shape and the scale of a generalised Pareto law for sorted values, as a mean over a grid of
@@ -141,7 +149,14 @@ fn fit_pareto(values: &[f64]) -> (f64, f64) {
     const PRIOR_COUNT: f64 = 10.0;
     let (count, nodes) = (values.len() as f64, 30 + values.len().isqrt());
     let (quartile, largest) = (values[(count / 4.0 + 0.5) as usize - 1], values[values.len() - 1]);
-    let shape = |theta: f64| values.iter().map(|x| log1p(-theta * x)).sum::<f64>() / count;
+    let shape = |theta: f64| {
+        // One logarithm serves several factors, unless their product would lose digits or overflow.
+        let term = |part: &[f64]| match part.iter().map(|x| 1.0 - theta * x).product::<f64>() {
+            product if product.is_finite() && (product - 1.0).abs() > 1e-3 => log(product),
+            _ => part.iter().map(|x| log1p(-theta * x)).sum(),
+        };
+        values.chunks(16).map(term).sum::<f64>() / count
+    };
     let node =
         |j: usize| 1.0 / largest + (1.0 - sqrt(nodes as f64 / (j as f64 + 0.5))) / (3.0 * quartile);
     let profile = |theta: f64| {

@@ -128,6 +128,13 @@ impl Law {
         }
     }
 
+    /// Shows `each` all the numbers that make up this law, always in one order.
+    pub(super) fn visit(&mut self, each: &mut impl FnMut(&mut Value)) {
+        let Self { arguments, components, cut, .. } = self;
+        arguments.iter_mut().chain(&mut cut.low).chain(&mut cut.high).for_each(&mut *each);
+        components.iter_mut().for_each(|law| law.visit(each));
+    }
+
     pub(super) fn is_flat(&self) -> bool {
         matches!(self.family.domain, Domain::Flat)
     }

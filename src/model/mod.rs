@@ -31,6 +31,7 @@ mod algebra;
 mod centring;
 mod chart;
 mod family;
+mod formulas;
 mod joint;
 mod law;
 mod laws;

@@ -76,7 +76,7 @@ impl From<Untraced> for AnyError {
 }
 
 /// Traces a pass for the `outputs` that it gives.
-fn trace<'a>(
+pub(super) fn trace<'a>(
     dimension: usize,
     pass: &dyn Fn(Vec<Value>) -> Pass<'a>,
     outputs: fn(&Pass) -> Vec<Value>,

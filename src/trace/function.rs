@@ -32,6 +32,11 @@ impl Function {
         }
     }
 
+    /// The number of outputs.
+    pub(crate) fn outputs(&self) -> usize {
+        self.recording.outputs.len() - 1
+    }
+
     /// For each input, whether an output depends on it.
     pub(crate) fn used_inputs(&self) -> Vec<bool> {
         let mut used = self.recording.used();

@@ -45,7 +45,7 @@ impl Display for FarNans {
 pub struct Coverage {
     /// The climbs, each from an independent start.
     pub starts: u64,
-    /// How many of them ended where no other did.
+    /// How many of those that began in the region itself ended where no other did.
     pub lone: u64,
     /// How many found no top, as in a funnel. Chains went on from those.
     pub topless: u64,
@@ -90,7 +90,7 @@ impl Display for Coverage {
 pub struct Choice {
     /// The kind of P₀'s moves.
     pub gait: Gait,
-    /// How many of them it makes before each teleport.
+    /// How many of them it makes before each teleport; 0 if the teleport does better alone.
     pub repeats: u32,
     /// The components of the reference; 0 if no teleport could land.
     pub components: usize,
@@ -107,9 +107,10 @@ pub struct Choice {
 impl Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { gait, repeats, components, levels, length, .. } = *self;
-        match gait.gradients() {
-            0 => f.write_str("kernel: a random walk"),
-            steps => write!(f, "kernel: Hamiltonian moves of length {steps}"),
+        match (repeats, gait.gradients()) {
+            (0, _) => f.write_str("kernel: no local moves"),
+            (_, 0) => f.write_str("kernel: a random walk"),
+            (_, steps) => write!(f, "kernel: Hamiltonian moves of length {steps}"),
         }?;
         if repeats > 1 {
             write!(f, ", {repeats} at a time")?;

@@ -2,17 +2,22 @@
 
 use super::Gait;
 use super::chains::{Chains, Task, Trial, most_calls};
+use super::fit::Fitted;
 use super::probe::{Failure, Probe};
+use super::scouts::FEW_CHARTS;
 use crate::density::Metric;
+use crate::kernel::fitted::moves::walk_size;
 use crate::run::DEFAULT_TOURS;
 
 /// The effective draws of each coordinate in a default run.
 const EFFECTIVE_DRAWS: f64 = 10_000.0;
 /// The checks on an error bar need some thousands of tours.
 pub(super) const FEWEST_TOURS: f64 = 4096.0;
-/// A default run goes on to that many tours while it takes fewer operations than this. The second
-/// pair is for a fit that had to follow the tails, where no one long tour may weigh too much.
-const FREE: [(u64, f64); 2] = [(DEFAULT_TOURS, 1e9), (4 * DEFAULT_TOURS, 6e9)];
+/// A default run goes on to that many tours while it takes fewer operations than this. No one long
+/// tour may weigh too much, so it takes more where the reference is thin in places, and more again
+/// where the fit had to follow the tails.
+const FREE: [(u64, f64); 3] =
+    [(DEFAULT_TOURS, 1e8), (DEFAULT_TOURS, 1e9), (4 * DEFAULT_TOURS, 6e9)];
 /// The pilot's chains and their first steps, which double until they are long beside their memory.
 const PILOT: (usize, u32) = (64, 16);
 const MAX_STEPS: u32 = 1024;
@@ -28,6 +33,10 @@ const NEARLY_NORMAL: f64 = 1.6;
 const LONGER: u32 = 4;
 const GENTLE: f64 = 0.6;
 const DEARER: f64 = 6.0;
+/// They are needed if more of the scouts than this came to places where the reference is thin.
+const THIN: f64 = 0.1;
+/// A call of more operations than this outweighs the rest of a step.
+const DEAR: f64 = 1e4;
 /// A run's 512 batches need this many effective draws in all.
 const BATCH_DRAWS: f64 = 512.0 * 30.0;
 /// The share of what a budget has left that a run is sized for, since tours differ in length.
@@ -104,23 +113,36 @@ pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
     let Gait::Split(steps) = kernel.moves.gait else { return None };
     let mut longer = Trial { repeats: kernel.repeats.div_ceil(LONGER), ..kernel.clone() };
     longer.moves.size = kernel.moves.size.min(GENTLE);
-    let steps = f64::from(LONGER * steps) * kernel.moves.size / longer.moves.size;
+    let steps =
+        f64::from(if steps > 2 { crate::knob("LONGER", 4.) as u32 } else { LONGER } * steps)
+            * kernel.moves.size
+            / longer.moves.size;
     longer.moves.gait = Gait::Split(libm::round(steps) as u32);
     Some(longer)
 }
 
-/// A pilot run, after giving `kernel` longer trajectories if they cost little more for each effective
-/// draw. They leave a long tail far sooner than short ones, which would wander in it.
-pub(super) fn lengthen(
-    kernel: &mut Trial,
-    members: &Chains,
+/// A pilot run, after choosing how much P₀ the `fitted` kernel gets. Where the reference has the heavier
+/// tails it needs little or none. Where not, long trajectories leave a tail far sooner than short
+/// ones, which would wander in it. With `hamiltonian`, it keeps its moves in any case.
+pub(super) fn choose_moves(
+    Fitted { kernel, members, mean_tour, thin, .. }: &mut Fitted,
+    hamiltonian: bool,
     probe: &mut Probe,
 ) -> Result<Pilot, Failure> {
+    let dear = probe.budget.is_some() || probe.cost() > DEAR;
+    if dear && *thin == 0.0 && *mean_tour < NEARLY_NORMAL && !hamiltonian {
+        let moves = kernel.with_moves(Gait::Walk, walk_size(probe.dimension)).moves;
+        (kernel.moves, kernel.repeats) = (moves, 0);
+    }
     let short = pilot(kernel, members, probe)?;
     let Some(trial) = longer(kernel) else { return Ok(short) };
-    if (short.mean_tour < NEARLY_NORMAL && short.memory < short.mean_tour)
-        || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step
-    {
+    // Scouts have tried the short ones on an intricate shape.
+    let needed = *thin > THIN && kernel.moves.charts.len() <= FEW_CHARTS;
+    let mixes = match needed {
+        true => short.mean_tour < NEARLY_NORMAL && short.memory < short.mean_tour,
+        false => short.memory < f64::from(LONGER) * short.mean_tour,
+    };
+    if mixes || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step {
         return Ok(short);
     }
     let long = pilot(&trial, members, probe)?;
@@ -133,11 +155,12 @@ pub(super) fn lengthen(
 }
 
 /// The tours of a run, or with batch means its steps, and the effective draws that they should give.
-/// It aims at the `wanted` number of those, and takes more where the target is `rough`.
+/// It aims at the `wanted` number of those, and takes more the greater the target's `roughness`, an
+/// index into [`FREE`].
 pub(super) fn length(
     (kernel, pilot): (&Trial, Pilot),
     wanted: Option<u64>,
-    rough: bool,
+    roughness: usize,
     probe: &Probe,
 ) -> (u64, f64) {
     let (unit, fewest) = match pilot.mean_tour {
@@ -149,7 +172,7 @@ pub(super) fn length(
     let needed = MARGIN[usize::from(pilot.mean_tour > NEARLY_NORMAL)]
         * pilot.memory
         * wanted.map_or(EFFECTIVE_DRAWS, |wanted| wanted as f64);
-    let (tours, operations) = FREE[usize::from(rough)];
+    let (tours, operations) = FREE[roughness];
     let free = (operations / step_cost(kernel, probe)).min(tours as f64 * unit);
     let steps = needed.max(fewest).max(if wanted.is_none() { free } else { 0.0 });
     // Batch means warm up for half as long again.
@@ -166,8 +189,8 @@ fn a_run_is_sized_for_its_draws_and_its_budget() {
     let (kernel, members) = super::fit::round(1.0, &mut probe);
     let pilot = pilot(&kernel, &members, &mut probe).unwrap();
     assert!(pilot.mean_tour < 1.1 && (0.6..1.6).contains(&pilot.memory), "{pilot:?}");
-    assert_eq!(length((&kernel, pilot), None, false, &probe).0, DEFAULT_TOURS);
-    assert!((length((&kernel, pilot), Some(20_000), false, &probe).1 - 30_000.0).abs() < 1.0);
+    assert_eq!(length((&kernel, pilot), None, 1, &probe).0, DEFAULT_TOURS);
+    assert!((length((&kernel, pilot), Some(20_000), 1, &probe).1 - 30_000.0).abs() < 1.0);
     probe.budget = Some(probe.calls + 10_000);
-    assert!((3000..4500).contains(&length((&kernel, pilot), None, false, &probe).0));
+    assert!((3000..4500).contains(&length((&kernel, pilot), None, 1, &probe).0));
 }

@@ -151,9 +151,10 @@ pub(super) fn tune(
     if fitted.mean_tour > ladder::SHORT_TOUR {
         regenerate(&mut fitted, probe)?;
     }
-    let mut pilot = length::lengthen(&mut fitted.kernel, &fitted.members, probe)?;
+    let mut pilot = length::choose_moves(&mut fitted, wishes.hamiltonian, probe)?;
     let stuck = last_look(&mut fitted, probe)?;
-    let Fitted { mut kernel, members, parts, refits, mean_tour: expected, doubt, .. } = fitted;
+    let Fitted { mut kernel, members, parts, refits, mean_tour: expected, thin, doubt, .. } =
+        fitted;
     // Chains that sink into a tail as they go land ever less often.
     let sinking =
         kernel.jump.is_some() && pilot.mean_tour > SINKING * expected.max(ladder::SHORT_TOUR);
@@ -167,7 +168,8 @@ pub(super) fn tune(
     }
     // With no error bars to give, the shortest run will do.
     let wanted = if pilot.mean_tour == mean_tour { wishes.effective_draws } else { Some(1) };
-    let (length, effective_draws) = length::length((&kernel, pilot), wanted, refits > 0, probe);
+    let roughness = usize::from(thin > 0.0) + usize::from(refits > 0);
+    let (length, effective_draws) = length::length((&kernel, pilot), wanted, roughness, probe);
     if let Some(budget) = probe.budget.filter(|_| length < FEWEST_OF_USE) {
         return Err(ChainError::Budget { budget, least: 2 * budget });
     }

@@ -22,7 +22,7 @@ const PARTS: u32 = 4;
 
 /// Trajectories of up to this many steps count as short, and a shape of up to that many charts as simple.
 const SHORT: u32 = 2;
-const FEW_CHARTS: usize = 8;
+pub(super) const FEW_CHARTS: usize = 8;
 
 /// The points that look for outlying mass, the logarithm of their farthest distance, and the share of
 /// Z that counts as much. Their estimate is unbiased, so far less mass seldom passes for that.

@@ -121,3 +121,41 @@ fn loo_matches_arviz() -> Outcome {
     }
     Ok(())
 }
+
+/// `direct` makes the closure draw something itself, after the data, so that no program can replay it.
+fn assorted(m: &Model, direct: bool) {
+    let (b, p) = (m.parameter("b", normal(0.0, 1.0)), m.parameter("p", beta(2.0, 2.0)));
+    m.derive("twice", 2.0 * b);
+    m.observe("cut", 0.5, normal(b, 1.0).truncated(-p, 2.0));
+    m.observe("either", 1.0, mixture([p, 1.0 - p], [normal(b, 1.0), laplace(-b, 2.0)]));
+    m.observe_at_least("time", 1.0, exponential(b.exp()));
+    m.observe_all("count", [2, 0], poisson_log(b));
+    if direct {
+        m.draw("last", normal(0.0, 1.0));
+    }
+}
+
+#[test]
+fn a_traced_replay_gives_what_the_closure_does() -> Outcome {
+    let posterior = sample(|m| assorted(m, false))?;
+    let (traced, direct) = (posterior.predictive()?, posterior.predict(|m| assorted(m, true))?);
+    assert_eq!((traced.len(), traced.names().len()), (4000, 8));
+    for (a, b) in traced.chains().flatten().zip(direct.chains().flatten()) {
+        assert!(a.iter().zip(b).all(|(&a, &b)| close(a, b, 1e-9)), "{a:?}, {b:?}");
+    }
+    // A scale that is negative at some draws only.
+    let scale = |m: &Model| m.observe("y", 0.0, normal(0.0, 1.0 - m.fitted("b").abs()));
+    assert!(posterior.predict(scale).unwrap_err().to_string().starts_with("`y[1]`"));
+    Ok(())
+}
+
+#[test]
+fn many_observations_are_replayed_in_parts() -> Outcome {
+    let y: Vec<f64> = (0..140_000).map(|i| f64::from(i).sin()).collect();
+    let posterior = sample(|m| m.observe_all("y", &y, normal(m.parameter("b", flat()), 1.0)))?;
+    let table = posterior.log_likelihood()?;
+    assert_eq!((table.names().len(), &table.names()[139_999][..]), (y.len(), "y[140000]"));
+    let [b, row] = [posterior.draws(), &table].map(|it| it.chains().flatten().next().unwrap());
+    assert!(row.iter().zip(&y).all(|(&own, &y)| close(own, log_pdf::normal(y, b[0], 1.0), 1e-12)));
+    Ok(())
+}

@@ -25,15 +25,28 @@ impl Pass<'_> {
     }
 
     fn draws_data(&self) -> bool {
-        self.treatment == Treatment::Drawn
+        matches!(self.treatment, Treatment::Drawn | Treatment::Deferred)
+    }
+
+    /// The place of the next observation, unless it is left out.
+    fn next_datum(&mut self, name: &str) -> Option<Place> {
+        let place = self.wants_data().then(|| self.enter(name, Kind::Data))?;
+        let index = self.observed;
+        self.observed += 1;
+        match self.treatment {
+            Treatment::Pointwise { skipped, most } => {
+                (skipped..skipped + most).contains(&index).then_some(place)
+            }
+            _ => Some(place),
+        }
     }
 
     pub(in crate::model) fn observe(&mut self, name: &str, datum: Datum, law: &Law) {
-        if !self.wants_data() {
-            return;
-        }
-        let place = self.enter(name, Kind::Data);
-        if self.draws_data() {
+        let Some(place) = self.next_datum(name) else { return };
+        if self.treatment == Treatment::Deferred {
+            self.deferred.push((self.rows.len(), law.clone()));
+            return self.row(place, 0.0.into());
+        } else if self.draws_data() {
             self.draw(place, law);
             return;
         }
@@ -49,10 +62,9 @@ impl Pass<'_> {
     }
 
     pub(in crate::model) fn observe_vector(&mut self, name: &str, x: &[Value], law: &Joint) {
-        if !self.wants_data() {
-            return;
-        }
-        let (place, drawn) = (self.enter(name, Kind::Data), self.draws_data());
+        let Some(place) = self.next_datum(name) else { return };
+        let drawn = self.draws_data();
+        self.has_drawn |= drawn;
         let sound = self.check(place, |rigour| {
             law.check(rigour)?;
             match (x.len(), law.len()) {
@@ -81,7 +93,7 @@ impl Pass<'_> {
                 self.data = self.data.wrapping_add(hash((x + 0.0).to_le_bytes()));
             }
         }
-        if self.treatment == Treatment::Pointwise {
+        if matches!(self.treatment, Treatment::Pointwise { .. }) {
             self.row(place, term)
         } else {
             self.term(place, term)

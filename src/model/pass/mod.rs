@@ -27,7 +27,7 @@ pub(super) enum Source<'a> {
     Chart(Chart<'a>),
     /// From a draw of a posterior by their names, and from their priors if it lacks those.
     Replay {
-        fitted: Option<(&'a Layout, &'a [f64])>,
+        fitted: Option<(&'a Layout, Vec<Value>)>,
         rng: Generator,
     },
 }
@@ -38,10 +38,15 @@ pub(super) enum Treatment {
     Ignored,
     /// Their log-densities add to the model's.
     Summed,
-    /// Their log-densities are the only rows.
-    Pointwise,
+    /// The log-densities of so many observations, after the first so many, are the only rows.
+    Pointwise {
+        skipped: usize,
+        most: usize,
+    },
     /// New data are drawn in their place, as more rows.
     Drawn,
+    /// The same, but each row is left open, and its law is kept to draw from later.
+    Deferred,
 }
 
 pub(super) struct Pass<'a> {
@@ -60,6 +65,12 @@ pub(super) struct Pass<'a> {
     pub(super) suspect: Option<(Place, f64)>,
     /// A hash of the data, whatever their order.
     pub(super) data: u64,
+    /// The observations so far.
+    pub(super) observed: usize,
+    /// The open rows, with their laws.
+    pub(super) deferred: Vec<(usize, Law)>,
+    /// Whether anything was drawn that could not be deferred.
+    pub(super) has_drawn: bool,
     error: Option<AnyError>,
 }
 
@@ -86,6 +97,9 @@ impl<'a> Pass<'a> {
             owners,
             suspect,
             data,
+            observed: 0,
+            deferred: Vec::new(),
+            has_drawn: false,
             error,
         };
         MISMATCH.take();
@@ -152,7 +166,7 @@ impl<'a> Pass<'a> {
     }
 
     fn quantity(&mut self, place: Place, value: Value) {
-        if self.treatment != Treatment::Pointwise {
+        if !matches!(self.treatment, Treatment::Pointwise { .. }) {
             self.row(place, value);
         }
     }
@@ -200,13 +214,14 @@ impl<'a> Pass<'a> {
                 f64::NAN
             }
         };
+        self.has_drawn = true;
         self.quantity(place, x.into());
         x.into()
     }
 
     /// The rows of a name in the draw of the posterior that is being replayed, or else one NaN.
     pub(super) fn fitted(&mut self, name: &str, is_single: bool) -> Vec<Value> {
-        let problem = match self.source {
+        let problem = match &self.source {
             Source::Replay { fitted: Some((layout, draw)), .. } => match layout.find(name) {
                 Some(group) if !is_single || group.rows.len() == 1 => {
                     return list(group.rows.iter().map(|&row| draw[row]));

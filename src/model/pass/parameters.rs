@@ -21,7 +21,7 @@ impl Pass<'_> {
         draw: impl FnOnce(&mut Generator) -> T,
     ) -> T {
         let (fitted, rng) = match &mut self.source {
-            Source::Replay { fitted, rng } => (*fitted, rng),
+            Source::Replay { fitted, rng } => (fitted.as_ref(), rng),
             Source::Chart(chart) => {
                 let (parameter, term) = map(chart);
                 // Only an ordered vector can be flat, and it has a coordinate for each entry.
@@ -46,6 +46,7 @@ impl Pass<'_> {
             return restore(known);
         }
         let parameter = draw(rng);
+        self.has_drawn = true;
         if !known.is_empty() {
             self.fail(place, "it has another size in the posterior: keep the size, or rename it");
         } else if is_flat {

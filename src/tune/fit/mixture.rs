@@ -248,7 +248,7 @@ pub(in crate::tune) fn fit(
     let (mut finds, mut scouted) = (Vec::<Chains>::new(), None::<(Trial, f64)>);
     let (mut before, mut size) = (None::<Constant>, 1.0);
     let (mut looks_due, mut missed, mut settled) = (1, 0.0, members.len() == 0);
-    let mut work = 0;
+    let (mut work, mut thin) = (0, 1.0);
     for round in 1.. {
         let intricate = !finds.is_empty() && sketch.fit.clusters.len() > INTRICATE.0;
         probe.has_gradient &= hamiltonian || !intricate || d > INTRICATE.1;
@@ -334,7 +334,9 @@ pub(in crate::tune) fn fit(
             };
             match scouts::send(scouts, (&kernel, steps, few), SHARE + 0.05, probe)? {
                 None => last = true,
-                Some(tails) if tails.stuck <= few => looks_due -= 1,
+                Some(tails) if tails.stuck <= few => {
+                    (looks_due, thin) = (looks_due - 1, tails.reached)
+                }
                 Some(tails) => {
                     sketch.extend(&tails.thin, TAILS / (finds.len() + 1) as f64, probe);
                     finds.push(tails.thin);
@@ -353,6 +355,7 @@ pub(in crate::tune) fn fit(
                 mean_tour,
                 refits,
                 covered,
+                thin: if covered && refits == 0 { thin } else { 1.0 },
                 front: finds.pop().map(|found| (found, missed)),
                 doubt: None,
             });

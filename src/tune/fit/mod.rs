@@ -58,6 +58,8 @@ pub(super) struct Fitted {
     pub(super) refits: u32,
     /// Whether scouts have found that no tours are long.
     pub(super) covered: bool,
+    /// The share of them that last came to places where the reference is thin; 1 if none has looked.
+    pub(super) thin: f64,
     /// Where they last found long ones, with the mass in those that they found before.
     pub(super) front: Option<(Chains, f64)>,
     pub(super) doubt: Option<crate::Withheld>,

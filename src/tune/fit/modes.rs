@@ -138,6 +138,7 @@ pub(in crate::tune) fn fit(
         mean_tour: f64::INFINITY,
         refits: 0,
         covered: false,
+        thin: 1.0,
         front: None,
         doubt,
     })

@@ -18,6 +18,8 @@ pub(in crate::tune) struct End {
     pub(in crate::tune) widths: Vec<f64>,
     /// Where it began, with the log-density there.
     pub(in crate::tune) start: (Vec<f64>, f64),
+    /// Whether that was a draw from beyond the region, as the start's mark says.
+    pub(super) beyond: bool,
     pub(in crate::tune) ending: Ending,
 }
 
@@ -96,15 +98,16 @@ pub(in crate::tune) fn climb(
             climb.learn(gradient, probe.noise(climb.value), scales);
         }
     }
-    let end = |(climb, &from): (Climb, &f64)| End {
+    let end = |(k, climb): (usize, Climb)| End {
         widths: (0..d).map(|i| climb.width(i, scales)).collect(),
         point: climb.point,
         value: climb.value,
-        start: (climb.start, from),
+        start: (climb.start, starts.values[k]),
+        beyond: starts.marks.get(k).is_some_and(|&reach| reach > 1.0),
         ending: climb.ending.unwrap_or(Ending::Endless),
     };
     let whole = climbs.iter().all(|climb| climb.ending.is_some());
-    Ok((climbs.into_iter().zip(&starts.values).map(end).collect(), whole))
+    Ok((climbs.into_iter().enumerate().map(end).collect(), whole))
 }
 
 #[cfg(test)]

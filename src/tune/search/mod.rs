@@ -18,6 +18,7 @@ use super::chains::Chains;
 use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
+use crate::density::scale::squared_distance;
 pub(super) use crate::search::count::FEWEST_STARTS;
 use crate::search::count::{OFTEN, RARE_MASS, has_finished, reach};
 use crate::{ChainError, Real};
@@ -34,6 +35,8 @@ pub(super) const MOST_SHARE: f64 = 0.6;
 const HUNT_SHARE: f64 = 0.05;
 /// A basin with less than this share of the starts is small.
 const SMALL_BASIN: f64 = 0.15;
+/// If more of the climbs than this find no top, they are not just the slowest.
+const STRAGGLERS: f64 = 0.1;
 /// The draws of the region that may all miss the support, and the coordinates in them.
 const BLIND: (u64, u64) = (1 << 22, 1 << 26);
 /// The coordinates of the climbs that go side by side, and of all landmarks: they bound the memory.
@@ -121,6 +124,36 @@ impl Found {
         Ok(whole)
     }
 
+    /// Forgets the climbs that found no top, if they are few and were only slow: given as many rounds
+    /// again, each reaches a known top or stays too low to matter. That spares them a warm-up.
+    fn dismiss_stragglers(&mut self, region: &Region, probe: &mut Probe) -> Result<(), Failure> {
+        let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
+        let Some(top) = self.peaks.first().map(|peak| end(peak).value) else { return Ok(()) };
+        let Coverage { topless, starts, .. } = self.coverage;
+        if self.singular.is_empty()
+            || topless as f64 > STRAGGLERS * starts as f64
+            || self.singular.iter().any(|peak| end(peak).value > top)
+        {
+            return Ok(());
+        }
+        let (from, calls) = (Chains::of(self.singular.iter().map(end)), probe.left_of(1.0));
+        probe.on_peaks = true;
+        let (ends, whole) = climb(&from, &region.scales, HUNT_SHARE * calls, probe)?;
+        probe.on_peaks = false;
+        let least = self.log_z() - NEGLIGIBLE - log_volume(region);
+        let is_known = |end: &End| {
+            let mut bells = self.peaks.iter().filter_map(|peak| self.atlas.bell(peak));
+            bells.any(|bell| {
+                squared_distance(&bell.metric, &end.point, &bell.centre) < 1.0
+                    && (end.value - bell.top).abs() < 1.0
+            })
+        };
+        if whole && ends.iter().all(|end| end.value < least || is_known(end)) {
+            self.singular.clear();
+        }
+        Ok(())
+    }
+
     /// Takes in the ends of some climbs, weighs the new peaks, and counts again.
     fn add(
         &mut self,
@@ -134,7 +167,7 @@ impl Found {
         let peaks = self.atlas.peaks();
 
         // A peak that would be light even if it filled the region needs no bell.
-        let log_volume: f64 = region.scales.iter().map(|scale| log(10.0 * scale)).sum();
+        let log_volume = log_volume(region);
         let mut heaviest = f64::NEG_INFINITY;
         for batch in peaks.chunks(32) {
             let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
@@ -164,18 +197,23 @@ impl Found {
             singular.extend(peaks.extract_if(.., |peak| peak.hits < OFTEN && narrow(peak)));
         }
         // Chains will follow the climbs that found no top, so those count as one more mode.
-        let lone = peaks.iter().filter(|peak| peak.hits == 1).count() as u64;
+        // The count speaks for the region itself, unless most of the support lies beyond it.
+        let (starts, own) =
+            (self.coverage.starts, peaks.iter().chain(&singular).map(|peak| peak.own_hits).sum());
+        let among = if 2 * own > starts { own } else { starts };
+        let is_lone = |peak: &&Peak| peak.hits == 1 && (peak.own_hits == 1 || among == starts);
+        let lone = peaks.iter().filter(is_lone).count() as u64;
         peaks.retain(|peak| self.atlas.bell(peak).is_some());
         peaks.sort_by(|a, b| self.log_mass(b).total_cmp(&self.log_mass(a)));
         (self.peaks, self.singular) = (peaks, singular);
 
         if counted {
-            let (log_z, starts) = (self.log_z(), self.coverage.starts);
+            let log_z = self.log_z();
             let share = |peak: &Peak| exp(self.log_mass(peak) - log_z);
             let modes = self.peaks.iter().map(|peak| (peak.hits, share(peak)));
             let topless: u64 = self.singular.iter().map(|peak| peak.hits).sum();
             let rarest = self.heavy(-log(RARE_MASS)).iter().map(|peak| peak.hits).min();
-            let finished = has_finished(starts, lone, modes);
+            let finished = has_finished(starts, (lone * starts).div_ceil(among.max(1)), modes);
             self.coverage = Coverage {
                 lone,
                 topless,
@@ -188,8 +226,13 @@ impl Found {
     }
 }
 
+/// That of a mode which fills the `region`.
+fn log_volume(region: &Region) -> f64 {
+    region.scales.iter().map(|scale| log(10.0 * scale)).sum()
+}
+
 /// Up to `count` draws inside the support, a quarter of all draws from a region three times as wide.
-/// It stops after `most_calls`.
+/// Each is marked with its reach. It stops after `most_calls`.
 fn starts(
     count: usize,
     most_calls: f64,
@@ -205,9 +248,11 @@ fn starts(
             break;
         }
         let points = region.draws(size as usize, reach, &mut rng);
-        inside.append(Chains::at(points, probe)?);
+        let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
+        let kept = (0..all.len()).filter(|&k| all.values[k].is_finite()).take(count - inside.len());
+        inside.append(Chains { marks: kept.clone().map(reach).collect(), ..all.select(kept) });
     }
-    Ok(inside.select(0..count.min(inside.len())))
+    Ok(inside)
 }
 
 /// Climbs until the count shows that little can be missing, or the calls end.
@@ -308,6 +353,7 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
             found.coverage.finished &= finds < MAX_HUNTS;
         }
     }
+    found.dismiss_stragglers(region, probe)?;
     let left_out = found.peaks.iter().skip(MAX_BELLS).map(|peak| found.log_mass(peak));
     found.coverage.finished &=
         left_out.fold(f64::NEG_INFINITY, Real::log_add_exp) <= found.log_z() + log(RARE_MASS);
@@ -347,6 +393,32 @@ mod tests {
     fn a_search_that_the_budget_ends_has_not_finished() {
         let coverage = found(&|x| comb(x), 1, Some(5000), 1).unwrap().coverage;
         assert!(!coverage.finished && coverage.starts >= FEWEST_STARTS, "{coverage}");
+    }
+
+    #[test]
+    fn light_peaks_beyond_the_region_do_not_keep_the_count_going() {
+        let rough: Target =
+            &|x| -x[0] * x[0] + if x[0].abs() > 7.0 { (4000.0 * x[0]).cos() } else { 0.0 };
+        let found = found(rough, 1, None, 1).unwrap();
+        assert!(found.atlas.peaks().len() > 20, "no peaks to disregard");
+        assert!(found.coverage.finished && found.coverage.starts == USUAL_STARTS);
+    }
+
+    #[test]
+    fn slow_climbs_are_dismissed_only_if_they_lead_to_no_new_mass() {
+        let target: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.1, 50.0]]);
+        for (place, dismissed) in [(-4.0, true), (49.6, false)] {
+            let (mut region, mut probe) = (cube(2, 3.0), probe(target, 2, false, 1));
+            let mut found = count(&mut region, &mut probe).unwrap();
+            let start = Chains::at(alloc::vec![place; 2], &mut probe).unwrap();
+            let (ends, _) = climb(&start, &region.scales, 0.0, &mut probe).unwrap();
+            found.atlas.add(ends, true, &region, &mut probe).unwrap();
+            let top = found.atlas.landmarks.len() - 1;
+            found.singular = alloc::vec![found.peaks[0].clone()];
+            found.singular[0].top = top;
+            found.dismiss_stragglers(&region, &mut probe).unwrap();
+            assert_eq!(found.singular.is_empty(), dismissed);
+        }
     }
 
     #[test]

@@ -35,8 +35,9 @@ const SINGULAR: f64 = 1e-6;
 
 pub(in crate::tune) struct Landmark {
     pub(in crate::tune) end: End,
-    /// The counted climbs that ended here.
+    /// The counted climbs that ended here, and those of them that began in the region itself.
     hits: u64,
+    own_hits: u64,
     starts: Chains,
     parent: Option<usize>,
     /// The last landmark that it was found not to belong to.
@@ -50,6 +51,7 @@ pub(in crate::tune) struct Landmark {
 pub(in crate::tune) struct Peak {
     pub(in crate::tune) top: usize,
     pub(in crate::tune) hits: u64,
+    pub(super) own_hits: u64,
     members: Vec<usize>,
 }
 
@@ -106,12 +108,13 @@ impl Atlas {
     ) -> Result<(), Failure> {
         let known = self.landmarks.len();
         for end in ends {
-            let (point, value) = end.start.clone();
+            let ((point, value), beyond) = (end.start.clone(), end.beyond);
             let index = self.find(&end, probe).unwrap_or_else(|| {
                 self.order.insert((rank(end.value), self.landmarks.len()), ());
                 self.landmarks.push(Landmark {
                     end,
                     hits: 0,
+                    own_hits: 0,
                     starts: Chains::default(),
                     parent: None,
                     apart_from: None,
@@ -122,6 +125,7 @@ impl Atlas {
             });
             let landmark = &mut self.landmarks[index];
             landmark.hits += u64::from(counted);
+            landmark.own_hits += u64::from(counted && !beyond);
             if landmark.starts.len() < STARTS {
                 landmark.starts.points.extend(point);
                 landmark.starts.values.push(value);
@@ -257,9 +261,10 @@ impl Atlas {
             let landmark = &self.landmarks[index];
             owners[index] = landmark.parent.map_or(peaks.len(), |parent| owners[parent]);
             if landmark.parent.is_none() {
-                peaks.push(Peak { top: index, hits: 0, members: Vec::new() });
+                peaks.push(Peak { top: index, hits: 0, own_hits: 0, members: Vec::new() });
             }
             peaks[owners[index]].hits += landmark.hits;
+            peaks[owners[index]].own_hits += landmark.own_hits;
             peaks[owners[index]].members.push(index);
         }
         peaks
