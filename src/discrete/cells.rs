@@ -45,6 +45,13 @@ pub struct Split {
     high: Vec<u64>,
 }
 
+/// 0 while no count has needed one.
+#[cfg(feature = "alloc")]
+#[inline]
+fn high_part(high: &[u64], cell: usize) -> u64 {
+    high.get(cell).copied().unwrap_or(0)
+}
+
 #[cfg(feature = "alloc")]
 impl Cells for Split {
     fn empty(states: usize) -> Self {
@@ -80,14 +87,17 @@ impl Cells for Split {
 
     #[inline]
     fn count(&self, states: usize, from: usize, to: usize) -> u64 {
-        self.high.at(from * states + to) + u64::from(self.low[from * states + to])
+        high_part(&self.high, from * states + to) + u64::from(self.low[from * states + to])
     }
 
     #[inline]
     fn row(&self, states: usize, from: usize) -> impl Iterator<Item = (usize, u64)> + Clone {
         let cells = from * states..(from + 1) * states;
         let high = self.high.get(cells.clone()).unwrap_or_default();
-        self.low[cells].iter().enumerate().map(|(to, &low)| (to, high.at(to) + u64::from(low)))
+        self.low[cells]
+            .iter()
+            .enumerate()
+            .map(|(to, &low)| (to, high_part(high, to) + u64::from(low)))
     }
 }
 
