@@ -69,7 +69,7 @@ impl<F: Scalar, S: Storage> Table<F, S> {
         let valid = entries.into_iter().enumerate().map_while(|(position, (x, y, value))| {
             let finite = ensure(value.is_finite(), Error::BadEntry { row: x, column: y });
             outcome = in_range(x.max(y), position, states).and(finite);
-            if value < zero {
+            if value < zero && outcome.is_ok() {
                 let lowest = lowest.get_or_insert_with(|| S::vector(states, (0, zero)));
                 lowest.update(x, |low| if value < low.1 { (y, value) } else { low });
             }

@@ -217,3 +217,9 @@ fn entries_rebuild_a_matrix<F: Scalar>() -> Outcome {
     assert_eq!(copy.into_irreducible()?.into_reversible()?, p);
     Ok(())
 }
+
+#[test]
+fn a_negative_entry_out_of_range_is_an_error() {
+    let table = Table::<f64, Dense>::from_entries(2, [(5, 0, -1.0)]);
+    assert_eq!(table, Err(Error::StateOutOfRange { position: 0, states: 2 }));
+}
