@@ -113,10 +113,7 @@ pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
     let Gait::Split(steps) = kernel.moves.gait else { return None };
     let mut longer = Trial { repeats: kernel.repeats.div_ceil(LONGER), ..kernel.clone() };
     longer.moves.size = kernel.moves.size.min(GENTLE);
-    let steps =
-        f64::from(if steps > 2 { crate::knob("LONGER", 4.) as u32 } else { LONGER } * steps)
-            * kernel.moves.size
-            / longer.moves.size;
+    let steps = f64::from(LONGER * steps) * kernel.moves.size / longer.moves.size;
     longer.moves.gait = Gait::Split(libm::round(steps) as u32);
     Some(longer)
 }
