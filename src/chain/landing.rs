@@ -26,7 +26,7 @@ impl<F: Scalar> Landing<F> {
     }
 
     /// Makes one draw of at most `limit`, or one call of the check of the floats.
-    #[inline(never)]
+    #[inline]
     pub(super) fn advance<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng>(
         &mut self,
         Chain { target, kernel, engine }: &mut Chain<T, K, X, G, F>,

@@ -176,7 +176,7 @@ fn draw_normal<R: Real>(z: &mut [R], noise: &mut impl Noise<R>) {
 }
 
 #[inline(always)]
-fn draw_student<R: Real>(z: &mut [R], dof: R, noise: &mut impl Noise<R>) {
+pub(crate) fn draw_student<R: Real>(z: &mut [R], dof: R, noise: &mut impl Noise<R>) {
     let shape = dof * R::lit(0.5);
     let spread = (shape / noise.gamma(shape)).sqrt();
     for z in z {

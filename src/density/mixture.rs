@@ -24,6 +24,7 @@ impl<L, F: Copy> Component<L, F> {
     }
 
     /// A component whose weight is already its share.
+    #[cfg(feature = "std")]
     pub(crate) fn new<X: State<F>>(law: L, weight: F) -> Self
     where
         L: Reference<X, F>,
@@ -63,7 +64,7 @@ impl<L, F: Copy> Component<L, F> {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mixture<C, L, F = f64> {
-    pub(crate) components: C,
+    components: C,
     law: PhantomData<(L, F)>,
 }
 

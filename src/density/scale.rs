@@ -231,6 +231,9 @@ impl<M: AsRef<[X]>, X: Vector<F>, F: Scalar> Triangle<F> for Full<M, X> {
 /// log det L.
 pub(crate) fn log_determinant<F: Scalar>(scale: &impl Scale<F>, dimension: usize) -> F {
     let triangle = (0..dimension).fold(F::lit(0.0), |sum, i| sum - scale.inverse_row(i).1.ln());
+    if scale.stretches().is_empty() {
+        return triangle;
+    }
     passes(scale, dimension).flat_map(|pass| pass.0).fold(triangle, |sum, factor| sum + factor.ln())
 }
 
@@ -259,6 +262,10 @@ fn project<R: Real>(directions: &[[R::Scalar; PASS]], entry: impl Fn(usize) -> R
 /// Replaces z by Sz, or by S⁻¹z if `inverse`.
 #[inline(always)]
 fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], inverse: bool) {
+    // When optimising for size, only this shows the compiler that most scales have no passes.
+    if scale.stretches().is_empty() {
+        return;
+    }
     for (factors, directions) in passes(scale, z.len()) {
         let mut gains = project(
             directions,
@@ -319,6 +326,9 @@ pub(crate) fn squared_distance<R: Real>(
     for i in 0..x.len().min(centre.len()) {
         let z = whitened(scale, i, x, centre);
         sum = z.times_plus(z, sum);
+    }
+    if scale.stretches().is_empty() {
+        return sum;
     }
     for (factors, directions) in passes(scale, x.len()) {
         let parts = project(

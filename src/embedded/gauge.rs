@@ -9,12 +9,16 @@ use super::{along, on_axis};
 use crate::Scalar;
 use crate::density::Full;
 use crate::density::scale::invert_lower;
-use crate::search::side::{MAX_TRIES, Side, WIDEST, bend_step, is_regular, shift};
-use crate::search::{add_multiple, noise};
+use crate::search::add_multiple;
+use crate::search::side::{MAX_TRIES, Side, WIDEST, is_regular, shift};
 
 /// An axis that conjugation has let grow by this factor is made conjugate again, this often at most.
-const GROWN: f64 = 2.0;
-const MAX_ROUNDS: u8 = 4;
+const GROWN: f64 = 1.3;
+const MAX_ROUNDS: u8 = 6;
+/// The step of a mixed difference, in widths. With this one it also finds the line of a kink.
+const STEP: f64 = 0.5;
+/// A larger mixed difference is no correlation, but an edge or a step.
+const MAX_CROSS: f64 = 2.0;
 /// A peak is a pole if the log-density still rises by this much on the way to an edge.
 const RISE: f64 = 0.5;
 
@@ -97,17 +101,13 @@ impl<const D: usize, F: Scalar> Gauge<D, F> {
         self.axes.get(index).copied().unwrap_or(self.top)
     }
 
-    fn step(&self) -> F {
-        bend_step(noise(F::epsilon(), self.value))
-    }
-
     /// Where it wants the next value.
     pub(super) fn trial(&self) -> [F; D] {
         let sign = |positive: bool, size: F| if positive { size } else { -size };
         let (from, distance) = match self.task {
             Task::Width { side, below, .. } => (self.top, sign(below.is_some(), side.width)),
             Task::Cross { other, corner, .. } => {
-                let step = self.step();
+                let step = F::lit(STEP);
                 let from = along(self.top, sign(corner & 1 == 1, step), &self.column(other));
                 (from, sign(corner & 2 == 2, step))
             }
@@ -117,7 +117,7 @@ impl<const D: usize, F: Scalar> Gauge<D, F> {
 
     /// Takes the `value` there, in a region with these `scales`, and gives the bell once it is whole.
     pub(super) fn see(&mut self, value: F, scales: &[F; D]) -> Option<Bell<D, F>> {
-        let (fall, axis, step) = (self.value - value, self.axis, self.step());
+        let (fall, axis) = (self.value - value, self.axis);
         match &mut self.task {
             Task::Width { side, below, tries, rose } => {
                 // The region's scale, in units of this axis.
@@ -141,10 +141,9 @@ impl<const D: usize, F: Scalar> Gauge<D, F> {
                 *sum += if *corner == 0 || *corner == 3 { fall } else { -fall };
                 *corner += 1;
                 if *corner == 4 {
-                    let (other, cross) = (*other, *sum / (F::lit(4.0) * step.square()));
+                    let (other, cross) = (*other, *sum / F::lit(4.0 * STEP * STEP));
                     let column = self.column(other);
-                    // A larger one is no correlation, but an edge or a step.
-                    if cross.abs() < F::lit(GROWN) {
+                    if cross.abs() < F::lit(MAX_CROSS) {
                         add_multiple(self.axes.get_mut(axis)?, -cross, &column);
                     }
                     self.cross_from(other + 1);

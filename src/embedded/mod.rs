@@ -25,10 +25,11 @@
 //! ```
 
 // `survey` drives the shared climb and counts its ends, `gauge` measures the bell at each new
-// mode, `kernel` makes P₂ of the bells, and `sampler` takes these stages in turn.
+// mode, `kernel` makes P₂ of the bells and their `reference`, and `sampler` takes these stages in turn.
 
 mod gauge;
 mod kernel;
+mod reference;
 mod sampler;
 mod search;
 mod survey;

@@ -2,7 +2,7 @@
 
 use rand_core::Rng;
 
-use super::kernel::{FittedWalk, PILOT, blank, correction, fit};
+use super::kernel::{FittedWalk, PILOT, blank, fit, learn};
 use super::survey::Survey;
 use super::{Peak, Search};
 use crate::chain::engine::{Engine, TOUR_LIMIT};
@@ -39,7 +39,8 @@ where
     F: Scalar,
 {
     /// A sampler that has done nothing yet. It calls the density only in [`advance`](Self::advance).
-    #[inline(always)]
+    // Inlined, its copies would stay on the stack for as long as the sampler does.
+    #[inline(never)]
     pub fn new(target: T, search: Search<D, F, M>, rng: G, quantities: H) -> Self {
         let (site, x) = (Self::site(&search), search.centre);
         let engine = Engine { site, workspace: (x, x), noise: rng };
@@ -57,6 +58,7 @@ where
 
     /// Takes a new target, at any time, and forgets the estimates. The search begins at the modes of
     /// the last one that finished, so it keeps track of those that become hard to find.
+    #[inline(never)]
     pub fn retarget(&mut self, target: T) {
         self.tours.chain.target = target;
         self.tours.chain.engine.site = Self::site(&self.survey.search);
@@ -133,10 +135,7 @@ where
             return Ok(());
         };
         if value.is_finite() {
-            let teleport = &mut kernel.second;
-            let log_reference: F =
-                teleport.reference().evaluate(&point, true, &mut engine.site.buffer);
-            teleport.log_c += correction(*draws, (value - teleport.log_c) - log_reference);
+            learn(kernel, *draws, &point, value);
         }
         *draws += 1;
         Ok(())

@@ -78,7 +78,8 @@ pub(super) struct Survey<const D: usize, F, const M: usize> {
 }
 
 impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
-    #[inline(always)]
+    // Apart, it is built where it will stay.
+    #[inline(never)]
     pub(super) fn new(search: Search<D, F, M>) -> Self {
         Self {
             search,

@@ -59,9 +59,3 @@ pub(crate) fn is_regular<F: Scalar>(ratio: F) -> bool {
 pub(crate) fn shift<F: Scalar>(below: F, above: F) -> F {
     if is_regular(below / above) { F::lit(0.0) } else { F::lit(0.5) * (above - below) }
 }
-
-/// The step of a second difference in units of the width, which balances the `noise` of rounding
-/// against the fourth derivative.
-pub(crate) fn bend_step<F: Scalar>(noise: F) -> F {
-    (F::lit(3.0) * noise.sqrt().sqrt()).max(F::lit(0.01)).min(F::lit(1.0))
-}

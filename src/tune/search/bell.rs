@@ -9,7 +9,7 @@ use super::climb::End;
 use crate::ChainError;
 use crate::density::scale::log_determinant;
 use crate::density::{Diagonal, Metric};
-use crate::search::side::{MAX_TRIES, Side, bend_step, is_regular, shift};
+use crate::search::side::{MAX_TRIES, Side, is_regular, shift};
 use crate::tune::algebra::{Rows, eigen, identity, root};
 use crate::tune::fit::metric::dense;
 use crate::tune::probe::{Failure, Probe};
@@ -97,7 +97,11 @@ pub(super) fn bells(
 fn precisions(ends: &[&End], widths: &[f64], probe: &mut Probe) -> Result<Vec<Rows>, Failure> {
     let d = probe.dimension;
     let pairs: Vec<_> = (0..d).flat_map(|i| (0..=i).map(move |j| (i, j))).collect();
-    let steps: Vec<f64> = ends.iter().map(|end| bend_step(probe.noise(end.value))).collect();
+    // It balances rounding against the fourth derivative.
+    let steps: Vec<f64> = ends
+        .iter()
+        .map(|end| (3.0 * sqrt(sqrt(probe.noise(end.value)))).clamp(0.01, 1.0))
+        .collect();
     let values = probe.values_at(2 * pairs.len() * ends.len(), &|k, row| {
         let (end, (i, j)) = (k / 2 / pairs.len(), pairs[k / 2 % pairs.len()]);
         row.copy_from_slice(&ends[end].point);

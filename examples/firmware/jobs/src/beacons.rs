@@ -66,7 +66,6 @@ pub fn search() -> Result<Search<2, f32>, Error> {
 }
 
 /// A locator that waits for its first ranges.
-#[inline(always)]
 pub fn locator<G: Rng>(search: Search<2, f32>, rng: G) -> Locator<G> {
     Sampler::new(Posterior::SURVEYED, search, rng, quantities)
 }
