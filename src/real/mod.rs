@@ -84,7 +84,8 @@ pub trait Mask:
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number that regenmc computes with",
-    note = "use `f32` or `f64`, or bound a type parameter by `regenmc::Scalar` or `regenmc::Real`"
+    note = "use `f32` or `f64`, or bound a type parameter by `regenmc::Scalar` or `regenmc::Real`",
+    note = "if it is bound by `num_traits::Float`, add `NumAssignOps + Debug + Send + Sync + 'static` instead: with both bounds, `ln` and its like are ambiguous"
 )]
 pub trait Real:
     Copy

@@ -21,7 +21,8 @@ use super::{Mask, Real};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a float",
-    note = "use `f32` or `f64`, or bound a type parameter by `regenmc::Scalar`"
+    note = "use `f32` or `f64`, or bound a type parameter by `regenmc::Scalar`",
+    note = "if it is bound by `num_traits::Float`, add `NumAssignOps + Debug + Send + Sync + 'static` instead: with both bounds, `ln` and its like are ambiguous"
 )]
 pub trait Scalar: Real<Scalar = Self, Mask = bool> + PartialOrd {
     /// The relative rounding error to allow for: that of the type, but no less than that of `f64`.
