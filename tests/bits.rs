@@ -1,6 +1,13 @@
 //! Same seed, same bits. The pinned values hold under every set of features and on every machine;
 //! changing one is a breaking change. This is a test of its own so that it builds quickly for each.
+//!
+//! `tests/targets` calls the same checks on other processors, where there is no `std`.
 
+extern crate alloc;
+
+use alloc::{format, string::String};
+
+use regenmc::embedded::{Search, Tracker};
 use regenmc::kernel::Regenerating;
 use regenmc::rand_core::SeedableRng;
 use regenmc::*;
@@ -40,8 +47,8 @@ fn chain<F: Scalar>() -> String {
     digits(sums.means()[0], sums.log_evidence().unwrap())
 }
 
-#[test]
-fn chains_are_pinned() {
+#[cfg_attr(test, test)]
+pub(crate) fn chains_are_pinned() {
     let pinned = [
         "-0.037480485 0.03471425 1.8324912",
         "-0.04232419168288821 0.035032935617778004 1.8348028312593039",
@@ -49,8 +56,24 @@ fn chains_are_pinned() {
     assert_eq!([chain::<f32>(), chain::<f64>()], pinned);
 }
 
+fn tracker<F: Scalar>() -> String {
+    let search = Search::in_box([F::lit(-5.0); 2], [F::lit(5.0); 2]).unwrap();
+    let mut tracker = Tracker::new(TwoModes, search, Generator::seed_from_u64(1), |x| [x[0]]);
+    while !tracker.advance(100, 2000).unwrap() {}
+    digits(tracker.means()[0], tracker.log_evidence().unwrap())
+}
+
+#[cfg_attr(test, test)]
+pub(crate) fn trackers_are_pinned() {
+    let pinned = [
+        "-0.0062930314 0.050445035 1.8414426",
+        "-0.03916245765926937 0.05101073410583854 1.8448711089385033",
+    ];
+    assert_eq!([tracker::<f32>(), tracker::<f64>()], pinned);
+}
+
 #[cfg(feature = "alloc")]
-mod runs {
+pub(crate) mod runs {
     use regenmc::real::InstructionSet::{Avx2, Avx512, Baseline};
 
     use super::*;
@@ -79,8 +102,8 @@ mod runs {
         })
     }
 
-    #[test]
-    fn are_pinned() {
+    #[cfg_attr(test, test)]
+    pub(crate) fn are_pinned() {
         let pinned = [
             "0.011736356 0.028027784 1.8385868",
             "-0.009658786 0.0125884395 -0.015295029",
