@@ -1,4 +1,4 @@
-//! The sampler that fits its own kernel, in `f32` on 200 sets of readings each, against exact answers.
+//! The tracker that fits its own kernel, in `f32` on 200 sets of readings each, against exact answers.
 //!
 //!     cargo bench --bench embedded --no-default-features [-- SETS]
 

@@ -1,8 +1,8 @@
-//! Readings that change, with exact answers, and a sampler's score on them.
+//! Readings that change, with exact answers, and a tracker's score on them.
 
 use std::f64::consts::TAU;
 
-use regenmc::embedded::{Sampler, Search};
+use regenmc::embedded::{Search, Tracker};
 use regenmc::rand_core::SeedableRng;
 use regenmc::{Density, Generator, Noise, Real};
 
@@ -109,7 +109,7 @@ impl Readings for Beacons {
     }
 }
 
-/// How one sampler did on a series of sets of readings.
+/// How one tracker did on a series of sets of readings.
 #[derive(Debug, Default)]
 pub struct Score {
     /// For each estimate, its distances from the exact value in standard errors, where it had one.
@@ -118,25 +118,25 @@ pub struct Score {
     pub calls: [Vec<u64>; 2],
 }
 
-/// Gives one sampler that many `sets` in turn, or a new one each if it is to start `cold`.
+/// Gives one tracker that many `sets` in turn, or a new one each if it is to start `cold`.
 pub fn score<T: Readings + Clone>(sets: u64, cold: bool, seed: u64) -> Score {
     let (mut rng, mut score) = (Generator::seed_from_u64(seed), Score::default());
     let search = Search::in_box(T::BOX[0], T::BOX[1]).unwrap();
     let new = |rng: &mut Generator| {
-        Sampler::new(T::random(rng), search, Generator::from_rng(rng), T::quantities)
+        Tracker::new(T::random(rng), search, Generator::from_rng(rng), T::quantities)
     };
-    let mut sampler = new(&mut rng);
+    let mut tracker = new(&mut rng);
     for _ in 0..sets {
         if cold {
-            sampler = new(&mut rng);
+            tracker = new(&mut rng);
         }
         let readings = T::random(&mut rng);
-        sampler.retarget(readings.clone());
+        tracker.retarget(readings.clone());
         for (calls, tours) in score.calls.iter_mut().zip([0, TOURS]) {
-            while !sampler.advance(100, tours).unwrap() {}
-            calls.push(sampler.counts().density_calls);
+            while !tracker.advance(100, tours).unwrap() {}
+            calls.push(tracker.counts().density_calls);
         }
-        let ([a, b], log_z) = (sampler.means(), sampler.log_evidence().unwrap());
+        let ([a, b], log_z) = (tracker.means(), tracker.log_evidence().unwrap());
         for (k, (estimate, exact)) in [a, b, log_z].into_iter().zip(readings.exact()).enumerate() {
             let distance = |error| (f64::from(estimate.value) - exact) / f64::from(error);
             score.distances[k].extend(estimate.error.map(distance));

@@ -43,7 +43,7 @@ where
     /// again, so the old state need not be inside the new support.
     ///
     /// The kernel stays, so its φ and c must suit every target that it is given: a mode that φ
-    /// neglects can go unseen. [`Sampler`](crate::embedded::Sampler) fits them anew each time.
+    /// neglects can go unseen. [`Tracker`](crate::embedded::Tracker) fits them anew each time.
     ///
     /// # Errors
     /// If the kernel does not suit the target, as an exported one does not. Nothing has then changed.

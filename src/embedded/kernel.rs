@@ -21,7 +21,7 @@ const SKIRTS: [f64; 2] = [0.08, 0.7];
 const THIN: f64 = 1.0;
 const MORE: f64 = 0.08;
 
-/// The kernel that a [`Sampler`](super::Sampler) fits: a random walk, and then a teleport to a
+/// The kernel that a [`Tracker`](super::Tracker) fits: a random walk, and then a teleport to a
 /// mixture of Student t laws.
 pub type FittedWalk<const D: usize, F = f64, const M: usize = 4> =
     Then<MetropolisHastings<RandomWalk<Scale<D, F>>>, Teleport<Bells<D, F, M>, F>>;

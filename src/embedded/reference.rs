@@ -1,6 +1,6 @@
 //! φ for a few bells: each has a core and a skirt, and one wide law lies under them all.
 //!
-//! A `Mixture` of the same Student t laws takes three times the instructions and the memory. Here a
+//! A `Mixture` of the same Student t laws takes more instructions and memory than firmware has. Here a
 //! core and its skirt share one distance, the exponents are whole and known at compile time, and the
 //! terms are summed under one logarithm.
 
@@ -14,7 +14,7 @@ use crate::{Density, Noise, Real, Reference, Scalar};
 const CORE: usize = 10;
 const SKIRT: usize = 4;
 /// A skirt is this much wider than its core.
-pub(super) const FLARE: f64 = 2.5;
+pub(super) const FLARE: f64 = 4.0;
 
 pub(super) type Scale<const D: usize, F> = Full<[[F; D]; D], [F; D]>;
 

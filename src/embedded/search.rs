@@ -1,9 +1,9 @@
-//! Where a sampler looks for modes, and for how long.
+//! Where a tracker looks for modes, and for how long.
 
 use crate::search::count::{FEWEST_STARTS, reach};
 use crate::{Error, Noise, Scalar};
 
-/// The box in which a [`Sampler`](super::Sampler) seeks modes in `D` dimensions, with room for `M`.
+/// The box in which a [`Tracker`](super::Tracker) seeks modes in `D` dimensions, with room for `M`.
 ///
 /// The box does not cut the target, and a quarter of the starts lie in one three times as wide.
 ///

@@ -15,7 +15,7 @@ const CORE: f64 = 0.05;
 const FAR: f64 = 1e6;
 const LN_FAR: f64 = 13.8;
 
-/// A mode that a [`Sampler`](super::Sampler) found.
+/// A mode that a [`Tracker`](super::Tracker) found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Peak<const D: usize, F = f64> {

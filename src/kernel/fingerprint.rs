@@ -35,7 +35,7 @@ impl<T: Density<X, F>, X: State<F>, F: Scalar> Kernel<T, X, F> for Fingerprint<'
     fn workspace<R: Real<Scalar = F>>(&self, target: &T, x: &X) -> Result<(), Error> {
         let dimension = |x: &X| X::floats::<F>(x.as_plain()).len();
         let cure = "the one that this kernel was tuned for: tune again, or fit the kernel on the \
-                    device with `regenmc::embedded::Sampler`";
+                    device with `regenmc::embedded::Tracker`";
         self.0.iter().try_for_each(|(point, known)| {
             Error::require_length("the state", dimension(point), dimension(x))?;
             let value: F = target.evaluate(point.as_plain(), true, &mut x.clone());

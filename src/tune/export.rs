@@ -74,7 +74,7 @@ impl<T: Density<X, F>, X: Vector<F>, F: Scalar> Frozen<T, FittedKernel<X, F>, X,
     /// bars, or no teleport, the source is a `compile_error!` with that reason.
     ///
     /// The kernel begins with a [`Fingerprint`](crate::kernel::Fingerprint) of the target, so a chain
-    /// refuses another one. For data that change, see [`Sampler`](crate::embedded::Sampler).
+    /// refuses another one. For data that change, see [`Tracker`](crate::embedded::Tracker).
     pub fn to_rust(&self) -> String {
         let source = match self.findings.withheld {
             Some(reason) => Err(format!("{reason}")),

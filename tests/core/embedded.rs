@@ -1,4 +1,4 @@
-//! The sampler that fits its own kernel, and chains whose data change.
+//! The tracker that fits its own kernel, and chains whose data change.
 
 #[path = "../../benches/common/devices.rs"]
 mod devices;
@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::f64::consts::{LN_2, TAU};
 
 use devices::{Beacons, Calibration, Readings, TOURS, score};
-use regenmc::embedded::{Sampler, Search};
+use regenmc::embedded::{Search, Tracker};
 use regenmc::kernel::Fingerprint;
 use regenmc::rand_core::SeedableRng;
 use regenmc::*;
@@ -15,7 +15,7 @@ use regenmc::*;
 type Point = [f32; 2];
 /// One type of target for most tests, since each type is compiled apart.
 type Target<'a> = &'a dyn Fn(&Point) -> f32;
-type Any<'a> = Sampler<Target<'a>, Generator, fn(&Point) -> Point, 2, 2, f32>;
+type Any<'a> = Tracker<Target<'a>, Generator, fn(&Point) -> Point, 2, 2, f32>;
 
 const OUTSIDE: f32 = f32::NEG_INFINITY;
 
@@ -27,12 +27,12 @@ fn square() -> Search<2, f32> {
     Search::in_box([-5.0; 2], [5.0; 2]).unwrap()
 }
 
-fn sampler(target: Target, search: Search<2, f32>, seed: u64) -> Any {
-    Sampler::new(target, search, rng(seed), |x| *x)
+fn tracker(target: Target, search: Search<2, f32>, seed: u64) -> Any {
+    Tracker::new(target, search, rng(seed), |x| *x)
 }
 
-fn finish(sampler: &mut Any, tours: u64) -> Result<(), ChainError<Point>> {
-    while !sampler.advance(u32::MAX, tours)? {}
+fn finish(tracker: &mut Any, tours: u64) -> Result<(), ChainError<Point>> {
+    while !tracker.advance(u32::MAX, tours)? {}
     Ok(())
 }
 
@@ -62,7 +62,9 @@ fn changing_readings_get_error_bars_that_cover() {
 
 #[test]
 fn edges_ridges_and_odd_scales_have_their_mean_and_mass() {
-    let cases: [(Target, f64, f64); 6] = [
+    let cases: [(Target, f64, f64); 8] = [
+        (&|&[x, y]| -(x - 1.0).abs() - 10.0 * (y - x).abs(), 1.0, 0.4_f64.ln()),
+        (&|&[x, y]| -0.5 * x * x - 2.0 * (y - x * x).powi(2), 0.0, (0.5 * TAU).ln()),
         (&|&[x, y]| if x > 0.0 { -x - 0.5 * y * y } else { OUTSIDE }, 1.0, 0.5 * TAU.ln()),
         (&|&[x, y]| if x.abs() < 1.0 && y.abs() < 0.5 { 0.0 } else { OUTSIDE }, 0.0, LN_2),
         (&|&[x, y]| -0.5 * (x - 1.0).powi(2) - 0.5e6 * (y - x).powi(2), 1.0, (TAU * 1e-3).ln()),
@@ -72,10 +74,10 @@ fn edges_ridges_and_odd_scales_have_their_mean_and_mass() {
         (&|&[x, y]| 2.0 * x.ln() - x - 0.5 * y * y, 3.0, LN_2 + 0.5 * TAU.ln()),
     ];
     for (case, (target, mean, log_z)) in cases.into_iter().enumerate() {
-        let mut sampler = sampler(target, square(), 1);
-        finish(&mut sampler, TOURS).unwrap();
-        assert!(distance(sampler.means()[0], mean) < 4.0, "{case}");
-        assert!(distance(sampler.log_evidence().unwrap(), log_z) < 4.0, "{case}");
+        let mut tracker = tracker(target, square(), 1);
+        finish(&mut tracker, TOURS).unwrap();
+        assert!(distance(tracker.means()[0], mean) < 4.0, "{case}");
+        assert!(distance(tracker.log_evidence().unwrap(), log_z) < 4.0, "{case}");
     }
 }
 
@@ -84,14 +86,14 @@ fn a_chain_of_five_coordinates_in_f64_has_its_mass() {
     let links = |x: &[f64; 5]| x.windows(2).map(|x| (x[1] - x[0]).powi(2)).sum::<f64>();
     let target = |x: &[f64; 5]| -0.5 * (x[0] - 1.0).powi(2) - 200.0 * links(x);
     let search = Search::in_box([-5.0; 5], [5.0; 5]).unwrap().room::<1>();
-    let mut sampler = Sampler::new(target, search, rng(1), |x| [x[4]]);
-    while !sampler.advance(1000, TOURS).unwrap() {}
-    let ([mean], log_z) = (sampler.means(), sampler.log_evidence().unwrap());
+    let mut tracker = Tracker::new(target, search, rng(1), |x| [x[4]]);
+    while !tracker.advance(1000, TOURS).unwrap() {}
+    let ([mean], log_z) = (tracker.means(), tracker.log_evidence().unwrap());
     assert!((mean.value - 1.0).abs() < 4.0 * mean.error.unwrap());
     let exact = 2.5 * TAU.ln() + 4.0 * 0.05_f64.ln();
     assert!((log_z.value - exact).abs() < 4.0 * log_z.error.unwrap());
     // With the wrong correlations, tours would be thousands of steps long.
-    assert!(sampler.counts().proposed < 2 * TOURS);
+    assert!(tracker.counts().proposed < 2 * TOURS);
 }
 
 #[test]
@@ -102,16 +104,16 @@ fn ticks_keep_to_their_calls_and_give_the_same_bits() {
         Beacons([6.1, 4.4]).log_density(x)
     };
     let [whole, divided @ ..] = [u32::MAX, 1, 2, 7].map(|most| {
-        let (mut sampler, mut all) = (sampler(&target, square(), 1), 0);
+        let (mut tracker, mut all) = (tracker(&target, square(), 1), 0);
         while {
-            let has_landed = sampler.log_evidence().is_some();
-            let done = sampler.advance(most, 500).unwrap();
+            let has_landed = tracker.log_evidence().is_some();
+            let done = tracker.advance(most, 500).unwrap();
             assert!(calls.get() <= if has_landed { most.max(2) } else { most });
             all += u64::from(calls.take());
             !done
         } {}
-        assert_eq!(all, sampler.counts().density_calls);
-        (sampler.means(), sampler.log_evidence(), all)
+        assert_eq!(all, tracker.counts().density_calls);
+        (tracker.means(), tracker.log_evidence(), all)
     });
     assert!(divided.iter().all(|result| *result == whole));
 }
@@ -126,17 +128,29 @@ fn a_search_that_is_crowded_or_cut_short_withholds() {
         (two, square().budget(500), Withheld::UnfinishedSearch),
         (pole, square(), Withheld::Neglected),
     ] {
-        let mut sampler = sampler(target, search, 1);
-        finish(&mut sampler, 20).unwrap();
-        assert_eq!((sampler.withheld(), sampler.kernel().err()), (Some(reason), Some(reason)));
-        let [x, y] = sampler.means();
-        assert!([x, y, sampler.log_evidence().unwrap()].iter().all(|e| e.error == Err(reason)));
+        let mut tracker = tracker(target, search, 1);
+        finish(&mut tracker, 20).unwrap();
+        assert_eq!((tracker.withheld(), tracker.kernel().err()), (Some(reason), Some(reason)));
+        let [x, y] = tracker.means();
+        assert!([x, y, tracker.log_evidence().unwrap()].iter().all(|e| e.error == Err(reason)));
     }
-    let mut sampler = sampler(two, square().starts(1), 1);
-    finish(&mut sampler, 0).unwrap();
-    assert_eq!(sampler.modes().map(|mode| mode.hits).sum::<u32>(), 64);
-    assert!(sampler.modes().all(|mode| (mode.share - 0.5).abs() < 0.01));
-    Chain::new(two, *sampler.kernel().unwrap(), [2.0; 2], rng(1)).unwrap().step().unwrap();
+    let mut tracker = tracker(two, square().starts(1), 1);
+    finish(&mut tracker, 0).unwrap();
+    assert_eq!(tracker.modes().map(|mode| mode.hits).sum::<u32>(), 64);
+    assert!(tracker.modes().all(|mode| (mode.share - 0.5).abs() < 0.01));
+    Chain::new(two, *tracker.kernel().unwrap(), [2.0; 2], rng(1)).unwrap().step().unwrap();
+}
+
+#[cfg(feature = "alloc")]
+#[test]
+fn the_fitted_kernel_runs_in_lanes() {
+    let (target, search) = (Beacons([6.1, 4.4]), Search::in_box([-10.0; 2], [10.0; 2]).unwrap());
+    let mut tracker = Tracker::new(target, search, rng(1), Beacons::quantities);
+    while !tracker.advance(u32::MAX, 0).unwrap() {}
+    let report = Run::new(target, *tracker.kernel().unwrap()).tours(TOURS).means().unwrap();
+    let [_, x, log_z] = target.exact();
+    assert!(distance(report.means[0].1, x) < 4.0);
+    assert!(distance(report.log_evidence.unwrap(), log_z) < 4.0);
 }
 
 #[test]
@@ -144,11 +158,11 @@ fn the_last_fit_leads_to_a_mode_that_no_start_reaches() {
     let with_second =
         |sd| move |x: &Point| bell(x, [0.0; 2], 1.0).log_add_exp(bell(x, [3.0, 0.0], sd));
     let (wide, narrow) = (with_second(0.5), with_second(0.002));
-    let mut cold = sampler(&narrow, square(), 1);
+    let mut cold = tracker(&narrow, square(), 1);
     finish(&mut cold, 0).unwrap();
     assert_eq!(cold.modes().count(), 1);
 
-    let mut warm = sampler(&wide, square(), 1);
+    let mut warm = tracker(&wide, square(), 1);
     let between = [0.2, 0.05, 0.01].map(with_second);
     for target in between.iter().chain([&narrow]) {
         finish(&mut warm, 0).unwrap();
@@ -170,18 +184,18 @@ fn a_bad_target_is_an_error_after_which_a_good_one_works() {
         (&|x| good(x).max(-20.0), "improper"),
         (&|x| bell(x, [4.0; 2], 1e-6), "too far apart"),
     ];
-    let mut sampler = sampler(good, square(), 1);
+    let mut tracker = tracker(good, square(), 1);
     for (target, cause) in cases {
-        sampler.retarget(target);
-        let message = finish(&mut sampler, 1000).unwrap_err().to_string();
+        tracker.retarget(target);
+        let message = finish(&mut tracker, 1000).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
-        assert!(sampler.means()[0].error.is_err());
+        assert!(tracker.means()[0].error.is_err());
     }
-    sampler.retarget_in(good, square().budget(3));
-    assert!(matches!(finish(&mut sampler, 1), Err(ChainError::Budget { budget: 3, .. })));
-    sampler.retarget_in(good, square());
-    finish(&mut sampler, TOURS).unwrap();
-    assert!(distance(sampler.means()[0], 1.0) < 4.0);
+    tracker.retarget_in(good, square().budget(3));
+    assert!(matches!(finish(&mut tracker, 1), Err(ChainError::Budget { budget: 3, .. })));
+    tracker.retarget_in(good, square());
+    finish(&mut tracker, TOURS).unwrap();
+    assert!(distance(tracker.means()[0], 1.0) < 4.0);
     for high in [0.0, -1.0, f32::NAN, f32::INFINITY] {
         assert!(Search::in_box([0.0; 2], [1.0, high]).is_err());
     }
@@ -191,7 +205,7 @@ fn a_bad_target_is_an_error_after_which_a_good_one_works() {
 fn fitting_and_running_allocate_nothing() {
     let counted = allocation_counter::measure(|| {
         let search = Search::in_box(Beacons::BOX[0], Beacons::BOX[1]).unwrap();
-        finish(&mut sampler(&|x| Beacons([6.1, 4.4]).log_density(x), search, 1), 100).unwrap();
+        finish(&mut tracker(&|x| Beacons([6.1, 4.4]).log_density(x), search, 1), 100).unwrap();
     });
     assert_eq!(counted.count_total, 0);
 }
@@ -251,7 +265,7 @@ fn tours_keep_their_target_if_the_kernel_refuses_the_new_one() {
     let kernel = Fingerprint::new(&[([1.0, 1.0], -1.0)]).then(by_hand(1.0));
     let mut tours = Chain::new(own, kernel, [0.0; 2], rng(1)).unwrap().tours(|x| *x).unwrap();
     tours.run(10).unwrap();
-    assert!(tours.retarget(other).unwrap_err().to_string().contains("embedded::Sampler"));
+    assert!(tours.retarget(other).unwrap_err().to_string().contains("embedded::Tracker"));
     assert_eq!(tours.estimator().tours(), 10);
     assert!(distance(tours.run(TOURS).unwrap().means()[0], 0.0) < 4.0);
 }

@@ -228,6 +228,6 @@ fn the_exported_kernel_refuses_another_target() {
         |&[x, y]: &[f32; 2]| own(&[x, y]).log_add_exp(-(x - 8.0).powi(2) - (y + 8.0).powi(2));
     let nudged = |&[x, y]: &[f32; 2]| own(&[x + 0.05, y]);
     for message in [refusal(&moved), refusal(&added), refusal(&nudged)] {
-        assert!(message.unwrap().contains("embedded::Sampler"));
+        assert!(message.unwrap().contains("embedded::Tracker"));
     }
 }

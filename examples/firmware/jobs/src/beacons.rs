@@ -3,7 +3,7 @@
 //! The beacons lie on the x axis, so the ranges fit a point and its mirror image equally well. Only
 //! the prior favours one side, and a random walk alone would stay on the side where it began.
 
-use regenmc::embedded::{Sampler, Search};
+use regenmc::embedded::{Search, Tracker};
 use regenmc::rand_core::Rng;
 use regenmc::{Density, Error, Estimate, Noise, Real};
 
@@ -17,7 +17,7 @@ const RANGE_SD: f32 = 0.25;
 const DOCK: Point = [0.0, 1.5];
 const ROAM_SD: f32 = 4.0;
 
-/// Where the device is at each fix, which the sampler does not see.
+/// Where the device is at each fix, which the tracker does not see.
 pub const ROUTE: [Point; 3] = [[1.5, 4.1], [-0.5, 2.5], [-2.5, -4.5]];
 /// Enough for the probability of a side to have a standard error of 0.005.
 pub const TOURS: u64 = 13_000;
@@ -57,8 +57,8 @@ pub fn quantities(&[x, y]: &Point) -> [f32; 2] {
     [if y > 0.0 { 1.0 } else { 0.0 }, x]
 }
 
-/// A sampler in two dimensions for two quantities, with a generator `G`.
-pub type Locator<G> = Sampler<Posterior, G, fn(&Point) -> [f32; 2], 2, 2, f32>;
+/// A tracker in two dimensions for two quantities, with a generator `G`.
+pub type Locator<G> = Tracker<Posterior, G, fn(&Point) -> [f32; 2], 2, 2, f32>;
 
 /// Where the device may be.
 pub fn search() -> Result<Search<2, f32>, Error> {
@@ -67,7 +67,7 @@ pub fn search() -> Result<Search<2, f32>, Error> {
 
 /// A locator that waits for its first ranges.
 pub fn locator<G: Rng>(search: Search<2, f32>, rng: G) -> Locator<G> {
-    Sampler::new(Posterior::SURVEYED, search, rng, quantities)
+    Tracker::new(Posterior::SURVEYED, search, rng, quantities)
 }
 
 /// What one set of ranges says of the position.

@@ -8,7 +8,7 @@ use core::hint::black_box;
 use jobs::{beacons::Posterior, generator, tuned};
 use regenmc::density::Either;
 use regenmc::discrete::{Counts, FadingCounts, Matrix};
-use regenmc::embedded::{Sampler, Search};
+use regenmc::embedded::{Search, Tracker};
 use regenmc::kernel::{Barker, Regenerating};
 use regenmc::*;
 
@@ -86,11 +86,11 @@ fn fitted() -> Result<(), Failure> {
     let search = Search::in_box(black_box([-9.0; 2]), black_box([9.0; 2]))?.room::<3>();
     let search = search.starts(black_box(64)).budget(black_box(10_000));
     let target = Target(black_box([0.2, 0.3]));
-    let mut sampler = Sampler::new(target.clone(), search, generator(black_box(1)), |x| *x);
-    black_box(&mut sampler).retarget_in(target, search);
-    while !sampler.advance(black_box(9), black_box(20))? {}
-    black_box((sampler.means(), sampler.log_evidence(), sampler.modes().last()));
-    black_box(sampler.kernel().is_ok());
+    let mut tracker = Tracker::new(target.clone(), search, generator(black_box(1)), |x| *x);
+    black_box(&mut tracker).retarget_in(target, search);
+    while !tracker.advance(black_box(9), black_box(20))? {}
+    black_box((tracker.means(), tracker.log_evidence(), tracker.modes().last()));
+    black_box(tracker.kernel().is_ok());
     black_box(Chain::new(Posterior::SURVEYED, tuned::kernel()?, [0.0; 2], generator(1))?.step()?);
     Ok(())
 }

@@ -14,12 +14,13 @@ use crate::{Chain, ChainError, Defect, Density, Estimate, Reference, Scalar, Tou
 ///
 /// It climbs from at least 64 points of the box, until the count of their ends shows that little
 /// can be missing. φ is a Student t law with the curvature of each mode, a wider copy of each, and
-/// one for the whole box. 256 draws of φ choose c. Then it lands and runs P₂ by tours.
+/// one for the whole box. 512 draws of φ choose c, and give the copies more weight if the target is
+/// no bell. Then it lands and runs P₂ by tours.
 ///
 /// If the search does not finish, or finds more than `M` modes, it still gives values, but
 /// [withholds](Self::withheld) their error bars. See the [module](super) for an example.
 #[derive(Clone)]
-pub struct Sampler<T, G, H, const D: usize, const Q: usize, F: Scalar = f64, const M: usize = 4>
+pub struct Tracker<T, G, H, const D: usize, const Q: usize, F: Scalar = f64, const M: usize = 4>
 where
     T: Density<[F; D], F>,
 {
@@ -31,15 +32,15 @@ where
 
 type Fitted<T, G, const D: usize, F, const M: usize> = Chain<T, FittedWalk<D, F, M>, [F; D], G, F>;
 
-impl<T, G, H, const D: usize, const Q: usize, F, const M: usize> Sampler<T, G, H, D, Q, F, M>
+impl<T, G, H, const D: usize, const Q: usize, F, const M: usize> Tracker<T, G, H, D, Q, F, M>
 where
     T: Density<[F; D], F>,
     G: Rng,
     H: Fn(&[F; D]) -> [F; Q],
     F: Scalar,
 {
-    /// A sampler that has done nothing yet. It calls the density only in [`advance`](Self::advance).
-    // Inlined, its copies would stay on the stack for as long as the sampler does.
+    /// A tracker that has done nothing yet. It calls the density only in [`advance`](Self::advance).
+    // Inlined, its copies would stay on the stack for as long as the tracker does.
     #[inline(never)]
     pub fn new(target: T, search: Search<D, F, M>, rng: G, quantities: H) -> Self {
         let (site, x) = (Self::site(&search), search.centre);
@@ -82,7 +83,7 @@ where
     ///
     /// # Errors
     /// If the log-density is +∞ anywhere, NaN beside its mass, nowhere finite or flat in some
-    /// direction, and as [`Tours::advance`]. The sampler can still take a new target.
+    /// direction, and as [`Tours::advance`]. The tracker can still take a new target.
     pub fn advance(&mut self, calls: u32, tours: u64) -> Result<bool, ChainError<[F; D]>> {
         let mut left = calls;
         while left > 0 && !(self.is_fitted() && self.tours.estimator.tours() >= tours) {
@@ -189,13 +190,13 @@ where
 }
 
 impl<T, G, H, const D: usize, const Q: usize, F: Scalar, const M: usize> core::fmt::Debug
-    for Sampler<T, G, H, D, Q, F, M>
+    for Tracker<T, G, H, D, Q, F, M>
 where
     T: Density<[F; D], F>,
 {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let mut sampler = f.debug_struct("Sampler");
-        sampler.field("withheld", &self.survey.doubt).field("chain", &self.tours.chain);
-        sampler.finish_non_exhaustive()
+        let mut tracker = f.debug_struct("Tracker");
+        tracker.field("withheld", &self.survey.doubt).field("chain", &self.tours.chain);
+        tracker.finish_non_exhaustive()
     }
 }
