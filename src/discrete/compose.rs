@@ -33,7 +33,7 @@ impl<F: Scalar, S: Storage, C, B> Matrix<F, S, C, B> {
     ) -> Result<Matrix<F, S>, Error> {
         same_size(self.states(), other.states())?;
         let rest = F::lit(1.0) - probability;
-        parameter(probability >= F::lit(0.0) && rest >= F::lit(0.0), "probability", "in [0, 1]")?;
+        parameter(probability >= F::lit(0.0) && rest >= F::lit(0.0), "`probability`", "in [0, 1]")?;
         let first = self.table.entries().map(|(x, y, p)| (x, y, p * rest));
         let second = other.table.entries().map(|(x, y, p)| (x, y, p * probability));
         Matrix::normalized(Table::collect(self.states(), first.chain(second)))

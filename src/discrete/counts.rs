@@ -139,7 +139,7 @@ impl<S: Storage> Counts<S> {
     /// If `lag` is 0, or above 16 for [`Fixed`] counts and 10⁷ for others; or if transitions were
     /// already counted at another lag.
     pub fn with_lag(self, lag: usize) -> Result<Self, Error> {
-        parameter(lag > 0, "lag", "at least 1")?;
+        parameter(lag > 0, "`lag`", "at least 1")?;
         within("steps of lag", lag, S::MAX_LAG)?;
         ensure(
             lag == self.lag || self.total == self.unstated,
@@ -156,7 +156,7 @@ impl<S: Storage> Counts<S> {
         self.end_path();
         for (position, state) in recent.into_iter().enumerate() {
             in_range(state, position, self.states)?;
-            parameter(position < self.lag, "recent", "no longer than the lag")?;
+            parameter(position < self.lag, "`recent`", "no longer than the lag")?;
             self.remember(state);
         }
         Ok(self)

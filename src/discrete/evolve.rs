@@ -110,7 +110,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
                 }
             }
         } else {
-            parameter(one_by_one <= 10_u128.pow(13), "steps", "at most 10¹³ over the entries")?;
+            parameter(one_by_one <= 10_u128.pow(13), "`steps`", "at most 10¹³ over the entries")?;
             (0..steps).for_each(|_| advance((!S::SPARSE).then(|| self.table.flat())));
         }
         Ok(law)
@@ -137,7 +137,7 @@ impl<F: Scalar, S: Storage, B: 'static> Matrix<F, S, Aperiodic, B> {
     /// If `distance` is not in (0, 1) or is lost in rounding, if there are more than
     /// [`MAX_DENSE_STATES`] states, or if the time passes 2⁶³.
     pub fn mixing_time(&self, distance: F) -> Result<u64, Error> {
-        parameter(distance > F::lit(0.0) && distance < F::lit(1.0), "distance", "in (0, 1)")?;
+        parameter(distance > F::lit(0.0) && distance < F::lit(1.0), "`distance`", "in (0, 1)")?;
         admit_dense(self.states())?;
         ensure(distance >= F::epsilon() * F::lit(64.0), Error::Unresolved { what: "distance" })?;
         let law = self.stationary_law()?;

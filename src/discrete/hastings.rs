@@ -158,7 +158,7 @@ impl<F: Scalar, S: Storage> Matrix<F, S> {
         let (states, zero) = (weights.checked_len()?, F::lit(0.0));
         S::admit(states).and(admit_dense(states))?;
         check_law(reference, states)?;
-        parameter(log_c.is_finite(), "log_c", "finite")?;
+        parameter(log_c.is_finite(), "`log_c`", "finite")?;
 
         let covered = || (0..states).filter(|&x| reference[x] > zero);
         // log(w/c), which is infinite where φ = 0.

@@ -99,7 +99,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
         let classes = self.classes();
         let own = classes.class_of(state);
         let closed = own.is_some_and(|class| classes.class(class).is_closed());
-        parameter(closed, "state", "in a closed class; for others use `hitting_probabilities`")?;
+        parameter(closed, "`state`", "in a closed class; for others use `hitting_probabilities`")?;
         self.hit(&tabulate::<_, S>(self.states(), false, |x| classes.class_of(x) == own))
     }
 
@@ -134,7 +134,7 @@ impl<F: Scalar, S: Storage, C, B: 'static> Matrix<F, S, C, B> {
     }
 
     fn mark(&self, targets: &[usize]) -> Result<S::Vector<bool>, Error> {
-        parameter(!targets.is_empty(), "targets", "at least one state")?;
+        parameter(!targets.is_empty(), "`targets`", "at least one state")?;
         let mut marked = S::vector(self.states(), false);
         for (position, &state) in targets.iter().enumerate() {
             in_range(state, position, self.states())?;

@@ -186,7 +186,7 @@ fn teleports<F: Scalar>() -> Outcome {
     assert_close(Vec::from_iter(far.table().entries().map(|e| e.2)), beyond.as_flattened(), 2000.0);
 
     assert!(matches!(teleport(&weights, 1.0), Err(Error::LawSum { .. })));
-    assert!(matches!(teleport(&uniform, 0.0), Err(Error::Parameter { name: "log_c", .. })));
+    assert!(matches!(teleport(&uniform, 0.0), Err(Error::Parameter { name: "`log_c`", .. })));
     Ok(())
 }
 

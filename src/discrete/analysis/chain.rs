@@ -87,7 +87,7 @@ impl<L: Label> MarkovChain<L> {
     /// # Errors
     /// If `lag` is 0.
     pub fn with_lag(self, lag: usize) -> Result<Self> {
-        parameter(lag > 0, "lag", "at least 1")?;
+        parameter(lag > 0, "`lag`", "at least 1")?;
         Ok(Self { lag, ..self })
     }
 

@@ -58,7 +58,7 @@ type Batch<'a, T> = dyn Fn(usize, &mut Generator) -> Result<Vec<T>> + Sync + 'a;
 impl Settings {
     /// Calls `batch` with numbers of draws to make, and joins the results in order.
     pub fn run<T: Send>(&self, batch: &Batch<'_, T>) -> Result<Vec<T>> {
-        parameter((2..=10_000_000).contains(&self.draws), "draws", "from 2 to 10⁷")?;
+        parameter((2..=10_000_000).contains(&self.draws), "`draws`", "from 2 to 10⁷")?;
         let mut stream = Generator::seed_from_u64(self.seed);
         let job = |first: usize| {
             stream.jump();
@@ -83,9 +83,9 @@ impl Settings {
     ) -> Result<Vec<IntervalEstimate<f64>>> {
         let (tail, draws) = (tail(self.level)?, draws()?);
         let alike = draws.iter().all(|draw| draw.len() == estimates.len());
-        parameter(alike, "function", "one that gives as many numbers for every draw")?;
+        parameter(alike, "`function`", "one that gives as many numbers for every draw")?;
         let defined = !draws.iter().flatten().chain(&estimates).any(|value| value.is_nan());
-        parameter(defined, "function", "one that never gives NaN")?;
+        parameter(defined, "`function`", "one that never gives NaN")?;
         let interval = |(i, &estimate): (usize, &f64)| {
             let mut values: Vec<_> = draws.iter().map(|draw| draw[i]).collect();
             values.sort_by(f64::total_cmp);

@@ -105,7 +105,7 @@ impl<L: Label> MarkovChain<L> {
     /// 32, or one of that many slow eigenvalues is negative; or as [`modes`](Self::modes).
     pub fn metastable_sets(&self, count: usize) -> Result<MetastableSets<L>> {
         let allowed = (2..=self.states.len().min(32)).contains(&count);
-        parameter(allowed, "count", "from 2 to the number of states, and at most 32")?;
+        parameter(allowed, "`count`", "from 2 to the number of states, and at most 32")?;
         if !self.reversible {
             self.recurrent_law()?;
             self.states.explain(self.matrix.check_balance())?;
@@ -144,7 +144,7 @@ impl<L: Label> MarkovChain<L> {
 
     fn eigenpairs(&self, count: usize) -> Result<Vec<Eigenpair>> {
         let allowed = (1..self.states.len()).contains(&count);
-        parameter(allowed, "count", "at least 1, and below the number of states")?;
+        parameter(allowed, "`count`", "at least 1, and below the number of states")?;
         let law = self.recurrent_law()?;
         if (0..law.len()).all(|x| self.matrix.get(x, x) == 0.0) {
             let period = self.matrix.classes().iter().find_map(|class| class.period()).unwrap_or(1);

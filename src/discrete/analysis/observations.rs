@@ -73,7 +73,7 @@ impl<L: Label> Observations<L> {
         let (states, rank) = numbering.finish();
         let paths = Paths { paths: kept.into(), state: rank.into_iter().map(Some).collect() };
         let table = paths.count(1, &alloc::vec![false; states.len()]);
-        parameter(table.flat().iter().sum::<f64>().is_finite(), "weights", "of finite sum")?;
+        parameter(table.flat().iter().sum::<f64>().is_finite(), "`weights`", "of finite sum")?;
         Ok(Self { paths: Some(paths), ..Self::new(states, table, 1)? })
     }
 
@@ -90,7 +90,7 @@ impl<L: Label> Observations<L> {
         let stepped = paths.clone().any(|path| path.len() > 1);
         let cure = "one unit of time apart for some id; divide the times by their spacing, or use a \
                     `Panel` if it is uneven";
-        parameter(stepped, "records", cure)?;
+        parameter(stepped, "`records`", cure)?;
         Self::from_paths(paths.map(|path| path.iter().map(|record| record.1.clone())))
     }
 
@@ -164,7 +164,7 @@ impl<L: Label> Observations<L> {
     /// # Errors
     /// If `lag` is 0 or no path is that long, or if only counts were given.
     pub fn at_lag(&self, lag: usize) -> Result<Self> {
-        parameter(lag > 0, "lag", "at least 1")?;
+        parameter(lag > 0, "`lag`", "at least 1")?;
         if lag == self.lag && self.paths.is_none() {
             return Ok(self.clone());
         }

@@ -50,7 +50,7 @@ impl<L: Label> Observations<L> {
     /// # Errors
     /// If `highest` is not from 1 to 32, no path is longer, or only counts were given.
     pub fn orders(&self, highest: usize) -> Result<Orders> {
-        parameter((1..=32).contains(&highest), "highest", "from 1 to 32")?;
+        parameter((1..=32).contains(&highest), "`highest`", "from 1 to 32")?;
         let paths = self.paths.as_ref().ok_or(AnyError::NoPaths)?;
         let (unit, mut words) = (paths.unit(), BTreeMap::<&[u32], f64>::new());
         for path in paths.paths.iter() {

@@ -62,7 +62,7 @@ impl<L: Label> Panel<L> {
         }
         ensure(!counts.is_empty(), Error::PathTooShort { needed: 2 })?;
         let (states, rank) = numbering.finish();
-        parameter(states.len() <= MAX_STATES, "records", "of at most 200 states")?;
+        parameter(states.len() <= MAX_STATES, "`records`", "of at most 200 states")?;
         let passage = |((time, from, to), count): ((u64, u32, u32), f64)| Passage {
             time: f64::from_bits(time),
             from: rank[from as usize],
@@ -108,7 +108,7 @@ impl<L: Label> Panel<L> {
         }
         let links: Vec<_> = self.jumps().entries().map(|(x, y, _)| (x, y)).collect();
         let few = "left with at most 1,000 rates; declare the others `impossible`";
-        parameter(links.len() <= MAX_RATES, "panel", few)?;
+        parameter(links.len() <= MAX_RATES, "`panel`", few)?;
         let estimate =
             FittedRates::new(states.len(), links, &self.passages).map_err(|(x, y)| {
                 AnyError::Undetermined { from: states.name(x), to: states.name(y) }

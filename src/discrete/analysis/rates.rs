@@ -48,7 +48,7 @@ impl<L: Label> RateMatrix<L> {
         };
         let (states, rates) = States::tabulate(rates.into_iter().map(aside))?;
         let q = Self { states, rates };
-        parameter(q.rates.flat().iter().sum::<f64>().is_finite(), "rates", "of finite sum")?;
+        parameter(q.rates.flat().iter().sum::<f64>().is_finite(), "`rates`", "of finite sum")?;
         for (label, given) in diagonal {
             let x = q.states.find(label)?;
             if !(0.0..=1e-9 * q.leaving(x)).contains(&(given + q.leaving(x)).abs()) {
@@ -85,7 +85,7 @@ impl<L: Label> RateMatrix<L> {
     /// # Errors
     /// If `time` is negative or not finite, or there are more than 10,000 states.
     pub fn exponential(&self, time: f64) -> Result<MarkovChain<L>> {
-        parameter((0.0..f64::INFINITY).contains(&time), "time", "finite and at least 0")?;
+        parameter((0.0..f64::INFINITY).contains(&time), "`time`", "finite and at least 0")?;
         let n = self.states.len();
         within("states of a dense matrix", n, MAX_DENSE_STATES)?;
         let cells = exponential(&self.rates, time).into_iter().enumerate();

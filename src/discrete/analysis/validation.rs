@@ -83,7 +83,7 @@ impl<L: Label> Observations<L> {
         for lag in lags.into_iter().map(|lag| lag.to_label()) {
             by_lag.insert(lag, self.connected_fit(lag)?.timescales(count)?);
         }
-        parameter(!by_lag.is_empty(), "lags", "at least one lag")?;
+        parameter(!by_lag.is_empty(), "`lags`", "at least one lag")?;
         let (lags, timescales) = by_lag.into_iter().unzip();
         Ok(ImpliedTimescales { lags, timescales })
     }
@@ -108,7 +108,7 @@ impl<L: Label> Fit<L> {
     ) -> Result<ChapmanKolmogorov> {
         let set = |(i, set)| Ok((format!("{i}"), self.states.set(&format!("{i}"), set)?));
         let sets = sets.into_iter().enumerate().map(set).collect::<Result<Vec<(String, _)>>>()?;
-        parameter(!sets.is_empty(), "sets", "at least one set")?;
+        parameter(!sets.is_empty(), "`sets`", "at least one set")?;
         let named: Vec<_> = sets.iter().map(|(name, set)| (&name[..], &set[..])).collect();
         self.compare(&self.states.partition(&named)?, sets.len(), multiples)
     }
@@ -119,7 +119,7 @@ impl<L: Label> Fit<L> {
         sets: usize,
         multiples: usize,
     ) -> Result<ChapmanKolmogorov> {
-        parameter(multiples >= 2, "multiples", "at least 2")?;
+        parameter(multiples >= 2, "`multiples`", "at least 2")?;
         let paths = self.data.paths.as_ref().ok_or(AnyError::NoPaths)?;
         paths.require_lag(self.lag.saturating_mul(multiples))?;
         let departures = |x| self.data.counts.table.row(x).map(|cell| cell.1).sum::<f64>();

@@ -52,7 +52,7 @@ impl<F: Scalar> IntervalEstimate<F> {
 
 /// The probability on each side of an interval.
 pub(crate) fn tail<F: Scalar>(level: F) -> Result<f64, Error> {
-    parameter(level > F::lit(0.0) && level < F::lit(1.0), "level", "in (0, 1), such as 0.95")?;
+    parameter(level > F::lit(0.0) && level < F::lit(1.0), "`level`", "in (0, 1), such as 0.95")?;
     Ok((F::lit(1.0) - level).as_f64() / 2.0)
 }
 

@@ -84,7 +84,7 @@ impl<S: Storage> Counts<S> {
     /// If `prior` is not positive and finite, there are too many states for a dense matrix, or an
     /// entry is too small for the float.
     pub fn to_matrix_with_prior<F: Scalar>(&self, prior: F) -> Result<Matrix<F, S>, Error> {
-        parameter(prior > F::lit(0.0) && prior.is_finite(), "prior", "positive and finite")?;
+        parameter(prior > F::lit(0.0) && prior.is_finite(), "`prior`", "positive and finite")?;
         require_full(match is_narrow::<F>() {
             true => normalized(self.table_with_prior(prior.as_f64(), 1.0)?, rounded)?,
             false => Matrix::normalized(self.table_with_prior(prior, F::lit(1.0))?)?,
@@ -160,7 +160,7 @@ pub(super) fn largest_connected<S: Storage>(
     };
     let largest = classes.iter().filter(|class| class.period().is_some()).min_by_key(size);
     largest.map(|class| class.states().collect()).ok_or(Error::Parameter {
-        name: "counts",
+        name: "`counts`",
         index: None,
         requirement: "from a path that returns to some state",
     })

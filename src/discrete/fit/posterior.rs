@@ -24,7 +24,7 @@ impl<S: Storage> Counts<S> {
         prior: F,
         rng: &mut impl Rng,
     ) -> Result<Matrix<F, S>, Error> {
-        parameter(prior >= F::lit(0.0) && prior.is_finite(), "prior", "finite and at least 0")?;
+        parameter(prior >= F::lit(0.0) && prior.is_finite(), "`prior`", "finite and at least 0")?;
         ensure(self.states() > 0, Error::Empty)?;
         let mut draws = self.table_with_prior(prior.as_f64(), 1.0 / self.lag() as f64)?;
         // What is possible stays possible, so that rounding leaves the classes alone.
