@@ -44,7 +44,7 @@ fn region<'a>(start: Start<'a>, probe: &mut Probe) -> Result<Region<'a>, Failure
         Start::Prior(draw) => Region::of(draw, probe.dimension, &mut probe.streams.generator())?,
         Start::Guess(guess) => match probe.values(&guess)?[0].is_finite() {
             true => Region::around(guess),
-            false => return Err(ChainError::OutsideSupport(guess).into()),
+            false => return Err(ChainError::OutsideSupport(guess)),
         },
     })
 }

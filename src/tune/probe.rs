@@ -163,7 +163,7 @@ impl<'a> Probe<'a> {
                 *value = f64::NEG_INFINITY;
             } else if *value == f64::INFINITY {
                 let defect = blame(&self.target);
-                return Err(ChainError::Defect { defect, point: row.to_vec() }.into());
+                return Err(ChainError::Defect { defect, point: row.to_vec() });
             }
             *value = self.hazards.screen(row, *value);
         }

@@ -128,7 +128,7 @@ fn bad_input_names_its_cause() {
         assert!(error.to_string().contains("improper"), "{error}");
     }
     let error = walk(Model::Exponential, &[-1.0]).freeze().unwrap_err();
-    assert_eq!(error, ChainError::OutsideSupport(vec![-1.0]).into());
+    assert_eq!(error, ChainError::OutsideSupport(vec![-1.0]));
     assert!(message(walk(Model::Cauchy, &[])).contains("dimension 1 or more"));
     assert!(message(walk(Model::Cauchy, &[f64::NAN])).contains("the start at index 0"));
     assert!(message(walk(Model::Cauchy, &[0.0]).acceptance(1.0)).contains("acceptance rate"));

@@ -31,7 +31,7 @@ fn an_empty_support_is_named() {
     let nowhere: Target = &|_| f64::NEG_INFINITY;
     assert!(matches!(failure(nowhere, 2, None), ChainError::NoSupport { .. }));
     let error = Tuner::from_guess(nowhere, vec![1.0]).unwrap().tune().unwrap_err();
-    assert_eq!(error, ChainError::OutsideSupport(vec![1.0]).into());
+    assert_eq!(error, ChainError::OutsideSupport(vec![1.0]));
 }
 
 #[test]
