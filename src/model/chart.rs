@@ -43,7 +43,9 @@ impl Frame {
     /// The mean and the standard deviation that it expects of z.
     pub(super) fn moments(self, &Standard { location, scale, .. }: &Standard) -> (Value, Value) {
         let variance = (scale.square() * self.curvature + self.precision).recip();
-        ((self.slope - location * self.curvature) * (scale * variance), variance.sqrt())
+        // In this order, frames with one scale and curvature share the most.
+        let gain = scale * variance;
+        (-(location * (gain * self.curvature)) + gain * self.slope, variance.sqrt())
     }
 }
 

@@ -47,9 +47,25 @@ macro_rules! continuous {
     )*};
 }
 
+/// The normal law with this mean and standard deviation.
+pub fn normal(mean: impl Into<Value>, sd: impl Into<Value>) -> Law {
+    static FAMILY: Family = Family {
+        name: "normal",
+        arguments: &[("mean", Role::Location), ("sd", Role::Scale)],
+        domain: Domain::Line,
+        // A scale that is known by its logarithm needs no division, and no guard against 0 or ∞.
+        log_density: |x, a| match a[1].is_exponential() {
+            true => log_pdf::normal((x - a[0]) * a[1].recip(), 0.0.into(), 1.0.into()) - a[1].ln(),
+            false => log_pdf::normal(x, a[0], a[1]),
+        },
+        tails: Some(|x, a| log_cdf::normal(x, a[0], a[1])),
+        draw: |rng, a| draw::normal(rng, a[0], a[1]),
+        ..BASE
+    };
+    Law::new(&FAMILY, vec![mean.into(), sd.into()])
+}
+
 continuous! {
-    /// The normal law with this mean and standard deviation.
-    normal(mean 0: Location, sd 1: Scale) on Line;
     /// Student's t law with these degrees of `freedom`, shifted and scaled.
     student_t(freedom 0: Shape, location 1: Location, scale 2: Scale) on Line;
     /// The Cauchy law.

@@ -63,7 +63,7 @@ impl Standard {
             return at(self.coordinate(z)) + self.scale.ln();
         }
         // A negative scale would pass for its absolute value.
-        at(z) + Value::select(self.scale.is_ge(0.0) & !self.location.is_nan(), 0.0, f64::NAN)
+        at(z) + Value::select(self.scale.is_ge(0.0), 0.0, f64::NAN)
     }
 
     /// Draws of (z − `mean`)/`sd`, from which to search.

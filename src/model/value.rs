@@ -41,6 +41,10 @@ impl Value {
         if self.exponential { self.symbol.exp() } else { self.symbol }
     }
 
+    pub(super) fn is_exponential(self) -> bool {
+        self.exponential
+    }
+
     /// The float at the point where the model is being run.
     pub(super) fn here(self) -> f64 {
         if self.exponential { libm::exp(self.symbol.value) } else { self.symbol.value }

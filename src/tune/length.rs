@@ -4,7 +4,7 @@ use super::Gait;
 use super::chains::{Chains, Task, Trial, most_calls};
 use super::fit::Fitted;
 use super::probe::{Failure, Probe};
-use super::scouts::FEW_CHARTS;
+use super::scouts::{FEW_CHARTS, SHORT};
 use crate::density::Metric;
 use crate::kernel::fitted::moves::walk_size;
 use crate::run::DEFAULT_TOURS;
@@ -28,8 +28,8 @@ const STICKY: [f64; 2] = [4.0, 12.0];
 const MARGIN: [f64; 2] = [1.5, 2.2];
 /// A target with shorter tours than this is nearly normal.
 const NEARLY_NORMAL: f64 = 1.6;
-/// Trajectories are made this many times as long, in steps of at most that size, unless an effective
-/// draw then costs more by the last factor. Larger steps suit the bulk, but stick in a long tail.
+/// Short trajectories are made this many times as long, and others half that, in steps of at most that
+/// size, unless an effective draw then costs more by the last factor. Larger steps suit the bulk, but stick in a long tail.
 const LONGER: u32 = 4;
 const GENTLE: f64 = 0.6;
 const DEARER: f64 = 6.0;
@@ -111,9 +111,10 @@ fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, F
 /// `kernel` with longer trajectories, if it has any.
 pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
     let Gait::Split(steps) = kernel.moves.gait else { return None };
-    let mut longer = Trial { repeats: kernel.repeats.div_ceil(LONGER), ..kernel.clone() };
+    let times = if steps > SHORT { LONGER / 2 } else { LONGER };
+    let mut longer = Trial { repeats: kernel.repeats.div_ceil(times), ..kernel.clone() };
     longer.moves.size = kernel.moves.size.min(GENTLE);
-    let steps = f64::from(LONGER * steps) * kernel.moves.size / longer.moves.size;
+    let steps = f64::from(times * steps) * kernel.moves.size / longer.moves.size;
     longer.moves.gait = Gait::Split(libm::round(steps) as u32);
     Some(longer)
 }

@@ -21,7 +21,7 @@ pub(super) const HARMLESS: f64 = 3.0;
 const PARTS: u32 = 4;
 
 /// Trajectories of up to this many steps count as short, and a shape of up to that many charts as simple.
-const SHORT: u32 = 2;
+pub(super) const SHORT: u32 = 2;
 pub(super) const FEW_CHARTS: usize = 8;
 
 /// The points that look for outlying mass, the logarithm of their farthest distance, and the share of

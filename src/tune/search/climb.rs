@@ -2,10 +2,16 @@
 
 use alloc::vec::Vec;
 
+use crate::batch::{BatchTarget, Evaluation};
 pub(in crate::tune) use crate::search::climb::Ending;
 use crate::search::climb::runaway;
 use crate::tune::chains::Chains;
 use crate::tune::probe::{Failure, Probe};
+
+/// Where a gradient takes fewer operations than this, a climb's own work counts, and only that many
+/// go at once so that they stay in the cache.
+const CHEAP: u64 = 4000;
+const AT_ONCE: usize = 128;
 
 type Climb = crate::search::climb::Climb<Vec<f64>, f64>;
 
@@ -69,24 +75,35 @@ pub(in crate::tune) fn climb(
 ) -> Result<(Vec<End>, bool), Failure> {
     let (d, exact, limit) = (probe.dimension, probe.has_gradient, probe.calls as f64 + most_calls);
     let scales = &scales.to_vec();
-    let begin = |(start, &value): (&[f64], &f64)| Climb::new(start.to_vec(), value, scales, exact);
-    let mut climbs: Vec<Climb> = starts.rows().zip(&starts.values).map(begin).collect();
+    let at_once = match probe.target.evaluation() {
+        Evaluation::Traced { operations: ..CHEAP } if exact => AT_ONCE,
+        _ => usize::MAX,
+    };
+    let begin = |k: usize| (k, Climb::new(starts.row(k).to_vec(), starts.values[k], scales, exact));
+    let end = |(k, climb): (usize, Climb)| {
+        let widths = (0..d).map(|i| climb.width(i, scales)).collect();
+        let beyond = starts.marks.get(k).is_some_and(|&reach| reach > 1.0);
+        let Climb { point, value, start, ending, .. } = climb;
+        let (start, ending) = ((start, starts.values[k]), ending.unwrap_or(Ending::Endless));
+        (k, End { point, value, widths, start, beyond, ending })
+    };
+    let (mut waiting, mut open, mut ends) = ((0..starts.len()).map(begin), Vec::new(), Vec::new());
     let (mut points, mut first) = (Vec::new(), true);
     loop {
-        let open: Vec<&mut Climb> =
-            climbs.iter_mut().filter(|climb| climb.ending.is_none()).collect();
+        ends.extend(open.extract_if(.., |own: &mut (_, Climb)| own.1.ending.is_some()).map(end));
+        open.extend(waiting.by_ref().take(at_once - open.len()));
         let calls = open.len() * if exact { 1 } else { d + 1 };
         if open.is_empty() || (probe.calls + calls as u64) as f64 > limit {
             break;
         }
         points.clear();
-        open.iter().for_each(|climb| points.extend((0..d).map(|i| climb.trial(i))));
+        open.iter().for_each(|(_, climb)| points.extend((0..d).map(|i| climb.trial(i))));
         let (values, gradients) = match core::mem::take(&mut first) && !exact {
             true => (starts.values.clone(), Vec::new()),
             false => probe.evaluate(&points, exact)?,
         };
         let mut moved = Vec::new();
-        for (k, (climb, value)) in open.into_iter().zip(values).enumerate() {
+        for (k, ((_, climb), value)) in open.iter_mut().zip(values).enumerate() {
             match (climb.see(value, probe.noise(climb.value), scales), exact) {
                 (true, true) => climb.learn(&gradients[k * d..][..d], probe.noise(value), scales),
                 (true, false) => moved.push(climb),
@@ -98,16 +115,10 @@ pub(in crate::tune) fn climb(
             climb.learn(gradient, probe.noise(climb.value), scales);
         }
     }
-    let end = |(k, climb): (usize, Climb)| End {
-        widths: (0..d).map(|i| climb.width(i, scales)).collect(),
-        point: climb.point,
-        value: climb.value,
-        start: (climb.start, starts.values[k]),
-        beyond: starts.marks.get(k).is_some_and(|&reach| reach > 1.0),
-        ending: climb.ending.unwrap_or(Ending::Endless),
-    };
-    let whole = climbs.iter().all(|climb| climb.ending.is_some());
-    Ok((climbs.into_iter().enumerate().map(end).collect(), whole))
+    let whole = open.is_empty();
+    ends.extend(open.into_iter().chain(waiting).map(end));
+    ends.sort_unstable_by_key(|end| end.0);
+    Ok((ends.into_iter().map(|end| end.1).collect(), whole))
 }
 
 #[cfg(test)]
