@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use super::family::{Domain, Role};
 use super::starts::Recipe;
 use super::{Law, Value};
-use crate::{Generator, Real};
+use crate::Generator;
 
 pub(super) struct Standard {
     pub(super) location: Value,

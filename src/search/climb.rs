@@ -29,7 +29,7 @@ const MAX_BUMPS: u32 = 4;
 /// A compass search ends when its steps are this much shorter than the region's scales.
 const FINEST: f64 = 1e-4;
 /// It takes a round for each coordinate, which beyond this dimension is too slow.
-const MAX_COMPASS: usize = 64;
+pub(crate) const MAX_COMPASS: usize = 64;
 /// A climb that goes this many of the region's scales, has run away.
 const RUNAWAY: f64 = 1e12;
 

@@ -66,6 +66,7 @@ pub(super) struct Pilot {
     /// The steps for an effective draw of the slowest coordinate.
     memory: f64,
     calls_per_step: f64,
+    acceptance: f64,
     /// Whether some chains stayed in one place for many times the mean tour.
     pub(super) sticks: bool,
 }
@@ -102,7 +103,8 @@ fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, F
                 && memory > STICKY[usize::from(!probe.has_gradient)] * mean_tour;
             let (memory, calls_per_step) =
                 (memory.min(STICKY[1] * mean_tour), counts.density_calls as f64 / all);
-            return Ok(Pilot { mean_tour, memory, calls_per_step, sticks });
+            let acceptance = counts.accepted as f64 / counts.proposed as f64;
+            return Ok(Pilot { mean_tour, memory, calls_per_step, acceptance, sticks });
         }
         steps = (3.0 * memory).min(f64::from(8 * steps)).min(MAX_STEPS.into()) as u32;
     }
@@ -143,7 +145,11 @@ pub(super) fn choose_moves(
     if mixes || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step {
         return Ok(short);
     }
-    let long = pilot(&trial, members, probe)?;
+    let mut long = pilot(&trial, members, probe)?;
+    // If they are accepted as often, only chance can have made them look slower.
+    if long.acceptance >= short.acceptance {
+        long.memory = long.memory.min(short.memory);
+    }
     let price = |kernel: &Trial, pilot: Pilot| pilot.memory * step_cost(kernel, probe);
     if price(&trial, long) > DEARER * price(kernel, short) {
         return Ok(Pilot { sticks: long.sticks, ..short });

@@ -89,21 +89,25 @@ pub(in crate::tune) fn fit(
     let groups = heavy.chunks(1).take(MAX_MODES).chain([&found.singular[..]]);
     let mut modes: Vec<Mode> = Vec::new();
     for peaks in groups.filter(|peaks| !peaks.is_empty()) {
-        let mode = match trusted(&peaks[0], found, probe)? {
-            Some(mode) => mode,
-            None => {
-                let mut warm = seeds::warm(peaks, true, (found, region), probe)?;
-                warm.sharpen(probe)?;
-                doubt = doubt.or(warm.apart.then_some(Withheld::Unsettled));
-                learnt(warm)
-            }
-        };
         // Chains from two peaks may come to the same mass. Each centre is then near the other.
         let near = |a: &Part, b: &Part| {
             squared_distance(&a.metric, &b.centre, &a.centre) < 1.0 + 0.05 * a.centre.len() as f64
         };
-        if !modes.iter().any(|known| near(&known.part, &mode.part) && near(&mode.part, &known.part))
-        {
+        let is_new = |part: &Part| {
+            !modes.iter().any(|known| near(&known.part, part) && near(part, &known.part))
+        };
+        let mode = match trusted(&peaks[0], found, probe)? {
+            Some(mode) => mode,
+            None => {
+                let mut warm = seeds::warm(peaks, true, (found, region), probe)?;
+                if warm.apart || is_new(&warm.normal()) {
+                    warm.sharpen(probe)?;
+                }
+                doubt = doubt.or(warm.apart.then_some(Withheld::Unsettled));
+                learnt(warm)
+            }
+        };
+        if is_new(&mode.part) {
             modes.push(mode);
         }
     }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::batch::{BatchTarget, Evaluation};
+use crate::batch::Evaluation;
 pub(in crate::tune) use crate::search::climb::Ending;
 use crate::search::climb::runaway;
 use crate::tune::chains::Chains;

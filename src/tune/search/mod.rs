@@ -19,6 +19,7 @@ use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
 use crate::density::scale::squared_distance;
+use crate::search::climb::MAX_COMPASS;
 pub(super) use crate::search::count::FEWEST_STARTS;
 use crate::search::count::{OFTEN, RARE_MASS, has_finished, reach};
 use crate::{ChainError, Real};
@@ -195,6 +196,16 @@ impl Found {
                 self.atlas.bell(peak).is_none_or(|bell| bell.is_narrower(NARROW, region))
             };
             singular.extend(peaks.extract_if(.., |peak| peak.hits < OFTEN && narrow(peak)));
+        }
+        // With no compass search to confirm it, a rare stall below a true top is no peak, and its bell
+        // would have any mass.
+        let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
+        if probe.dimension > MAX_COMPASS
+            && let Some(top) = peaks.iter().position(|peak| !end(peak).is_stalled())
+        {
+            singular.extend(
+                peaks.extract_if(top.., |peak| peak.hits < OFTEN && end(peak).is_stalled()),
+            );
         }
         // Chains will follow the climbs that found no top, so those count as one more mode.
         // The count speaks for the region itself, unless most of the support lies beyond it.
