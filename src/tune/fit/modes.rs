@@ -23,6 +23,8 @@ use crate::{ChainError, Real, Withheld};
 const MAX_MODES: usize = 32;
 /// A bell whose log-density is typically off by less than this needs no chains.
 const GOOD_BELL: f64 = 0.5;
+/// Under such a bell, chains that stay attempt a teleport far more often than this.
+const STAYING: f64 = 0.3;
 /// The share of the reference that covers the region, and its degrees of freedom.
 const WIDE: (f64, f64) = (0.02, 4.0);
 /// The share of the rest that is spread evenly over the modes, in case a weight is too low.
@@ -62,7 +64,11 @@ fn learnt(warm: Warm) -> Mode {
 }
 
 /// The mode of a peak whose bell is good.
-fn trusted(peak: &Peak, found: &Found, probe: &mut Probe) -> Result<Option<Mode>, Failure> {
+fn trusted(
+    peak: &Peak,
+    (found, region): (&Found, &Region),
+    probe: &mut Probe,
+) -> Result<Option<Mode>, Failure> {
     let Some(bell) = found.atlas.bell(peak).filter(|_| found.atlas.ridge(peak).is_none()) else {
         return Ok(None);
     };
@@ -75,6 +81,15 @@ fn trusted(peak: &Peak, found: &Found, probe: &mut Probe) -> Result<Option<Mode>
         (Chains::of([top]).resized(CHAINS), usable_dof(f64::MAX, probe.dimension));
     let plain = with_teleport((core::slice::from_ref(&part), dof), (&[], dof), bell.log_mass)?;
     members.advance(&plain, Task::Steps(8), probe)?;
+    if found.peaks.len() > 1 {
+        // A light peak may sit on the flank of a heavy one. Its chains then leave, and land no more.
+        let own = kernel(core::slice::from_ref(&part), bell.log_mass, &mut members, region, probe)?;
+        members.advance(&own, Task::Steps(16), probe)?;
+        members.advance(&own, Task::Steps(4), probe)?;
+        if members.marks.iter().sum::<f64>() < STAYING * CHAINS as f64 {
+            return Ok(None);
+        }
+    }
     Ok(Some(Mode { part, members, log_mass: bell.log_mass }))
 }
 
@@ -96,7 +111,7 @@ pub(in crate::tune) fn fit(
         let is_new = |part: &Part| {
             !modes.iter().any(|known| near(&known.part, part) && near(part, &known.part))
         };
-        let mode = match trusted(&peaks[0], found, probe)? {
+        let mode = match trusted(&peaks[0], (found, region), probe)? {
             Some(mode) => mode,
             None => {
                 let mut warm = seeds::warm(peaks, true, (found, region), probe)?;

@@ -6,6 +6,7 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::ops::Range;
 
 use super::bell::Bell;
 use super::climb::{End, Ending, climb};
@@ -19,8 +20,9 @@ use crate::tune::region::Region;
 const NEAR: f64 = 0.05;
 /// A landmark is compared with this many of the highest, and as many of its own height.
 const COMPARED: usize = 256;
-/// The test for a ridge climbs from this share of the way to the next landmark.
-const NUDGE: f64 = 0.05;
+/// The test for a ridge climbs from a share of the way to the next landmark, and then from halfway to
+/// where that ended. Each climb must end within its range of those ways.
+const NUDGES: [(f64, Range<f64>); 2] = [(0.05, 0.01..0.25), (0.5, 0.1..0.9)];
 /// Once it has found a ridge at a height this often, all ends of that height lie on one.
 const PROOFS: usize = 3;
 /// A climb into a corner may end this share of the region's scales from it. A pair of ends is in one
@@ -59,6 +61,10 @@ pub(in crate::tune) struct Peak {
 fn rank(value: f64) -> Reverse<i64> {
     let bits = value.to_bits() as i64;
     Reverse(bits ^ ((bits >> 63) & i64::MAX))
+}
+
+fn between(from: &[f64], to: &[f64], share: f64) -> impl Iterator<Item = f64> {
+    from.iter().zip(to).map(move |(a, b)| a + share * (b - a))
 }
 
 #[derive(Default)]
@@ -167,7 +173,7 @@ impl Atlas {
     /// Writes the point that lies a `share` of the way between a pair of landmarks.
     fn between(&self, (from, to): (usize, usize), share: f64, row: &mut [f64]) {
         let (from, to) = (&self.landmarks[from].end.point, &self.landmarks[to].end.point);
-        row.iter_mut().zip(from.iter().zip(to)).for_each(|(x, (a, b))| *x = a + share * (b - a));
+        row.iter_mut().zip(between(from, to, share)).for_each(|(x, at)| *x = at);
     }
 
     /// Links the lower of each pair to the higher, and returns the pairs that a valley parts.
@@ -233,22 +239,33 @@ impl Atlas {
             (self.landmarks[low].parent, self.landmarks[low].on_ridge) = (Some(high), true);
         }
         pairs.retain(|&(low, _)| self.landmarks[low].hits <= 1);
-        let mut points = alloc::vec![0.0; pairs.len() * probe.dimension];
-        let rows = points.chunks_mut(probe.dimension).zip(&pairs);
-        rows.for_each(|(row, &pair)| self.between(pair, NUDGE, row));
-        let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
-        let inside: Vec<_> = (0..all.len()).filter(|&k| all.values[k].is_finite()).collect();
-        let most_calls = 0.1 * probe.left_of(1.0);
-        let (ends, _) =
-            climb(&all.select(inside.iter().copied()), &region.scales, most_calls, probe)?;
-        for (end, (low, high)) in ends.iter().zip(inside.into_iter().map(|k| pairs[k])) {
-            let [from, to] = [low, high].map(|index| &self.landmarks[index].end);
-            let [near, far] = [end, to].map(|end| region.squared_distance(&from.point, &end.point));
-            let beside = (0.04..25.0).contains(&(near / far / (NUDGE * NUDGE)));
-            if beside && (end.value - from.value).abs() < LEVEL && self.find(end, probe).is_none() {
-                let landmark = &mut self.landmarks[low];
-                (landmark.parent, landmark.on_ridge) = (Some(high), true);
-            }
+        // The first climb may end at another peak of this height, so a second begins between the two.
+        let mut trials: Vec<_> = pairs
+            .into_iter()
+            .map(|pair| (pair, self.landmarks[pair.1].end.point.clone()))
+            .collect();
+        for (share, range) in NUDGES {
+            let from = |pair: (usize, usize)| &self.landmarks[pair.0].end;
+            let points =
+                trials.iter().flat_map(|(pair, to)| between(&from(*pair).point, to, share));
+            let points: Vec<f64> = points.collect();
+            let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
+            let inside: Vec<_> = (0..all.len()).filter(|&k| all.values[k].is_finite()).collect();
+            let (starts, most_calls) =
+                (all.select(inside.iter().copied()), 0.1 * probe.left_of(1.0));
+            let (ends, _) = climb(&starts, &region.scales, most_calls, probe)?;
+            let passed = ends.into_iter().zip(inside).filter_map(|(end, k)| {
+                let (from, to) = (from(trials[k].0), &trials[k].1);
+                let [near, far] = [&end.point, to].map(|x| region.squared_distance(&from.point, x));
+                let beside = range.contains(&libm::sqrt(near / far));
+                let level = (end.value - from.value).abs() < LEVEL;
+                (beside && level && (share != NUDGES[0].0 || self.find(&end, probe).is_none()))
+                    .then_some((trials[k].0, end.point))
+            });
+            trials = passed.collect();
+        }
+        for ((low, high), _) in trials {
+            (self.landmarks[low].parent, self.landmarks[low].on_ridge) = (Some(high), true);
         }
         Ok(())
     }
@@ -299,4 +316,17 @@ impl Atlas {
         let middle = crate::tune::algebra::median(all.values.clone());
         all.select((0..all.len()).filter(|&index| all.values[index] >= middle))
     }
+}
+
+#[test]
+fn an_unknown_peak_of_equal_height_beside_another_makes_no_ridge() {
+    use crate::tune::testing::{Target, bells, cube, probe};
+    // A twentieth of the way from the first to the second lies the third.
+    let target: Target = &|x| bells(x, &[[1.0, 0.05, 0.0], [1.001, 0.05, 8.0], [1.0, 0.05, 0.4]]);
+    let (region, mut probe, mut atlas) =
+        (cube(1, 10.0), probe(target, 1, false, 1), Atlas::default());
+    let starts = Chains::at(alloc::vec![-0.01, 8.01], &mut probe).unwrap();
+    let (ends, _) = climb(&starts, &region.scales, f64::INFINITY, &mut probe).unwrap();
+    atlas.add(ends, true, &region, &mut probe).unwrap();
+    assert_eq!(atlas.peaks().len(), 2);
 }
