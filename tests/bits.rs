@@ -90,14 +90,15 @@ pub(crate) mod runs {
         let tours = Run::new(TwoModes, kernel()).tours(4000).precision(F::lit(0.03), 8);
         let batches = Run::batch_means(TwoModes, kernel(), [F::lit(0.0); 2]).steps(1 << 16);
         [tours, batches].map(|run| {
-            let [first, rest @ ..] =
-                [(1, Baseline), (2, Avx2), (5, Avx512)].map(|(threads, set)| {
-                    with_threads(threads, || {
-                        run.clone().seed(1).instruction_set(set).means().unwrap()
-                    })
-                });
-            assert!(rest.iter().all(|other| *other == first));
-            assert_ne!(run.seed(2).means().unwrap(), first);
+            let means = |threads, set| {
+                with_threads(threads, || run.clone().seed(1).instruction_set(set).means().unwrap())
+            };
+            let first = means(1, Baseline);
+            // Other processors have neither these sets nor threads.
+            if cfg!(test) {
+                assert!(means(2, Avx2) == first && means(5, Avx512) == first);
+                assert_ne!(run.seed(2).means().unwrap(), first);
+            }
             digits(first.means[0].1, first.log_evidence.unwrap_or(first.means[1].1))
         })
     }
