@@ -133,7 +133,7 @@ macro_rules! vector {
             #[inline(always)]
             fn splat<R: Real<Scalar = F>>(&self) -> $lanes {
                 let x = Vector::coordinates(self);
-                <Self as Vector<F>>::build(x.len(), |i| R::splat(x[i]))
+                <Self as Vector<F>>::build(x.len(), |i| R::splat(x.get(i).copied().unwrap_or(F::lit(0.0))))
             }
 
             #[inline(always)]

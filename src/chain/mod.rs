@@ -145,7 +145,8 @@ impl<T: Density<X, F>, K: Kernel<T, X, F>, X: State<F>, G: Rng, F: Scalar> Chain
         let length = steps.div_ceil(BATCHES).clamp(1, MAX_TOUR.into());
         let mut tally = Estimator::<Q, F>::new().tally;
         let (mut monitor, before) = (Monitor::<X, F>::new(), self.counts().divergences);
-        for _ in 0..steps.div_ceil(length) {
+        // Optimising for size can hide that the length is not 0, and would leave a panic.
+        for _ in 0..=(steps - 1).checked_div(length).unwrap_or(0) {
             let mut looks = Looks::new(length);
             for _ in 0..length {
                 self.step()?;

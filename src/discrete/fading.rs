@@ -31,8 +31,8 @@ counters!(u8: 0xff, u16: 0xffff, u32: 0x7fff_ffff);
 /// weight (1 − 1/window)ᵏ. So they add up to about the window, and never overflow.
 ///
 /// A cell is a `C`, and nothing is allocated: 32 states take 1 KB in `u8`, 2 KB in `u16` and 4 KB in
-/// `u32`. Rounding changes a count by about 4/255, 4/65,535 or 2⁻²⁹ of the largest, so
-/// keep the window well below the counter's range. Results are in `f32`.
+/// `u32`. A narrow counter rounds more, so keep the window well below its limit.
+/// Results are in `f32`.
 ///
 /// ```
 /// use regenmc::discrete::FadingCounts;
