@@ -285,6 +285,8 @@ fn shifted_sine<F: Scalar, I: Instructions, const N: usize>(
     let sign = x.number(1.0) - quadrant.abs();
     let value = Real::select(sign.is_eq(x.number(0.0)), cos * quadrant, sin * sign);
     let far = x.abs().is_gt(x.number(format.max_angle));
+    #[cfg(feature = "serde")]
+    let far = if super::former::in_use() { Mask::ALL } else { far };
     if far.any() { Real::select(far, Lanes(x.0.map(exact), x.1), value) } else { value }
 }
 

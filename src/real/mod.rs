@@ -6,6 +6,8 @@
 pub(crate) mod dual;
 #[cfg(feature = "alloc")]
 pub(crate) mod elementary;
+#[cfg(feature = "serde")]
+pub(crate) mod former;
 #[cfg(feature = "alloc")]
 pub(crate) mod instructions;
 #[cfg(feature = "alloc")]

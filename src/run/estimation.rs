@@ -112,7 +112,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     /// shows whether the density, the kernel or a quantity has changed.
     pub fn resume(mut self, saved: Progress<F>) -> Result<Self, Error> {
         let identity = self.identify().clone();
-        identity.require_same(&saved.identity)?;
+        self.require_own(&saved.identity, &mut None)?;
         self.ledger.progress = Progress { identity, ..saved };
         Ok(self)
     }
@@ -163,8 +163,9 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     ) -> Result<Report<F>, Error> {
         let identity = self.identify().clone();
         let (mut sorted, mut total) = (BTreeMap::new(), None);
+        let mut former = None;
         for shard in shards {
-            identity.require_same(&shard.identity)?;
+            self.require_own(&shard.identity, &mut former)?;
             let same_cut = |&(_, count): &(u64, u64)| *total.get_or_insert(count) == count;
             let (index, _) =
                 shard.shard.filter(same_cut).ok_or(Error::ForeignRun("number of shards"))?;
@@ -225,6 +226,18 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
             let numbers = means.chain(evidence).chain([log_density]).filter(|x| !x.is_nan());
             hash(numbers.flat_map(|x| x.as_f64().to_le_bytes()))
         })
+    }
+
+    /// Checks, after `identify`, that `saved` comes from this run, in this release or in 0.1.0.
+    /// `former` keeps the fingerprint of 0.1.0 between calls.
+    fn require_own(&self, saved: &Identity<F>, former: &mut Option<u64>) -> Result<(), Error> {
+        let own = &self.ledger.progress.identity;
+        #[cfg(feature = "serde")]
+        if former.is_none() && saved.fingerprint != own.fingerprint {
+            *former = Some(crate::real::former::using(|| self.fingerprint()));
+        }
+        let fingerprint = former.filter(|&it| it == saved.fingerprint).unwrap_or(own.fingerprint);
+        Identity { fingerprint, ..own.clone() }.require_same(saved)
     }
 }
 

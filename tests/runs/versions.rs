@@ -171,12 +171,24 @@ impl Density<f64> for Ripples {
 
 /// The last digits of `sin` and `cos` in lanes have changed, and with them this run's fingerprint.
 #[test]
-fn a_run_that_calls_sine_and_cosine_is_refused_but_reports() {
+fn a_run_that_calls_sine_and_cosine_goes_on() {
     let saved: Progress = parse(nth(VERSION_1[0], 18)).unwrap();
-    let run = Run::new(Ripples(10.0), kernel(2.0)).seed(5).tours(20_000);
-    let resumed = run.start(["x"], Coordinates).unwrap().resume(saved.clone());
-    assert!(matches!(resumed, Err(regenmc::Error::ForeignRun(_))));
-    assert_eq!(saved.report().unwrap().tours, 20_000 / 8);
+    let runs =
+        [10.0, 10.0 + 1e-12].map(|k| Run::new(Ripples(k), kernel(2.0)).seed(5).tours(20_000));
+    let start = |run: usize| runs[run].start(["x"], Coordinates).unwrap();
+    assert!(start(1).resume(saved.clone()).is_err());
+
+    let mut shards = Vec::from_iter((0..8).map(|index| start(0).shard(index, 8).unwrap()));
+    let fingerprint = |shard: &Progress| {
+        text(shard.clone()).parse::<Value>().unwrap()["data"]["fingerprint"].take()
+    };
+    assert_ne!(fingerprint(&saved), fingerprint(&shards[7]));
+    let resumed = start(0).resume(saved.clone()).unwrap().shard(7, 8).unwrap();
+    for last in [saved, resumed] {
+        shards[7] = last;
+        let mean = start(0).merge(shards.clone()).unwrap().get("x").unwrap().value;
+        assert!((mean - 0.006007667635760749).abs() < 1e-12, "0.1.0 found another mean");
+    }
 }
 
 #[test]
