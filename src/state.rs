@@ -154,7 +154,7 @@ macro_rules! vector {
             #[inline(always)]
             fn to_lane<R: Real<Scalar = F>>(x: &$lanes, lane: usize) -> Self {
                 let x: &[R] = $slice(x);
-                <Self as Vector<F>>::build(x.len(), |i| x[i].lane(lane))
+                <Self as Vector<F>>::build(x.len(), |i| x.get(i).map_or(F::lit(0.0), |x| x.lane(lane)))
             }
 
             #[inline(always)]
