@@ -13,6 +13,8 @@ const PATHS: usize = 256;
 const STEPS: u32 = 8;
 /// Tours this short cost little beside the steps that a run needs anyway.
 pub(super) const SHORT_TOUR: f64 = 5.0;
+/// The same where P₀ is Hamiltonian: it then does the mixing, and shorter tours would hardly help it.
+const SHORT_TOUR_OF_TRAJECTORIES: f64 = 16.0;
 /// With longer tours than this, the measure of them is too poor to compare, and a run of no use.
 pub(super) const LONGEST_TOUR: f64 = 100.0;
 /// The most operations, and the most of a budget, for trying one ladder.
@@ -60,12 +62,13 @@ pub(super) fn anneal(
     members: &mut Chains,
     probe: &mut Probe,
 ) -> Result<Landing, Failure> {
+    let short = if probe.has_gradient { SHORT_TOUR_OF_TRAJECTORIES } else { SHORT_TOUR };
     let price = |kernel: &Trial, landing: Landing, probe: &Probe| {
-        landing.mean_tour.max(SHORT_TOUR) * FEWEST_TOURS * step_cost(kernel, probe)
+        landing.mean_tour.max(short) * FEWEST_TOURS * step_cost(kernel, probe)
     };
     let mut best = try_out(kernel, members, probe)?;
     let (mut trial, mut last, mut levels) = (kernel.clone(), best, 0);
-    while last.mean_tour > SHORT_TOUR {
+    while last.mean_tour > short {
         if levels == 0 {
             let bridge = match probe.has_gradient {
                 true => kernel.moves.clone(),

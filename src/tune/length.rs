@@ -6,6 +6,7 @@ use super::fit::Fitted;
 use super::probe::{Failure, Probe};
 use super::scouts::{FEW_CHARTS, SHORT};
 use crate::density::Metric;
+use crate::kernel::StepCounts;
 use crate::kernel::fitted::moves::walk_size;
 use crate::run::DEFAULT_TOURS;
 
@@ -21,11 +22,15 @@ const FREE: [(u64, f64); 3] =
 /// The pilot's chains and their first steps, which double until they are long beside their memory.
 const PILOT: (usize, u32) = (64, 16);
 const MAX_STEPS: u32 = 1024;
+/// A memory above this makes the run dear, so it is measured again in that many stretches. One
+/// chain that happens to be in a tail then no longer decides it.
+const LONG_MEMORY: f64 = 2.0;
+const STRETCHES: u32 = 3;
 /// A long memory of this many mean tours shows that a few are very long: with a gradient, and without.
 const STICKY: [f64; 2] = [4.0, 12.0];
 /// The pilot's measure of that memory has an error of about a sixth. Unless the target is nearly
 /// normal, it misses the rare long tours too.
-const MARGIN: [f64; 2] = [1.5, 2.2];
+const MARGIN: [f64; 2] = [1.5, 2.0];
 /// A target with shorter tours than this is nearly normal.
 const NEARLY_NORMAL: f64 = 1.6;
 /// Short trajectories are made this many times as long, and others half that, in steps of at most that
@@ -66,47 +71,82 @@ pub(super) struct Pilot {
     /// The steps for an effective draw of the slowest coordinate.
     memory: f64,
     calls_per_step: f64,
-    acceptance: f64,
     /// Whether some chains stayed in one place for many times the mean tour.
     pub(super) sticks: bool,
 }
 
-/// Watches chains that begin at the `members`.
-fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, Failure> {
-    let affords = |chains: usize, steps: u32, probe: &Probe| {
-        (chains as u64 * most_calls(kernel, Task::Steps(steps))) as f64 <= 0.1 * probe.left_of(1.0)
-    };
-    let (count, mut steps) =
-        if affords(PILOT.0, PILOT.1, probe) { PILOT } else { (PILOT.0 / 2, PILOT.1 / 4) };
-    let (mut chains, d) = (members.resized(count), probe.dimension);
-    loop {
-        let counts = chains.advance(kernel, Task::Watch(steps), probe)?;
+/// Chains that are being watched.
+struct Watch {
+    chains: Chains,
+    /// The steps in a stretch.
+    steps: u32,
+}
+
+impl Watch {
+    fn affords(&self, kernel: &Trial, stretches: u32, probe: &Probe) -> bool {
+        let calls = most_calls(kernel, Task::Steps(stretches * self.steps));
+        (self.chains.len() as u64 * calls) as f64 <= 0.1 * probe.left_of(1.0)
+    }
+
+    /// What that many more `stretches` show: the variance between their means, against that within them.
+    fn measure(
+        &mut self,
+        kernel: &Trial,
+        stretches: u32,
+        probe: &mut Probe,
+    ) -> Result<Pilot, Failure> {
+        let (steps, d, mut all, mut counts) =
+            (self.steps, probe.dimension, Chains::default(), StepCounts::default());
+        for _ in 0..stretches {
+            counts += self.chains.advance(kernel, Task::Watch(steps), probe)?;
+            all.append(self.chains.clone());
+        }
+        let count = all.len() as f64;
         let memory = |i: usize| {
-            let mean = |rows: &[f64]| rows.iter().skip(i).step_by(d).sum::<f64>() / count as f64;
-            let (centre, within) = (mean(&chains.means), mean(&chains.variances));
-            let squares =
-                chains.means.iter().skip(i).step_by(d).map(|x| (x - centre) * (x - centre));
-            f64::from(steps - 1) * squares.sum::<f64>() / (count - 1) as f64 / within
+            let mean = |rows: &[f64]| rows.iter().skip(i).step_by(d).sum::<f64>() / count;
+            let (centre, within) = (mean(&all.means), mean(&all.variances));
+            let squares = all.means.iter().skip(i).step_by(d).map(|x| (x - centre) * (x - centre));
+            f64::from(steps - 1) * squares.sum::<f64>() / (count - 1.0) / within
         };
-        let all = count as f64 * f64::from(steps);
-        let mean_tour = if kernel.jump.is_some() {
-            all / (counts.landings as f64).max(1.0)
-        } else {
-            f64::INFINITY
+        let made = count * f64::from(steps);
+        let mean_tour = match kernel.jump {
+            Some(_) => made / (counts.landings as f64).max(1.0),
+            None => f64::INFINITY,
         };
         let memory = (0..d).map(memory).fold(0.5, f64::max).min(f64::from(MAX_STEPS));
-        if 2.0 * memory <= f64::from(steps)
+        Ok(Pilot {
+            mean_tour,
+            memory,
+            calls_per_step: counts.density_calls as f64 / made,
+            sticks: steps >= MAX_STEPS / 4
+                && memory > STICKY[usize::from(!probe.has_gradient)] * mean_tour,
+        })
+    }
+}
+
+/// Watches chains that begin at the `members`, in ever longer stretches.
+fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, Failure> {
+    let mut watch = Watch { chains: members.resized(PILOT.0), steps: PILOT.1 };
+    if !watch.affords(kernel, 1, probe) {
+        watch = Watch { chains: members.resized(PILOT.0 / 2), steps: PILOT.1 / 4 };
+    }
+    loop {
+        let (pilot, steps) = (watch.measure(kernel, 1, probe)?, watch.steps);
+        if 2.0 * pilot.memory <= f64::from(steps)
             || steps == MAX_STEPS
-            || !affords(count, 8 * steps, probe)
+            || !watch.affords(kernel, 8, probe)
         {
-            let sticks = steps >= MAX_STEPS / 4
-                && memory > STICKY[usize::from(!probe.has_gradient)] * mean_tour;
-            let (memory, calls_per_step) =
-                (memory.min(STICKY[1] * mean_tour), counts.density_calls as f64 / all);
-            let acceptance = counts.accepted as f64 / counts.proposed as f64;
-            return Ok(Pilot { mean_tour, memory, calls_per_step, acceptance, sticks });
+            let memory = if pilot.memory > LONG_MEMORY
+                && steps < MAX_STEPS / 4
+                && watch.affords(kernel, 4 * STRETCHES, probe)
+            {
+                watch.measure(kernel, STRETCHES, probe)?.memory
+            } else {
+                pilot.memory
+            };
+            return Ok(Pilot { memory: memory.min(STICKY[1] * pilot.mean_tour), ..pilot });
         }
-        steps = (3.0 * memory).min(f64::from(8 * steps)).min(MAX_STEPS.into()) as u32;
+        watch.steps = (3.0 * pilot.memory).min(f64::from(8 * steps)).min(MAX_STEPS.into()) as u32;
     }
 }
 
@@ -145,11 +185,7 @@ pub(super) fn choose_moves(
     if mixes || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step {
         return Ok(short);
     }
-    let mut long = pilot(&trial, members, probe)?;
-    // If they are accepted as often, only chance can have made them look slower.
-    if long.acceptance >= short.acceptance {
-        long.memory = long.memory.min(short.memory);
-    }
+    let long = pilot(&trial, members, probe)?;
     let price = |kernel: &Trial, pilot: Pilot| pilot.memory * step_cost(kernel, probe);
     if price(&trial, long) > DEARER * price(kernel, short) {
         return Ok(Pilot { sticks: long.sticks, ..short });
