@@ -78,7 +78,9 @@ def stationary_law(n: int, rust: Rust) -> Times:
     times[peer], theirs = repeated(solve, 2)
     for name, law in ((OURS, rust.read(OURS)), (peer, theirs)):
         require_close(f"the total of {name}", law.sum(), 1, 1e-12)
-        require_close(f"the balance of {name}", law @ p / law, 1, 1e-12)
+        # The one equation that `solve` is not given collects the rounding of all the others.
+        within = n * 1e-14 if name == "numpy-solve" else 1e-12
+        require_close(f"the balance of {name}", law @ p / law, 1, within)
     return times
 
 

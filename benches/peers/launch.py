@@ -17,7 +17,7 @@ In ns per step:
   D2-n         counts and frequencies of transitions, against NumPy's bincount
 In ms:
   D3-n         the stationary law of a chain known to be irreducible, against QuantEcon's GTH
-  D3-n-lu      the same against NumPy's solve, which is as accurate on this chain
+  D3-n-lu      the same against NumPy's solve, which is accurate enough on this chain
   D4-n         the reversible maximum-likelihood estimate, from a path through four deep wells
   D4-n-mixing  the same from a path that mixes at once
   D5           rank-normalised R-hat and bulk effective sample size
@@ -55,6 +55,8 @@ from rows import ANALYSES, CONDA, EVERY_METRIC, HERE, ROWS, TARGET, data_name
 
 # By a row's first letter, the program for our side of those whose peers are in target/conda.
 PROGRAMS = {"G": "gradients", "S": "sampling", "C": "calls"}
+# All programs but one share this build of the library, which leaves the other samplers out.
+LIGHT = "--no-default-features", "--features=faer"
 
 
 def chosen_rows() -> list[str]:
@@ -113,11 +115,11 @@ def install_in_venv(*cargo_options: str) -> Path:
 
 
 def install_for_chains(_: list[str]) -> Path:
-    return install_in_venv("--bin", "regenmc-peers")
+    return install_in_venv("--bin=regenmc-peers")
 
 
 def install_for_analyses(_: list[str]) -> Path:
-    return install_in_venv("--bin", "analyses", "--no-default-features", "--features", "faer")
+    return install_in_venv("--bin=analyses", *LIGHT)
 
 
 def install_for_posteriors(rows: list[str]) -> Path:
@@ -129,8 +131,8 @@ def install_for_posteriors(rows: list[str]) -> Path:
             )
         packages = "cmdstan=2.39.0", "python=3.13", "pip"
         call("micromamba", "create", "-y", "-q", "-p", CONDA, "-c", "conda-forge", *packages)
-    options = ["--no-default-features", *{f"--bin={PROGRAMS[row[0]]}" for row in rows}]
-    return install(CONDA / "bin/python", "requirements-pymc.txt", *options)
+    options = {f"--bin={PROGRAMS[row[0]]}" for row in rows}
+    return install(CONDA / "bin/python", "requirements-pymc.txt", *options, *LIGHT)
 
 
 def main() -> int:

@@ -55,11 +55,11 @@ def ours(rust: Rust) -> tuple[float, Array, Array]:
     rust.run("sampling")
     seconds = rust.read("seconds")
     means, errors, sizes = rust.read(OURS).reshape(len(seconds), -1, 3).transpose(2, 0, 1)
-    if not np.isfinite(errors).all():
-        raise WrongAnswer(f"{OURS} withholds an error bar")
     least = sizes.min(axis=1)
     runs = (f"{time:.3f} s for {size:.0f}" for time, size in zip(seconds, least, strict=True))
     note(rust.row, f"{OURS} takes {', '.join(runs)} effective draws")
+    if not np.isfinite(errors).all():
+        raise WrongAnswer(f"{OURS} withholds an error bar")
     return median_low(seconds * np.maximum(1, GOAL / least)), means, errors
 
 
