@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 use core::fmt::Debug;
+use core::num::{ParseFloatError, ParseIntError};
 #[cfg(feature = "std")]
 use std::{io, path::PathBuf, string::ToString};
 
@@ -11,7 +12,8 @@ use super::{ChainError, Error, Withheld};
 /// Any error of this crate. Return it from `main`, and `?` serves every call.
 ///
 /// Models, draws, files, plots and analyses of labelled states give it, since their messages hold
-/// names. Every other error of the crate converts into it, as does one of `std::io`.
+/// names. Every other error of the crate converts into it, as do those of `std::io` and of
+/// parsing a number. With errors of other crates too, return `Box<dyn std::error::Error>`.
 ///
 /// ```
 /// use regenmc::discrete::Counts;
@@ -41,7 +43,7 @@ pub enum AnyError {
     Chain(ChainError<String>),
     /// An error bar that was asked for is withheld.
     Withheld(Withheld),
-    /// Another error, with this message: a failed check or a bad checkpoint.
+    /// Another error, with this message: a failed check, a bad checkpoint or a text that is no number.
     Other(String),
 
     // Models.
@@ -181,6 +183,18 @@ impl<X: Debug> From<ChainError<X>> for AnyError {
             ChainError::Invalid(error) => Self::Invalid(error),
             error => Self::Chain(error.map(|point| format!("{point:?}"))),
         }
+    }
+}
+
+impl From<ParseFloatError> for AnyError {
+    fn from(error: ParseFloatError) -> Self {
+        Self::Other(format!("a text is not a number: {error}"))
+    }
+}
+
+impl From<ParseIntError> for AnyError {
+    fn from(error: ParseIntError) -> Self {
+        Self::Other(format!("a text is not a whole number of its type: {error}"))
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{AnyError, Scalar};
 
 /// The most observations that a warning names.
 const MAX_NAMED: usize = 8;
+/// Log-densities within this of each other give equal weights, whose tail would be all rounding.
+const EQUAL: f64 = 1e-10;
 
 /// A sum over the observations, with the standard error that their scatter gives it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,8 @@ pub struct Loo {
     pub k_limit: f64,
     /// Each observation.
     pub points: Vec<LooPoint>,
+    /// A hash of the data, if a model gave one.
+    data: Option<u64>,
 }
 
 impl Loo {
@@ -71,7 +75,7 @@ impl Loo {
             return Err(AnyError::InvalidProbability(efficiency));
         }
         let points = log_likelihood.columns().map(|column| Self::point(&column?, efficiency));
-        Ok(Self::of(points.collect::<Result<_, _>>()?, log_likelihood.len()))
+        Ok(Self::of(points.collect::<Result<_, _>>()?, log_likelihood.len(), None))
     }
 
     /// One observation's part, with what it adds to `p_loo`.
@@ -84,13 +88,14 @@ impl Loo {
     }
 
     /// The whole, from the parts that so many `draws` gave.
-    pub(crate) fn of(parts: Vec<(LooPoint, f64)>, draws: usize) -> Self {
+    pub(crate) fn of(parts: Vec<(LooPoint, f64)>, draws: usize, data: Option<u64>) -> Self {
         let (points, gaps): (Vec<_>, Vec<f64>) = parts.into_iter().unzip();
         Self {
             elpd: Score::of(points.iter().map(|point| point.elpd)),
             p_loo: gaps.iter().sum(),
             k_limit: (1.0 - 1.0 / libm::log10(draws as f64)).min(0.7),
             points,
+            data,
         }
     }
 
@@ -103,11 +108,16 @@ impl Loo {
     /// far less than either's own.
     ///
     /// # Errors
-    /// Unless both have the same observations, by name and in order.
+    /// Unless both have the same observations, by name and in order. Two models must also observe the
+    /// same numbers, since a density of y is not comparable with one of ln y. [`new`](Self::new) on
+    /// their `log_likelihood` leaves that check to you.
     pub fn difference(&self, other: &Self) -> Result<Score, AnyError> {
         let pairs = self.points.iter().zip(&other.points);
         if self.points.len() != other.points.len() || pairs.clone().any(|(a, b)| a.name != b.name) {
             return Err(AnyError::DifferentColumns);
+        }
+        if self.data.zip(other.data).is_some_and(|(own, others)| own != others) {
+            return Err(AnyError::DifferentData);
         }
         Ok(Score::of(pairs.map(|(own, other)| own.elpd - other.elpd)))
     }
@@ -119,8 +129,8 @@ fn leave_out(mut log_densities: Vec<f64>, tail: usize) -> (f64, f64) {
     let (count, falling) = (log_densities.len(), |a: &f64, b: &f64| b.total_cmp(a));
     log_densities.select_nth_unstable_by(count - tail - 1, falling).2.sort_unstable_by(falling);
     let least = log_densities[count - 1];
-    if log_densities.iter().all(|&x| x == least) {
-        // No parameter bears on it, so all weights are equal.
+    if log_densities.iter().all(|&x| x - least <= EQUAL) {
+        // No parameter bears on it, or every draw makes it all but certain.
         return (least, 0.0);
     }
     let cut = (least - log_densities[count - tail - 1]).max(log(f64::MIN_POSITIVE));

@@ -25,6 +25,8 @@ const MAX_VALUES: usize = 1 << 26;
 const MAX_TRACED: usize = 1 << 17;
 /// The values that threads make between two copies into the table.
 const BATCH: usize = 1 << 22;
+/// A closure is run again for each so many draws, to see that it has no generator of its own.
+const DRAWS_PER_TRIAL: usize = 128;
 /// The first random stream, which keeps these apart from those of sampling.
 const STREAM: u64 = 3 << 61;
 
@@ -48,7 +50,8 @@ impl Posterior<'_> {
     ///
     /// A parameter whose name and index this posterior has gets its draws. Any other, such as the
     /// effect of a new group, is drawn from its prior. The values of observed data are ignored. The
-    /// closure may also use [`fitted`](Model::fitted) and [`draw`](Model::draw).
+    /// closure may also use [`fitted`](Model::fitted) and [`draw`](Model::draw). Take random numbers
+    /// from `draw` alone: a closure that seems to do the same each time is recorded once.
     pub fn predict(&self, model: impl Fn(&Model) + Sync) -> Result<Draws<f64>, AnyError> {
         replay(&model, Some(self), self.seed)
     }
@@ -83,7 +86,7 @@ impl Posterior<'_> {
             let found = in_threads(0..names.len(), point);
             found.into_iter().try_for_each(|point| point.map(|point| points.push(point)))
         })?;
-        Ok(Loo::of(points, draws))
+        Ok(Loo::of(points, draws, self.facts.data))
     }
 
     /// Draws at even intervals: as many as suit that many `rows`, and at least the `fewest`.
@@ -150,9 +153,14 @@ fn replay(
     // A program serves unless the closure goes on from what it draws, or has a generator of its own.
     let traced = layout.and_then(|layout| {
         let (formulas, pass) = Formulas::new(model, layout, Treatment::Deferred).ok()?;
-        let again = run(0, any, Treatment::Drawn).ok()?;
-        let same = floats(&again.rows) == floats(&first.rows) && pass.layout == first.layout;
-        (same && !pass.has_drawn).then_some((formulas, pass.deferred))
+        let bits = |pass: &Pass| pass.rows.iter().map(|x| x.here().to_bits()).collect::<Vec<_>>();
+        let (expected, trials) = (bits(&first), 0..count.div_ceil(DRAWS_PER_TRIAL));
+        // One more run would not do: a coin falls the same way twice in half of all cases.
+        let repeats = |_| run(0, any, Treatment::Drawn).map(|again| bits(&again) == expected);
+        let serves = !pass.has_drawn
+            && pass.layout == first.layout
+            && in_threads(trials, repeats).iter().all(|same| same == &Ok(true));
+        serves.then_some((formulas, pass.deferred))
     });
     let in_lanes = |range: Range<usize>| {
         let (formulas, laws) = traced.as_ref()?;

@@ -17,6 +17,13 @@ fn refused(place: &str, problem: &str, statements: fn(&Model, Value)) {
 }
 
 #[test]
+fn a_text_that_is_no_number() {
+    let read = |n: &str, x: &str| Ok::<_, AnyError>((n.parse::<u8>()?, x.parse::<f64>()?));
+    assert!(read("1", "NA").unwrap_err().to_string().contains("not a number"));
+    assert!(read("1.5", "1").unwrap_err().to_string().contains("not a whole number"));
+}
+
+#[test]
 fn names() {
     refused("`mu`", "twice", |m, _| _ = m.parameter("mu", flat()));
     refused("`mu`", "twice", |m, mu| _ = m.derive("mu", mu));

@@ -1,5 +1,7 @@
 //! Predictions, leave-one-out checks and comparisons.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use regenmc::density::{log_pdf, special};
 use regenmc::estimate::{Draws, Loo};
 use regenmc::model::*;
@@ -96,6 +98,27 @@ fn comparisons_match_exact_refits() -> Outcome {
     let fewer = sample(|m| slope(m, &X[1..], &Y[1..], 2.0))?;
     assert_eq!(wide.log_bayes_factor(&fewer), Err(AnyError::DifferentData));
     assert!(loo.difference(&fewer.loo()?).is_err());
+    let rescaled = sample(|m| slope(m, &X, &Y.map(|y| y / 10.0), 2.0))?;
+    assert_eq!(loo.difference(&rescaled.loo()?), Err(AnyError::DifferentData));
+    Ok(())
+}
+
+#[test]
+fn loo_does_not_warn_of_an_observation_that_is_all_but_certain() -> Outcome {
+    let posterior = sample(|m| {
+        m.observe_at_least("y", -60.0, normal(m.parameter("b", normal(0.0, 1.0)), 2.0));
+    })?;
+    let loo = posterior.loo()?;
+    assert!(loo.unreliable().count() == 0 && loo.elpd.value.abs() < 1e-100, "{loo}");
+    Ok(())
+}
+
+#[test]
+fn a_closure_with_a_coin_of_its_own_is_not_recorded_once() -> Outcome {
+    let (posterior, calls) = (sample(|m| slope(m, &X, &Y, 2.0))?, AtomicU32::new(0));
+    let heads = |m: &Model| _ = m.derive("heads", calls.fetch_add(1, Relaxed) % 8 == 7);
+    let column = posterior.predict(heads)?.column("heads")?;
+    assert_eq!(column.values().iter().sum::<f64>(), 4000.0 / 8.0);
     Ok(())
 }
 
