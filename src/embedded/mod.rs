@@ -24,10 +24,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// `survey` drives the shared climb and counts its ends, `gauge` measures the bell at each new
-// mode, `kernel` makes P₂ of the bells and their `reference`, and `tracker` takes these stages in turn.
+// `survey` drives the shared climb and counts its ends, `hunt` gives it starts in small basins,
+// `gauge` measures the bell at each new mode, `kernel` makes P₂ of the bells and their `reference`,
+// and `tracker` takes these stages in turn.
 
 mod gauge;
+mod hunt;
 mod kernel;
 mod reference;
 mod search;

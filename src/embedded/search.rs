@@ -55,8 +55,8 @@ impl<const D: usize, F: Scalar, const M: usize> Search<D, F, M> {
     }
 
     /// Makes at least this many climbs, and never fewer than the default of 64. A mode that draws
-    /// under 5 in that many of them can go unseen, whatever its mass. For thousands, raise the
-    /// [`budget`](Self::budget) too.
+    /// under 5 in that many of them can go unseen, whatever its mass. From three dimensions on, each
+    /// also brings a hunt among 64·`D` points. For hundreds, raise the [`budget`](Self::budget) too.
     #[must_use]
     pub fn starts(self, starts: u32) -> Self {
         Self { starts: starts.max(FEWEST_STARTS as u32), ..self }

@@ -1,7 +1,8 @@
 //! The search for modes, one density call at a time: climbs from the box, until their
-//! [count](crate::search::count) has finished.
+//! [count](crate::search::count) has finished, with a [hunt](super::hunt) after each of the first.
 
 use super::gauge::{Bell, Flaw, Gauge};
+use super::hunt::Hunt;
 use super::{Search, along, on_axis};
 use crate::density::scale::{log_determinant, squared_distance};
 use crate::search::climb::{Climb, Ending};
@@ -32,8 +33,8 @@ pub(super) struct Mode<const D: usize, F> {
     pub(super) bell: Bell<D, F>,
     pub(super) share: F,
     pub(super) hits: u32,
-    /// Whether the last fit led to it. It was then not found by luck, so the count leaves it out.
-    inherited: bool,
+    /// Whether the last fit or a hunt led to it. That was no luck, so the count leaves it out.
+    led: bool,
 }
 
 /// What a climb wants next.
@@ -50,6 +51,7 @@ enum Want<const D: usize, F> {
 enum Task<const D: usize, F> {
     Start,
     Climb(Climb<[F; D], F>, Want<D, F>),
+    Hunt(Hunt<D, F>),
     /// The bell for the mode with this index.
     Gauge(usize, Gauge<D, F>),
     /// One of four far points on each axis, with the log-density at the one before.
@@ -67,7 +69,7 @@ pub(super) struct Survey<const D: usize, F, const M: usize> {
     seeds: [Option<[F; D]>; M],
     seeded: usize,
     drawn: u32,
-    /// Whether this climb began in the box.
+    /// Whether this climb began at a random point of the box.
     counted: bool,
     /// The counted climbs, and their number when the rule is next applied.
     starts: u32,
@@ -143,6 +145,7 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
                 let way = along(bell.top, F::lit(-1.0), &climb.point);
                 along(climb.point, share, &way)
             }
+            Task::Hunt(_) if Hunt::<D, F>::IS_NEEDED => self.search.draw(0, rng),
             Task::Gauge(_, gauge) => gauge.trial(),
             Task::Tails(index, _) => {
                 let (axis, top) = (index / 4, self.modes().next()?.bell.top);
@@ -150,7 +153,7 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
                 let distance = if index & 1 == 0 { near } else { near * F::lit(FAR) };
                 along(top, distance, &on_axis(axis, *self.search.scales.get(axis)?))
             }
-            Task::Improper(_) | Task::Done => return None,
+            Task::Hunt(_) | Task::Improper(_) | Task::Done => return None,
         })
     }
 
@@ -167,9 +170,13 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
                 self.counted = !matches!(self.seeds.get(self.seeded), Some(Some(_)));
                 self.seeded += usize::from(!self.counted);
                 self.drawn += u32::from(self.counted);
-                if value.is_finite() {
-                    self.task =
-                        Task::Climb(Climb::new(point, value, scales, false), Want::Slope(0, point));
+                self.climb_from(point, value);
+            }
+            Task::Hunt(hunt) if Hunt::<D, F>::IS_NEEDED => {
+                let bells = self.modes.iter().flatten().map(|mode| &mode.bell);
+                if let Some((point, value)) = hunt.see(point, value, bells) {
+                    (self.counted, self.task) = (false, Task::Start);
+                    self.climb_from(point, value);
                 }
             }
             Task::Climb(climb, want) => {
@@ -198,7 +205,7 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
                 if let (Some(bell), Some(slot)) =
                     (gauge.see(value, scales), self.modes.get_mut(index))
                 {
-                    let new = Mode { bell, share: F::lit(0.0), hits: 0, inherited: !self.counted };
+                    let new = Mode { bell, share: F::lit(0.0), hits: 0, led: !self.counted };
                     slot.get_or_insert(new).bell = bell;
                     self.weigh();
                     self.count(index);
@@ -215,7 +222,16 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
                     (*index, *nearer) = (*index + 1, value);
                 }
             }
-            Task::Improper(_) | Task::Done => {}
+            Task::Hunt(_) | Task::Improper(_) | Task::Done => {}
+        }
+    }
+
+    /// Begins a climb, unless the `point` is outside the support.
+    #[inline(always)]
+    fn climb_from(&mut self, point: [F; D], value: F) {
+        if value.is_finite() {
+            let climb = Climb::new(point, value, &self.search.scales, false);
+            self.task = Task::Climb(climb, Want::Slope(0, point));
         }
     }
 
@@ -293,12 +309,15 @@ impl<const D: usize, F: Scalar, const M: usize> Survey<D, F, M> {
         self.task = Task::Start;
         let (true, Some(Some(mode))) = (self.counted, self.modes.get_mut(index)) else { return };
         (mode.hits, self.starts) = (mode.hits + 1, self.starts + 1);
+        if Hunt::<D, F>::IS_NEEDED && self.starts < self.search.starts {
+            self.task = Task::Hunt(Hunt::new());
+        }
         if self.starts < self.due {
             return;
         }
         // In waves, since a rule that is tried after every start passes by luck more often.
         self.due += self.due / 2;
-        let hits = |mode: &Mode<D, F>| if mode.inherited { OFTEN } else { mode.hits.into() };
+        let hits = |mode: &Mode<D, F>| if mode.led { OFTEN } else { mode.hits.into() };
         let lone = self.modes().filter(|mode| hits(mode) == 1).count() as u64;
         let modes = self.modes().map(|mode| (hits(mode), mode.share));
         if has_finished(self.starts.into(), lone, modes) {

@@ -13,9 +13,10 @@ use crate::{Chain, ChainError, Defect, Density, Estimate, Reference, Scalar, Tou
 /// itself and a generator `G`. It has room for `M` modes, and never allocates.
 ///
 /// It climbs from at least 64 points of the box, until the count of their ends shows that little
-/// can be missing. φ is a Student t law with the curvature of each mode, a wider copy of each, and
-/// one for the whole box. 512 draws of φ choose c, and give the copies more weight if the target is
-/// no bell. Then it lands and runs P₂ by tours.
+/// can be missing. From three dimensions on, it also screens the box for narrow modes. φ is a Student
+/// t law with the curvature of each mode, a wider copy of each, and one for the whole box. 512 draws
+/// of φ choose c, and give the copies more weight if the target is no bell. Then it lands and runs P₂
+/// by tours.
 ///
 /// If the search does not finish, or finds more than `M` modes, it still gives values, but
 /// [withholds](Self::withheld) their error bars. See the [module](super) for an example.

@@ -97,6 +97,25 @@ fn a_chain_of_five_coordinates_in_f64_has_its_mass() {
 }
 
 #[test]
+fn a_narrow_mode_beside_a_wide_one_is_found_in_five_dimensions() {
+    let bell = |x: &[f64; 5], at: f64, sd: f64| {
+        -0.5 * x.iter().map(|x| ((x - at) / sd).powi(2)).sum::<f64>() - 5.0 * sd.ln()
+    };
+    // They have equal mass, but the narrow one's basin is a ball with 0.1% of the box.
+    let target = |x: &[f64; 5]| {
+        let (wide, narrow) = (bell(x, -3.0, 0.8), bell(x, 3.0, 0.2));
+        wide.max(narrow) + (-(wide - narrow).abs()).exp().ln_1p()
+    };
+    for seed in 0..10 {
+        let search = Search::in_box([-10.0; 5], [10.0; 5]).unwrap();
+        let mut tracker = Tracker::new(target, search, rng(seed), |x| [x[0]]);
+        while !tracker.advance(1000, 2000).unwrap() {}
+        let [mean] = tracker.means();
+        assert!(mean.value.abs() < 4.0 * mean.error.unwrap(), "{seed}: {mean:?}");
+    }
+}
+
+#[test]
 fn ticks_keep_to_their_calls_and_give_the_same_bits() {
     let calls = Cell::new(0);
     let target = |x: &Point| {
