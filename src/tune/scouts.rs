@@ -4,11 +4,14 @@
 //! Scouts move on it, and then take steps of P₂ to show how long they need to land.
 
 use alloc::vec::Vec;
+use core::f64::consts::TAU;
 
 use libm::{exp, log, sqrt};
 
 use super::chains::{Chains, Task, Trial, most_calls};
+use super::fit::em::Cluster;
 use super::probe::{Failure, Probe};
+use crate::density::scale::colour_around;
 use crate::{Density, Noise};
 
 /// The law of the scouts is π·min(w/c, e^CAP)^(POWER − 1). A region above the cap with 10⁻⁵ of the
@@ -29,6 +32,14 @@ pub(super) const FEW_CHARTS: usize = 8;
 const RAYS: usize = 256;
 const REACH: f64 = 20.0;
 const OUTLYING: f64 = 0.02;
+
+/// The points that look for a shoulder: the first distance in widths, the ratio of each to the last,
+/// and their number. It matters if it adds this share to a variance.
+const STOPS: (f64, f64, usize) = (4.0, 1.6, 10);
+const SHOULDER: f64 = 0.1;
+
+/// Marks chains with their log(w/c).
+pub(super) const WEIGH: Task = Task::Tilted { moves: 0, power: 1.0, cap: 0.0 };
 
 /// What some scouts found.
 pub(super) struct Tails {
@@ -90,6 +101,33 @@ pub(super) fn send(
         stuck = stuck.select((0..stuck.len()).filter(|&index| stuck.marks[index] == 1.0));
     }
     Ok(Some(Tails { stuck: stuck.len() as f64 / scouts.len() as f64, reached, thin }))
+}
+
+/// The points far along the axes of a `cluster` at which the reference is thin, if they would add much
+/// to a variance. A run can miss such a shoulder, and few scouts find the way there by themselves.
+pub(super) fn shoulders(
+    kernel: &Trial,
+    cluster: &Cluster,
+    probe: &mut Probe,
+) -> Result<Chains, Failure> {
+    let (d, (first, ratio, stops)) = (probe.dimension, STOPS);
+    let mut points = cluster.centre.clone();
+    for k in 0..2 * d * stops {
+        let mut point = alloc::vec![0.0; d];
+        point[k / stops / 2] = [-first, first][k / stops % 2] * ratio.powi((k % stops) as i32);
+        colour_around(&cluster.shape, &mut point, &cluster.centre);
+        points.extend(point);
+    }
+    let mut points = Chains::at(points, probe)?;
+    points.advance(kernel, WEIGH, probe)?;
+    let top = points.values.iter().copied().fold(f64::MIN, f64::max);
+    let thin = points.select((0..points.len()).filter(|&k| points.marks[k] > HARMLESS / 2.0));
+    // A point t widths out stands for a stretch of t·ln(ratio), where the whole bell has √(2π).
+    let variance = |(row, value): (&[f64], &f64)| {
+        exp(value - top) * sqrt(cluster.squared_distance(row)).powi(3) * log(ratio) / sqrt(TAU)
+    };
+    let matters = thin.rows().zip(&thin.values).map(variance).sum::<f64>() > SHOULDER;
+    Ok(if matters { thin } else { Chains::default() })
 }
 
 /// Whether points at every distance from a `centre`, in units of some `scales`, show much mass where

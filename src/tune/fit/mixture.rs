@@ -19,11 +19,11 @@ use crate::kernel::fitted::moves::walk_size;
 use crate::real::LANES;
 use crate::tune::Gait;
 use crate::tune::algebra::median;
-use crate::tune::chains::{Chains, Task, Trial};
+use crate::tune::chains::{Chains, Task, Trial, most_calls};
 use crate::tune::constant::Constant;
 use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
-use crate::tune::scouts;
+use crate::tune::scouts::{self, WEIGH};
 use crate::tune::search::{Found, NEGLIGIBLE};
 
 /// Beyond this dimension a split needs too many draws.
@@ -62,9 +62,6 @@ const HEAVY_TAILS: f64 = 2.0;
 const WIDE: [f64; 2] = [0.035, 0.015];
 /// The share of the mass that is spread evenly over the clusters, once tours are short and before.
 const EVEN: [f64; 2] = [0.05, 0.2];
-
-/// Marks chains with their log(w/c).
-const WEIGH: Task = Task::Tilted { moves: 0, power: 1.0, cap: 0.0 };
 
 /// Weights that sum to one, from their logarithms.
 fn normalised(log_weights: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
@@ -284,7 +281,7 @@ pub(in crate::tune) fn fit(
             size = kernel.moves.size;
         }
         let steps = Task::Steps(if kernel.moves.gait.gradients() == 0 { 4 + d as u32 } else { 4 });
-        let calls = members.len() as u64 * crate::tune::chains::most_calls(&kernel, steps);
+        let calls = members.len() as u64 * most_calls(&kernel, steps);
         if !short && (calls as f64) < probe.left_of(SHARE) / 4.0 {
             members.advance(&kernel, steps, probe)?;
         }
@@ -308,7 +305,22 @@ pub(in crate::tune) fn fit(
         work += count * parameters * sketch.fit.clusters.len();
         let mut last =
             round == MAX_ROUNDS || work > MOST_WORK || probe.left_of(SHARE) < 2.0 * count as f64;
-        if settled && looks_due > 0 && !last {
+        let mut shoulder = Chains::default();
+        if settled || last {
+            shoulder = scouts::shoulders(&kernel, sketch.typical(), probe)?;
+            looks_due = looks_due.max(u32::from(shoulder.len() > 0));
+        }
+        if shoulder.len() > 0 && !last {
+            // A few moves give the points the breadth of the target there.
+            let mut found = shoulder.resized(4 * LANES);
+            let spread = Task::Tilted { moves: 4 + 2 * d as u32, power: 1.0, cap: 0.0 };
+            last = (found.len() as u64 * most_calls(&kernel, spread)) as f64 > probe.left_of(SHARE);
+            if !last {
+                found.advance(&kernel, spread, probe)?;
+                sketch.extend(&found, TAILS / (finds.len() + 1) as f64, probe);
+                finds.push(found);
+            }
+        } else if settled && looks_due > 0 && !last {
             let tilted =
                 draws.marks.iter().map(|mark| mark + (scouts::POWER - 1.0) * mark.min(scouts::CAP));
             let number = if short { 2 * LANES } else { (8 * parameters).clamp(256, 512) };
@@ -357,7 +369,7 @@ pub(in crate::tune) fn fit(
                 covered,
                 thin: if covered && refits == 0 { thin } else { 1.0 },
                 front: finds.pop().map(|found| (found, missed)),
-                doubt: None,
+                doubt: (shoulder.len() > 0).then_some(crate::Withheld::Neglected),
             });
         }
 
@@ -394,4 +406,20 @@ fn the_mixture_grows_down_a_funnel_and_leaves_a_bell_alone() {
     assert!(bell.covered && bell.refits == 0 && bell.parts.len() == 1);
     // Below −9 lies 0.1% of the mass.
     assert!(funnel.covered && funnel.parts.iter().any(|part| part.centre[0] < -9.0));
+}
+
+#[test]
+fn the_mixture_covers_a_light_but_wide_shoulder() {
+    use crate::Density;
+    use crate::tune::testing::{Target, bells, cube, probe, squares};
+    let target: Target =
+        &|x| bells(&x[..1], &[[0.99, 1.0, 0.0], [0.01, 10.0, 8.0]]) - 0.5 * squares(&x[1..]);
+    for seed in 0..10 {
+        let (mut region, mut probe) = (cube(3, 5.0), probe(target, 3, false, seed));
+        let found = crate::tune::search::search(&mut region, &mut probe).unwrap();
+        let Fitted { kernel, doubt, .. } = fit(&found, &region, false, &mut probe).unwrap();
+        let (far, teleport) = (vec![20.0, 0.0, 0.0], kernel.jump.unwrap().teleport);
+        let excess = target(&far) - teleport.log_c() - teleport.reference().log_density(&far);
+        assert!(doubt.is_none() && excess < scouts::HARMLESS / 2.0, "{seed}: {excess}");
+    }
 }
