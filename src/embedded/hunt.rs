@@ -6,13 +6,10 @@
 use super::gauge::Bell;
 use crate::Scalar;
 use crate::density::scale::squared_distance;
+use crate::search::{STRANGE, strangeness};
 
 /// The points of one hunt, for each dimension.
 const POINTS: usize = 64;
-/// The errors of a bell grow with the depth that it predicts, from about this many nats at its top.
-const SHALLOW: f64 = 10.0;
-/// A point that lies above the bells by a smaller share of their depth is one of theirs.
-const STRANGE: f64 = 0.01;
 
 /// A screen of random points for the one that the known bells explain least.
 #[derive(Clone, Debug)]
@@ -42,7 +39,7 @@ impl<const D: usize, F: Scalar> Hunt<D, F> {
     ) -> Option<([F; D], F)> {
         let score = bells.fold(F::lit(f64::INFINITY), |least, bell| {
             let depth = F::lit(0.5) * squared_distance(&bell.scale, &point, &bell.top);
-            least.min((value - bell.value + depth) / (depth + F::lit(SHALLOW)))
+            least.min(strangeness(value - bell.value + depth, depth))
         });
         if score > self.score && score.is_finite() {
             (self.best, self.score) = ((point, value), score);

@@ -18,6 +18,15 @@ pub(crate) const FLOOR: f64 = 600.0;
 /// Sums that are kept side by side, since one is bound by the latency of addition.
 const SUMS: usize = 16;
 
+/// A point that lies above a bell by a smaller share of its depth than this is one of the bell's own.
+pub(crate) const STRANGE: f64 = 0.01;
+
+/// By what share of its `depth` below a bell's top a point lies higher than the bell says, given that
+/// `excess`. A bell's errors grow with the depth, from about ten nats at its top.
+pub(crate) fn strangeness<F: Scalar>(excess: F, depth: F) -> F {
+    excess / (depth + F::lit(10.0))
+}
+
 /// The rounding to expect in a log-density of this `value`, in a float with that `epsilon`.
 pub(crate) fn noise<F: Scalar>(epsilon: F, value: F) -> F {
     F::lit(4.0) * epsilon * (value.abs() + F::lit(1.0))

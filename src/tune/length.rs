@@ -34,7 +34,8 @@ const MARGIN: [f64; 2] = [1.5, 2.0];
 /// A target with shorter tours than this is nearly normal.
 const NEARLY_NORMAL: f64 = 1.6;
 /// Short trajectories are made this many times as long, and others half that, in steps of at most that
-/// size, unless an effective draw then costs more by the last factor. Larger steps suit the bulk, but stick in a long tail.
+/// size, unless an effective draw then costs more by the last factor. Larger steps suit the bulk,
+/// but stick in a long tail.
 const LONGER: u32 = 4;
 const GENTLE: f64 = 0.6;
 const DEARER: f64 = 6.0;

@@ -34,6 +34,19 @@ fn a_saved_kernel_repeats_its_run_on_the_plain_target() {
 }
 
 #[test]
+fn a_teleport_that_works_alone_is_saved_and_right() {
+    let target: Target = &|x| -0.5 * (x[0] - 1.0).powi(2) - x[1].cosh();
+    let frozen =
+        Tuner::in_box(target, vec![-5.0; 2], vec![5.0; 2]).unwrap().budget(60_000).tune().unwrap();
+    assert_eq!(frozen.findings.choice.unwrap().repeats, 0);
+    let kernel = reloaded(frozen.kernel.clone());
+    assert_eq!(kernel, frozen.kernel);
+    // ∫exp(−cosh y)dy is 2K₀(1).
+    let exact = [("x1", 1.0), ("x2", 0.0), ("log_evidence", (TAU.sqrt() * 0.84204888).ln())];
+    assert_right(&frozen.run().means().unwrap(), &exact, 0.0);
+}
+
+#[test]
 fn the_verdict_reaches_saved_shards() {
     let Case { target, low, high, .. } = Case::sinusoid(30, 1000.0, 0.2364);
     let frozen = Tuner::in_box(target.clone(), low, high).unwrap().budget(50_000).tune().unwrap();

@@ -8,6 +8,7 @@
 use alloc::vec::Vec;
 
 use super::climb::End;
+use crate::search::{STRANGE, strangeness};
 use crate::tune::chains::Chains;
 use crate::tune::fit::em::{Cloud, Cluster, Fit};
 use crate::tune::probe::{Failure, Probe};
@@ -21,8 +22,6 @@ const KEPT: usize = 32;
 const LINED: usize = 4;
 const STOPS: usize = 24;
 const REACH: f64 = 3.0;
-/// The errors of a bell grow with the depth that it predicts, from about this many nats at its top.
-const SHALLOW: f64 = 10.0;
 
 /// Of `count` draws of the region, those that the normal laws of `fit`, with the mass e^`log_z`,
 /// explain least.
@@ -40,7 +39,7 @@ pub(super) fn strangest(
         let batch = Chains::at(region.draws(BATCH.min(count - first), |_| 1.0, &mut rng), probe)?;
         let cloud = Cloud::new(probe.dimension, batch.rows().map(|row| (row, 1.0)));
         let score = |((label, log_fit), value): ((usize, f64), &f64)| {
-            (value - log_z - log_fit) / ((log_fit + log_volumes[label]).abs() + SHALLOW)
+            strangeness(value - log_z - log_fit, (log_fit + log_volumes[label]).abs())
         };
         scores.extend(
             fit.assign(&cloud, &mut probe.streams).into_iter().zip(&batch.values).map(score),
@@ -57,8 +56,7 @@ pub(super) fn strangest(
         scores = order.iter().map(|&index| scores[index]).collect();
         best = best.select(order);
     }
-    // Where the bells are right, a point above them by a hair is one of theirs.
-    Ok(best.select((0..best.len()).filter(|&index| scores[index] > 0.01)))
+    Ok(best.select((0..best.len()).filter(|&index| scores[index] > STRANGE)))
 }
 
 /// The summits of the target along some lines through the first few `tops`, as far as `most_calls` go.
