@@ -34,9 +34,9 @@ const REACH: f64 = 20.0;
 const OUTLYING: f64 = 0.02;
 
 /// The points that look for a shoulder: the first distance in widths, the ratio of each to the last,
-/// and their number. It matters if it adds this share to a variance.
-const STOPS: (f64, f64, usize) = (4.0, 1.6, 10);
-const SHOULDER: f64 = 0.1;
+/// and their number. It matters if it adds this share to a variance, which an exponential tail does not.
+const STOPS: (f64, f64, usize) = (10.0, 1.6, 8);
+const SHOULDER: f64 = 0.25;
 
 /// Marks chains with their log(w/c).
 pub(super) const WEIGH: Task = Task::Tilted { moves: 0, power: 1.0, cap: 0.0 };
