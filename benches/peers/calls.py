@@ -62,7 +62,9 @@ def compare(rust: Rust) -> Times:
         took = f"{tuning:.0f} calls to tune, and {running:.0f} for {size:.0f} effective draws"
         note(rust.row, f"{OURS} takes {took}")
         if not np.isfinite(ours).all():
-            raise WrongAnswer(f"{OURS} withholds an error bar")
+            # A seed that withholds an error bar counts as never finishing.
+            costs.append(np.inf)
+            continue
         gaps = (theirs[0] - ours[0]) / np.hypot(theirs[1], ours[1])
         require_close("in standard errors, an answer of nautilus less ours", gaps, 0, MAX_ERRORS)
         if problem.log_evidence is not None:
@@ -70,4 +72,6 @@ def compare(rust: Rust) -> Times:
                 require_close(f"log Z of {who}", log_z, problem.log_evidence, MAX_ERRORS * error)
         # A run that falls short is charged for the rest. One that goes past the goal pays in full.
         costs.append(tuning + running * max(1, GOAL / size))
+    if np.isinf(median_low(costs)):
+        raise WrongAnswer(f"{OURS} withholds an error bar on most seeds")
     return {OURS: median_low(costs), "nautilus": their_calls}

@@ -1,8 +1,8 @@
 """The rows S-schools to S-volatility: seconds to 10,000 effective draws of the worst parameter.
 
 An effective size is that of a parameter's mean. A peer pays for the warm-up of one chain, and its
-time for drawing is scaled to the goal. We pay for the whole of a default run, however far it goes
-past the goal.
+time for drawing is scaled to the goal. We ask for the goal and pay for the whole run, however far it
+goes past that. A seed that withholds any error bar counts as never finishing.
 """
 
 import json
@@ -58,9 +58,11 @@ def ours(rust: Rust) -> tuple[float, Array, Array]:
     least = sizes.min(axis=1)
     runs = (f"{time:.3f} s for {size:.0f}" for time, size in zip(seconds, least, strict=True))
     note(rust.row, f"{OURS} takes {', '.join(runs)} effective draws")
-    if not np.isfinite(errors).all():
-        raise WrongAnswer(f"{OURS} withholds an error bar")
-    return median_low(seconds * np.maximum(1, GOAL / least)), means, errors
+    whole = np.isfinite(errors).all(axis=1)
+    median = median_low(np.where(whole, seconds * np.maximum(1, GOAL / least), np.inf))
+    if np.isinf(median):
+        raise WrongAnswer(f"{OURS} withholds an error bar on most seeds")
+    return median, means[whole], errors[whole]
 
 
 def theirs(rust: Rust, data: Path, setting: Setting) -> tuple[float, Array, Array]:

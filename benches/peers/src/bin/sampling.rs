@@ -1,4 +1,4 @@
-//! Our side of a row `S-model`: the example's model, sampled with the default settings.
+//! Our side of a row `S-model`: the example's model, asked for 10,000 effective draws.
 
 #[expect(dead_code, reason = "its `main` is not ours")]
 #[path = "../../../../examples/posteriors.rs"]
@@ -15,7 +15,8 @@ use regenmc::model::Sampler;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const SEEDS: u64 = 3;
+const SEEDS: u64 = 5;
+const EFFECTIVE_DRAWS: u64 = 10_000;
 
 fn main() -> Result {
     let (row, exchange) = Exchange::from_arguments()?;
@@ -27,7 +28,8 @@ fn main() -> Result {
     let (mut times, mut answer) = (Vec::new(), Vec::new());
     for seed in 0..SEEDS {
         let model = example::model(name, &data)?;
-        let (seconds, posterior) = timed(|| Sampler::new(model).seed(seed).sample());
+        let sampler = Sampler::new(model).seed(seed).effective_draws(EFFECTIVE_DRAWS);
+        let (seconds, posterior) = timed(|| sampler.sample());
         times.push(seconds);
         for (_, row) in posterior?.rows() {
             let (error, size) = (row.mean.error.ok(), row.mean.effective_size);
