@@ -12,8 +12,8 @@ use regenmc::model::*;
 use regenmc::{Density, Estimate, Generator, Real, Tuner};
 
 const DRAWS: u64 = 10_000;
-/// A closure is left out where its parameters times its rows pass this: it would take an hour.
-const MAX_CLOSURE: usize = 1 << 21;
+/// A closure is left out where its parameters times its rows pass this: it would take minutes to hours.
+const MAX_CLOSURE: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 enum Family {

@@ -212,9 +212,9 @@ fn the_exported_kernel_takes_the_same_steps() {
     let rng = Generator::seed_from_u64(1);
     // The export has the tuned teleport, after a walk with one shape in place of the tuned moves.
     let kernel = exported::kernel().unwrap();
-    let tuned = regenmc::Compose::then(kernel.first.clone(), frozen.kernel.teleport().unwrap());
+    let tuned = regenmc::Compose::then(kernel.first, frozen.kernel.teleport().unwrap());
     let ours = Chain::new(Wells, tuned, [0.0; 2], rng.clone()).unwrap();
-    let theirs = Chain::new(Wells, kernel.clone(), [0.0; 2], rng.clone()).unwrap();
+    let theirs = Chain::new(Wells, kernel, [0.0; 2], rng.clone()).unwrap();
     assert!(ours.take(1000).eq(theirs.take(1000)));
     // A walk of the best size on a normal law in two dimensions accepts about 0.38 of its moves.
     let mut walk = Chain::new(Wells, kernel.first, [2.0, 0.0], rng).unwrap();
