@@ -34,24 +34,6 @@ pub(super) fn vectorized(work: impl FnOnce(bool)) {
     work(false);
 }
 
-/// Asks for the cache line of `value`, if there is one, and does not wait for it.
-#[inline(always)]
-fn prefetch<F>(_value: Option<&F>) {
-    #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-    {
-        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn fetch(_sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(address);
-            }
-        );
-        if let (Some(sse2), Some(value)) = (fearless_simd::Level::baseline().as_sse2(), _value) {
-            fetch(sse2, core::ptr::from_ref(value).cast());
-        }
-    }
-}
-
 /// A copy of A, which may therefore lie in the same rows as C.
 pub(super) struct Left<F> {
     /// Row by row, with rows of zeros up to a whole tile.
@@ -103,10 +85,10 @@ impl<F: Scalar> Left<F> {
                     for (j, panel) in (0..breadth).step_by(WIDTH).zip(panels.chunks_exact(depth)) {
                         // Tiles lower than the band share the panel while it is in the first cache.
                         for top in (band..band + HEIGHT).step_by(H) {
-                            // C comes from memory while the tile is summed.
+                            // Read now, the lines of C come from memory side by side.
                             for start in (top..top + H).map(|i| i * self.stride + left + j) {
                                 for offset in [0, WIDTH / 2, WIDTH - 1] {
-                                    prefetch(c.get(start + offset));
+                                    core::hint::black_box(c.get(start + offset).copied());
                                 }
                             }
                             let a = &self.values[top * self.depth + first..];
