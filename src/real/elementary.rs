@@ -228,15 +228,18 @@ pub(super) fn ln_1p<F: Scalar, I: Instructions, const N: usize>(
     Real::select(sum.is_eq(x.number(1.0)), x, with_limits(ln_reduced(k, f), sum))
 }
 
-/// e/(2 + e) for e = exp(−|x|), which as a Padé quotient needs no division of its own.
+/// e/(2c + e) for e = exp(−|x|), which as a Padé quotient needs no division of its own.
 #[inline(always)]
-fn softplus_ratio<F: Scalar, I: Instructions, const N: usize>(x: Lanes<F, I, N>) -> Lanes<F, I, N> {
+pub(super) fn share<F: Scalar, I: Instructions, const N: usize>(
+    x: Lanes<F, I, N>,
+    c: f64,
+) -> Lanes<F, I, N> {
     let format = Format::of::<F>();
     let (half_power, r) = exp_parts((-x.abs()).max(x.number(format.exp_range().0)));
     let r2 = r.square();
     let (even, odd) = (polynomial(r2, format.pade[0]), polynomial(r2, format.pade[1]));
     let (above, below) = (r.mul_add(odd, even), (-r).mul_add(odd, even));
-    above * half_power / above.mul_add(half_power, below)
+    above * half_power / above.mul_add(half_power, below * F::lit(c))
 }
 
 /// max(x, 0) + 2 atanh(e/(2 + e)), in two passes so that no part waits for its own division.
@@ -245,7 +248,7 @@ pub(super) fn softplus<F: Scalar, I: Instructions, const N: usize>(
     x: Lanes<F, I, N>,
 ) -> Lanes<F, I, N> {
     let mut ratio = x;
-    in_parts!(x.1, ratio.0, |x| softplus_ratio(x));
+    in_parts!(x.1, ratio.0, |x| share(x, 1.0));
     let mut series = ratio.square();
     in_parts!(x.1, series.0, |z| z
         .mul_add(polynomial(z, Format::of::<F>().wide_ln), z.number(2.0)));

@@ -266,6 +266,13 @@ impl<F: Scalar, I: Instructions, const N: usize> Real for Lanes<F, I, N> {
     elementary!(exp exp_m1 ln ln_1p sin cos);
     elementary!(softplus, |x| elementary::softplus(x));
 
+    #[inline(always)]
+    fn lesser_share(mut self, _: Private) -> Self {
+        debug_assert!(Self::is_native(), "only programs ask for it");
+        in_parts!(self.1, self.0, |x| elementary::share(x, 0.5));
+        self
+    }
+
     fn atan2(self, x: Self) -> Self {
         Self::from_fn(|i| self.0[i].atan2(x.0[i]))
     }

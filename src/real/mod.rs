@@ -266,6 +266,14 @@ pub trait Real:
         (self - centre) * b + c
     }
 
+    /// 1/(1 + exp|x|): the share of the lesser of two terms whose logarithms differ by x.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn lesser_share(self, _: Private) -> Self {
+        let odds = (-self.abs()).exp();
+        odds / (odds + Self::lit(1.0))
+    }
+
     /// `value` in every lane. In a long loop this costs less than [`splat`](Self::splat), which
     /// has to look up the instruction set.
     #[inline(always)]

@@ -6,7 +6,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::data::Data;
+use super::data::{Data, append};
 use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
 
 /// Whether a constant factor can be put off, or gathered with others, with no risk to the range of
@@ -132,8 +132,15 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// A number and its copies that are guarded by a 1 share one division.
     fn reciprocal(&mut self, id: Id) -> Id {
-        self.graph.push(Op::Div, &[self.one, id])
+        match self.graph[id] {
+            Node { op: Op::Select, args: [mask, one, x] } if one == self.one => {
+                let reciprocal = self.graph.push(Op::Div, &[one, x]);
+                self.graph.push(Op::Select, &[mask, one, reciprocal])
+            }
+            _ => self.graph.push(Op::Div, &[self.one, id]),
+        }
     }
 
     /// Passes the adjoint of `y` on to its operands.
@@ -169,13 +176,16 @@ impl<'a> Sweep<'a> {
                 self.add_times(a, term, b);
                 self.add_times(b, negated(term), a);
             }
-            Op::LogAddExp => {
-                let lesser = self.graph.push(Op::LesserShare, &[a, b]);
-                let greater = self.graph.push(Op::Sub, &[self.one, lesser]);
-                let less = self.graph.push(Op::Lt, &[a, b]);
-                for (id, [yes, no]) in [(a, [lesser, greater]), (b, [greater, lesser])] {
-                    let share = self.graph.push(Op::Select, &[less, yes, no]);
-                    self.add_times(id, adjoint, share);
+            Op::Sqrt => {
+                let (half, reciprocal) = (self.graph.constant(0.5), self.reciprocal(y));
+                let term = self.times(adjoint, reciprocal);
+                self.add_times(a, term, half);
+            }
+            Op::LogAddExp | Op::Softplus => {
+                let [a, b, lesser] = self.graph.log_terms(self.graph[y]);
+                for (own, other) in [(a, b), (b, a)] {
+                    let share = self.graph.push(Op::Share, &[own, other, lesser]);
+                    self.add_times(own, adjoint, share);
                 }
             }
             Op::Select => self.choose(adjoint, a, b, c),
@@ -199,10 +209,6 @@ impl<'a> Sweep<'a> {
                     (self.graph.push(Op::Lt, &[x, self.zero]), self.graph.constant(-1.0));
                 self.graph.push(Op::Select, &[negative, down, self.one])
             }
-            Op::Sqrt => {
-                let half = self.graph.constant(0.5);
-                self.graph.push(Op::Div, &[half, y])
-            }
             Op::Exp => y,
             Op::ExpM1 => self.graph.push(Op::Exp, &[x]),
             Op::Ln => self.reciprocal(x),
@@ -215,7 +221,6 @@ impl<'a> Sweep<'a> {
                 let sin = self.graph.push(Op::Sin, &[x]);
                 self.graph.push(Op::Neg, &[sin])
             }
-            Op::Softplus => self.graph.push(Op::SoftplusSlope, &[y]),
             _ => return None,
         })
     }
@@ -229,7 +234,7 @@ impl<'a> Sweep<'a> {
             Role::Product(dot) => {
                 let adjoints = (call + 1..).take(rows).map(|id| self.finished(id)).collect();
                 let mut body = Graph::default();
-                let node = body.push(Op::Gather, &[data.index_column(0..rows as u32)]);
+                let node = body.push(Op::Gather, &[append(&mut data.positions, 0..rows as u32)]);
                 let sinks = vec![Sink { node, factor: 1.0, place: dot, first_output: 0 }];
                 let (role, outputs) = (Role::Transposed, operands.len());
                 let transposed = Loop { role, rows, operands: adjoints, outputs, body, sinks };

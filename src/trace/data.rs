@@ -63,23 +63,27 @@ impl Numbers {
 #[derive(Debug)]
 pub(super) struct Data {
     pub(super) numbers: Numbers,
-    /// Columns that give each row an operand of its loop, or its place among the numbers.
-    pub(super) indices: Vec<u32>,
+    /// Columns that give each row of a matrix its place among the numbers.
+    pub(super) starts: Vec<u32>,
+    /// Columns that give each row an operand of its loop. Code has those as slots, and needs none.
+    pub(super) positions: Vec<u32>,
+}
+
+/// Appends a `column` to the `columns`, and returns where it starts.
+pub(super) fn append(columns: &mut Vec<u32>, column: impl IntoIterator<Item = u32>) -> u32 {
+    let start = columns.len() as u32;
+    columns.extend(column);
+    start
 }
 
 impl Data {
-    /// Appends a column of indices, and returns where it starts.
-    pub(super) fn index_column(&mut self, column: impl IntoIterator<Item = u32>) -> u32 {
-        let start = self.indices.len() as u32;
-        self.indices.extend(column);
-        start
-    }
-
+    /// Keeps only what finished code reads.
     pub(super) fn shrink_to_fit(&mut self) {
         match &mut self.numbers {
             Numbers::Single(numbers) => numbers.shrink_to_fit(),
             Numbers::Double(numbers) => numbers.shrink_to_fit(),
         }
-        self.indices.shrink_to_fit();
+        self.starts.shrink_to_fit();
+        self.positions = Vec::new();
     }
 }

@@ -1,19 +1,31 @@
-//! The instructions that compute within one set of slots.
+//! The instructions that compute each row apart from the others.
 
 use super::code::{Instruction, Place};
 use super::graph::Op;
 use super::products::chain_add;
 use crate::Real;
+use crate::private::Private;
 
-/// The rows of a loop that an instruction takes. Outside a loop there is one.
+/// The rows of a loop that an instruction takes, and the loop's lists of slots.
 #[derive(Clone, Copy)]
-pub(super) struct Rows {
+pub(super) struct Rows<'a> {
     pub(super) first: usize,
     pub(super) count: usize,
+    /// Outside a loop there are none, and an instruction names its slots itself.
+    pub(super) lists: Option<&'a [u32]>,
 }
 
-impl Rows {
-    pub(super) const ONE: Self = Self { first: 0, count: 1 };
+impl<'a> Rows<'a> {
+    pub(super) const ONE: Self = Self { first: 0, count: 1, lists: None };
+
+    /// An operand's slot in each row.
+    #[inline(always)]
+    pub(super) fn slots(self, operand: &'a u32) -> &'a [u32] {
+        match self.lists {
+            Some(lists) => &lists[Place(*operand).in_row(self.first)..][..self.count],
+            None => &core::slice::from_ref(operand)[..self.count],
+        }
+    }
 }
 
 pub(super) struct Frame<'a, R: Real> {
@@ -26,16 +38,17 @@ pub(super) struct Frame<'a, R: Real> {
 /// for its plain number.
 macro_rules! for_rows {
     ($d:tt $each:ident, $frame:ident, $instruction:ident, $rows:ident) => {
-        let &Instruction { out, args: places, .. } = $instruction;
         macro_rules! $each {
-            ($d to:ident <- $d($d name:ident: $d from:ident),* $d(; $d k:ident)? => $d value:expr) => {
+            ($d to:ident <- $d($d name:ident: $d from:ident),* $d(; $d k:ident)? => $d value:expr) => {{
+                let (out, _args) = ($rows.slots(&$instruction.out), &mut $instruction.args.iter());
+                $d(let $d name = $rows.slots(_args.next().unwrap_or(&0));)*
+                let _number = $instruction.number;
                 for row in 0..$rows.count {
-                    let _places = &mut places.into_iter().map(|place: Place| place.in_row(row));
-                    $d(let $d name = $frame.$d from[_places.next().unwrap_or(0)];)*
-                    $d(let $d k = $frame.numbers[places[2].in_row($rows.first + row)];)?
-                    $frame.$d to[out.at() + row] = $d value;
+                    $d(let $d name = $frame.$d from[$d name[row] as usize];)*
+                    $d(let $d k = $frame.numbers[_number.in_row($rows.first + row)];)?
+                    $frame.$d to[out[row] as usize] = $d value;
                 }
-            };
+            }};
             (|$d($d name:ident),* $d(; $d k:ident)?| $d value:expr) => {
                 $each!(slots <- $d($d name: slots),* $d(; $d k)? => $d value)
             };
@@ -71,6 +84,12 @@ impl<R: Real> Frame<'_, R> {
             Op::MulAdd => each!(|x, y, z| x.times_plus(y, z)),
             Op::MulSub => each!(|x, y, z| x.times_plus(y, -z)),
             Op::SubMul => each!(|x, y, z| (-x).times_plus(y, z)),
+            Op::ReflectMul => each!(|x, y; k| (zero.constant(k) - x) * y),
+            Op::GapMul => each!(|x, y, z| (x - y) * z),
+            Op::MulScaleAdd => each!(|x, y, z; k| (x * y).times_plus(zero.constant(k), z)),
+            Op::ChainScaleAdd => {
+                each!(|x, y, z; k| chain_add(x, y, zero).times_plus(zero.constant(k), z));
+            }
             Op::ChainAdd => each!(|x, y, z| chain_add(x, y, z)),
             Op::SubChain => each!(|x, y, z| chain_add(-x, y, z)),
             Op::Abs => each!(|x| x.abs()),
@@ -104,12 +123,11 @@ impl<R: Real> Frame<'_, R> {
                 Op::Sin => each!(|x| x.sin()),
                 Op::Cos => each!(|x| x.cos()),
                 Op::Softplus => each!(|x| x.softplus()),
-                Op::SoftplusSlope => each!(|y| -(-y).exp_m1()),
                 Op::Atan2 => each!(|x, y| x.atan2(y)),
                 Op::LogAddExp => each!(|x, y| x.log_add_exp(y)),
-                Op::LesserShare => each!(|x, y| {
-                    let odds = (-(x - y).abs()).exp();
-                    odds / (odds + R::Scalar::lit(1.0))
+                Op::LesserShare => each!(|x, y| (x - y).lesser_share(Private)),
+                Op::Share => each!(|x, y, lesser| {
+                    R::select(x.is_lt(y), lesser, x.constant(Real::lit(1.0)) - lesser)
                 }),
                 Op::IsNan => each!(masks <- x: slots => x.is_nan()),
                 op => unreachable!("{op:?} is no instruction of a frame"),

@@ -38,8 +38,6 @@ pub(super) enum Op {
     Sin,
     Cos,
     Softplus,
-    /// The slope of softplus, from its value.
-    SoftplusSlope,
     IsNan,
     IsFinite,
     Not,
@@ -53,7 +51,8 @@ pub(super) enum Op {
     /// a·k
     Scale,
     Sum,
-    Scatter,
+    /// A sum of logarithms, taken as the logarithm of a product.
+    SumLn,
     TransposedDot,
 
     // With two.
@@ -82,10 +81,14 @@ pub(super) enum Op {
     ScaleSub,
     /// b − a·k
     SubScale,
+    /// (k − a)·b
+    ReflectMul,
     SumChain,
 
     // With three.
     Select,
+    /// The share of a in `LogAddExp` of a and b, given their `LesserShare`.
+    Share,
     // These are only instructions.
     /// a·b + c
     MulAdd,
@@ -93,12 +96,16 @@ pub(super) enum Op {
     MulSub,
     /// c − a·b
     SubMul,
+    /// (a − b)·c
+    GapMul,
+    /// a·b·k + c
+    MulScaleAdd,
     ChainAdd,
     SubChain,
+    ChainScaleAdd,
+    /// A sum of `LogAddExp`, from the same operands as `Share`, with one logarithm for many rows.
+    SumLogAddExp,
 }
-
-/// The second datum of a `Shared` or a `Gather` whose operands are masks.
-pub(super) const MASK: u32 = 1;
 
 impl Op {
     /// Whether it is a leaf that differs between the rows of a loop.
@@ -106,16 +113,11 @@ impl Op {
         matches!(self, Self::Column | Self::Gather | Self::Dot)
     }
 
-    pub(super) fn gives_mask(self) -> bool {
-        use Op::*;
-        matches!(self, IsNan | IsFinite | Not | Lt | Le | Eq | And | Or)
-    }
-
-    /// Whether, as an instruction, it reads a loop's operands or adds to its outputs.
+    /// Whether, as an instruction, it takes the rows of a block together.
     #[inline(always)]
-    pub(super) fn crosses_loop(self) -> bool {
+    pub(super) fn joins_rows(self) -> bool {
         use Op::*;
-        matches!(self, Shared | Gather | Dot | Sum | SumChain | Scatter | TransposedDot)
+        matches!(self, Dot | TransposedDot | Sum | SumChain | SumLn | SumLogAddExp)
     }
 
     pub(super) fn arity(self) -> usize {
@@ -222,11 +224,12 @@ impl Graph {
         self.nodes.len() as Id - 1
     }
 
-    /// The same, without a factor of 1 or a term of 0, and with a constant factor last.
+    /// The same, without a factor of 1, a term of 0 or a repeated mask, and with a constant factor last.
     pub(super) fn simplified(&mut self, node: Node) -> Id {
         let Node { op, args: [a, b, _] } = node;
         let value = |id| self.nodes.get(id as usize).and_then(Node::value);
         match (op, value(a), value(b)) {
+            (Op::And | Op::Or, ..) if self[a].op == op && self[a].operands().contains(&b) => a,
             (Op::Mul, _, Some(1.0)) | (Op::Add | Op::Sub, _, Some(0.0)) => a,
             (Op::Mul, Some(1.0), _) | (Op::Add, Some(0.0), _) => b,
             (Op::Mul, Some(_), None) => self.push(op, &[b, a]),
@@ -240,6 +243,35 @@ impl Graph {
 
     pub(super) fn constant(&mut self, value: f64) -> Id {
         self.node(Node::constant(value))
+    }
+
+    /// The two terms of a `LogAddExp` or a `Softplus`, and their `LesserShare`.
+    pub(super) fn log_terms(&mut self, Node { op, args: [a, b, _] }: Node) -> [Id; 3] {
+        let b = if op == Op::Softplus { self.constant(0.0) } else { b };
+        [a, b, self.push(Op::LesserShare, &[a, b])]
+    }
+
+    /// How often each node is used on the way to the `roots`, up to 255.
+    pub(super) fn uses(&self, roots: impl Iterator<Item = Id>) -> Vec<u8> {
+        let mut uses = alloc::vec![0_u8; self.nodes.len()];
+        roots.for_each(|id| uses[id as usize] = uses[id as usize].saturating_add(1));
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            let operands = match node.op {
+                _ if uses[id] == 0 => continue,
+                Op::Call => &self.loops[node.args[0] as usize].operands,
+                _ => node.operands(),
+            };
+            operands.iter().for_each(|&id| uses[id as usize] = uses[id as usize].saturating_add(1));
+        }
+        uses
+    }
+
+    /// Extends `varies`, which says of each node whether it differs between the rows of a loop.
+    pub(super) fn mark_varying(&self, varies: &mut Vec<bool>) {
+        for node in &self.nodes[varies.len()..] {
+            let inherited = node.operands().iter().any(|&id| varies[id as usize]);
+            varies.push(inherited || node.op.varies_by_row());
+        }
     }
 
     /// `sum` + `factor`·`id`, where there may be no sum yet.

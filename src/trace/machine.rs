@@ -4,10 +4,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
-use super::code::{Code, Instruction, Stage};
+use super::code::{Call, Code, Instruction, Stage};
 use super::data::Data;
 use super::frame::{Frame, Rows};
-use super::port::Port;
 use crate::Real;
 use crate::real::instructions::{Baseline, Instructions};
 use crate::real::{Lanes, Mask};
@@ -50,18 +49,11 @@ pub(super) fn machine(number: TypeId) -> Option<Machine> {
 
 fn run<R: Real, const TILE: usize>(code: &Code, data: &Data, scratch: &mut dyn Any) {
     let Some(Scratch::<R> { slots, masks }) = scratch.downcast_mut() else { return };
-    let (slots, inner_slots) = slots.split_at_mut(code.slots);
-    let (masks, inner_masks) = masks.split_at_mut(code.slots);
-    let numbers = data.numbers.slice();
-    let mut outer = Frame { slots, masks, numbers };
-    let mut inner = Frame { slots: inner_slots, masks: inner_masks, numbers };
+    let frame = &mut Frame { slots, masks, numbers: data.numbers.slice() };
     for stage in &code.stages {
         match stage {
-            Stage::Straight(code) => straight(code, &mut outer),
-            Stage::Loop(call) => {
-                let mut port = Port { call, indices: &data.indices, outer: &mut outer };
-                looped::<R, TILE>(&mut port, &mut inner);
-            }
+            Stage::Straight(code) => straight(code, frame),
+            Stage::Loop(call) => looped::<R, TILE>(call, &data.starts, frame),
         }
     }
 }
@@ -80,23 +72,23 @@ fn straight<R: Real>(code: &[Instruction], frame: &mut Frame<R>) {
 }
 
 #[inline(never)]
-fn looped<R: Real, const TILE: usize>(port: &mut Port<R>, frame: &mut Frame<R>) {
+fn looped<R: Real, const TILE: usize>(call: &Call, starts: &[u32], frame: &mut Frame<R>) {
     R::with_instructions(
         #[inline(always)]
         || {
-            let (zero, call, mut frame) = (R::lit(0.0), port.call, frame.reborrow());
+            let (zero, mut frame) = (R::lit(0.0), frame.reborrow());
             for &slot in &call.outputs {
-                port.outer.slots[slot as usize] = zero;
+                frame.slots[slot as usize] = zero;
             }
-            for (code, rows) in [(&call.prologue, 1), (&call.body, call.rows)] {
-                for first in (0..rows).step_by(call.block) {
-                    let rows = Rows { first, count: call.block.min(rows - first) };
-                    for instruction in code {
-                        if instruction.op.crosses_loop() {
-                            port.exchange::<TILE>(instruction, rows, frame.reborrow());
-                        } else {
-                            frame.compute(instruction, rows, zero);
-                        }
+            straight(&call.prologue, &mut frame.reborrow());
+            for first in (0..call.rows).step_by(call.block) {
+                let count = call.block.min(call.rows - first);
+                let rows = Rows { first, count, lists: Some(&call.slots) };
+                for instruction in &call.body {
+                    if instruction.op.joins_rows() {
+                        frame.reborrow().join::<TILE>(instruction, rows, call, starts);
+                    } else {
+                        frame.compute(instruction, rows, zero);
                     }
                 }
             }

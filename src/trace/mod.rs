@@ -8,8 +8,8 @@
 //! | `symbol`, `session`, `record`, `vectors` | a graph, from one call of the density |
 //! | `rows`, `quadratic`, `roll` | the graph with a loop for each sum over rows of data |
 //! | `adjoint` | the reverse sweep, as more of that graph |
-//! | `code` | instructions on slots |
-//! | `machine`, `frame`, `port` | the results of those, for one point or 32 |
+//! | `fuse`, `code` | instructions on slots |
+//! | `machine`, `frame`, `sums` | the results of those, for one point or 32 |
 //!
 //! A model, whose code has one type of number, enters through `function`.
 
@@ -18,9 +18,9 @@ mod code;
 mod data;
 mod frame;
 mod function;
+mod fuse;
 mod graph;
 mod machine;
-mod port;
 mod products;
 mod program;
 mod quadratic;
@@ -29,6 +29,7 @@ mod roll;
 mod rounding;
 mod rows;
 mod session;
+mod sums;
 mod symbol;
 mod vectors;
 

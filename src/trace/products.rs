@@ -24,10 +24,14 @@ fn mended<R: Real>(plain: R, count: usize, pair: &dyn Fn(usize) -> [R; 2]) -> R 
     R::select(plain.is_nan(), sum, plain)
 }
 
-/// The sum of the chain rule's products of `count` pairs.
+/// The sum of the chain rule's products of `count` pairs, in lanes `like` these.
 #[inline(always)]
-pub(super) fn sum_chains<'a, R: Real>(count: usize, pair: impl Fn(usize) -> [&'a R; 2]) -> R {
-    let mut sum = R::lit(0.0);
+pub(super) fn sum_chains<'a, R: Real>(
+    like: R,
+    count: usize,
+    pair: impl Fn(usize) -> [&'a R; 2],
+) -> R {
+    let mut sum = like.constant(Real::lit(0.0));
     for index in 0..count {
         let [a, b] = pair(index);
         sum = a.times_plus(*b, sum);
@@ -38,10 +42,10 @@ pub(super) fn sum_chains<'a, R: Real>(count: usize, pair: impl Fn(usize) -> [&'a
 /// Hands `take` each entry of a `matrix` of that shape times a `vector`, whose entries are
 /// `adjoints` or values. `TILE` sums at a time stay in registers, and share each load.
 #[inline(always)]
-pub(super) fn combine<'a, R: Real, const TILE: usize>(
+pub(super) fn combine<R: Real, const TILE: usize>(
     [height, width]: [usize; 2],
     matrix: impl Fn(usize, usize) -> R::Scalar,
-    vector: impl Fn(usize) -> &'a R,
+    vector: impl Fn(usize) -> R,
     mut take: impl FnMut(usize, R),
     adjoints: bool,
 ) {
@@ -51,14 +55,14 @@ pub(super) fn combine<'a, R: Real, const TILE: usize>(
         let rows: [usize; TILE] = core::array::from_fn(|i| (first + i).min(height - 1));
         let mut sums = [zero; TILE];
         for j in 0..width {
-            let entry = *vector(j);
+            let entry = vector(j);
             for (sum, &i) in sums.iter_mut().zip(&rows) {
                 *sum = entry.times_plus(zero.constant(matrix(i, j)), *sum);
             }
         }
         for (mut sum, i) in sums.into_iter().zip(first..height) {
             if adjoints && sum.is_nan().any() {
-                sum = mended(sum, width, &|j| [*vector(j), R::splat(matrix(i, j))]);
+                sum = mended(sum, width, &|j| [vector(j), R::splat(matrix(i, j))]);
             }
             take(i, sum);
         }

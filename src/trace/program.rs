@@ -59,12 +59,12 @@ impl Program {
     pub(super) fn new(recording: Recording, dimension: Option<usize>) -> Option<Self> {
         let roll::Rolled { mut graph, mut outputs, mut data } =
             roll::roll(recording, MAX_UNROLLED)?;
-        let value = Code::new(&graph, &outputs[..1], false, &mut data.numbers);
+        let value = Code::new(&graph, &outputs[..1], false, &mut data);
         if let Some(dimension) = dimension {
             let slopes = adjoint::gradient(&mut graph, &mut data, outputs[0], dimension);
             outputs.extend(slopes);
         }
-        let gradient = Code::new(&graph, &outputs, dimension.is_some(), &mut data.numbers);
+        let gradient = Code::new(&graph, &outputs, dimension.is_some(), &mut data);
         data.shrink_to_fit();
         Some(Self { value, gradient, data, scratch: ThreadLocal::new() })
     }
@@ -82,8 +82,7 @@ impl Program {
         let code = if points.want_gradient() { &self.gradient } else { &self.value };
         let mut all = self.scratch.get_or_default().borrow_mut();
         if !all.iter().any(|scratch| scratch.is::<Scratch<R>>()) {
-            let slots = [&self.value, &self.gradient].map(|code| code.slots + code.loop_slots);
-            all.push(Box::new(Scratch::<R>::new(slots[0].max(slots[1]))));
+            all.push(Box::new(Scratch::<R>::new(self.value.slots.max(self.gradient.slots))));
         }
         let scratch = all.iter_mut().find_map(|scratch| scratch.downcast_mut::<Scratch<R>>())?;
         R::with_instructions(

@@ -6,8 +6,8 @@ use alloc::vec::Vec;
 use std::collections::HashMap;
 
 use super::adjoint::{self, moderate};
-use super::data::Data;
-use super::graph::{Graph, Id, Loop, MASK, Node, Op, Role, Sink};
+use super::data::{Data, append};
+use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
 use super::quadratic;
 use super::record::Recording;
 use super::rounding::delicate;
@@ -38,7 +38,7 @@ pub(super) fn roll(recording: Recording, limit: usize) -> Option<Rolled> {
         *divisions.entry(node.args[1]).or_default() += 1;
     }
 
-    let data = Data { numbers, indices: Vec::new() };
+    let data = Data { numbers, starts: Vec::new(), positions: Vec::new() };
     let mut builder = Builder { graph: Graph::default(), data, vectors, new: HashMap::new() };
     for (id, &node) in needed() {
         let new = match (sums.remove(&id), node.op, node.value()) {
@@ -103,9 +103,10 @@ impl Builder {
             return;
         }
         let operands: Vec<_> = self.vector(vector).collect();
-        let starts = self.data.index_column(rows.iter().map(|row| row.1));
+        let starts = append(&mut self.data.starts, rows.iter().map(|row| row.1));
         let dot = Node::new(Op::Dot, &[0, operands.len() as u32, starts]);
-        let place = Node::new(Op::Gather, &[self.data.index_column(0..rows.len() as u32)]);
+        let place =
+            Node::new(Op::Gather, &[append(&mut self.data.positions, 0..rows.len() as u32)]);
         let mut body = Graph::default();
         let sinks = vec![Sink { node: body.node(dot), factor: 1.0, place, first_output: 0 }];
         let (role, count) = (Role::Product(dot), rows.len());
@@ -132,28 +133,47 @@ impl Builder {
 
     fn sum_of_rows(&mut self, group: &Group) -> Loop {
         let (mut body, mut leaves, mut new) = (Graph::default(), Leaves::default(), Vec::new());
-        let mut varies = Vec::<bool>::new();
+        let mut varies = Vec::new();
         for (&node, delicate) in group.shape.iter().zip(delicate(&group.shape)) {
             let own = if node.op.varies_by_row() {
                 leaves.get(self, node, group)
             } else {
                 node.map(|id| new[id as usize])
             };
+            body.mark_varying(&mut varies);
             new.push(match own {
-                Node { op: Op::Div, args: [a, b, _] } if !delicate => {
-                    quotient(&mut body, &self.data, [a, b], !varies[node.args[1] as usize])
+                _ if delicate => body.simplified(own),
+                Node { op: Op::Div, args: [a, b, _] } => {
+                    quotient(&mut body, &self.data, [a, b], !varies[b as usize])
                 }
-                _ => body.simplified(own),
+                _ => regrouped(&mut body, &varies, own).unwrap_or_else(|| body.simplified(own)),
             });
-            varies.push(
-                own.op.varies_by_row() || node.operands().iter().any(|&id| varies[id as usize]),
-            );
         }
         let root = new[new.len() - 1];
-        let mut sinks = value_sinks(&body, root);
+        self.hoist(&mut body, root, &mut leaves);
+        let mut sinks = value_sinks(&mut body, root);
         sinks.extend(adjoint::of_row(&mut body, root));
         let (operands, rows) = (leaves.operands, group.rows);
         Loop { role: Role::Sum, rows, outputs: 1 + operands.len(), operands, body, sinks }
+    }
+
+    /// Moves what is the same for all rows out of the `body`, so that no row differentiates it.
+    fn hoist(&mut self, body: &mut Graph, root: Id, leaves: &mut Leaves) {
+        let (uses, mut varies) = (body.uses([root].into_iter()), Vec::new());
+        body.mark_varying(&mut varies);
+        let (mut outer, mut wanted) = (vec![0; uses.len()], vec![root]);
+        for (id, &node) in body.nodes.iter().enumerate().filter(|&(id, _)| uses[id] > 0) {
+            match node.op {
+                _ if varies[id] => wanted.extend(node.operands()),
+                Op::Shared => outer[id] = node.args[0],
+                _ => outer[id] = self.graph.node(node.map(|id| outer[id as usize])),
+            }
+        }
+        for id in wanted.into_iter().map(|id| id as usize) {
+            if !varies[id] && body.nodes[id].op != Op::Constant {
+                body.nodes[id] = Node::new(Op::Shared, &[leaves.position(outer[id])]);
+            }
+        }
     }
 }
 
@@ -168,6 +188,23 @@ fn quotient(graph: &mut Graph, data: &Data, [a, b]: [Id; 2], recurs: bool) -> Id
         _ => return graph.push(Op::Div, &[a, b]),
     };
     graph.simplified(Node::new(Op::Mul, &[a, reciprocal]))
+}
+
+/// A product plus two terms that are the same for all rows, with those added first. The product is
+/// rounded already, so that spoils no exact difference.
+fn regrouped(body: &mut Graph, varies: &[bool], node: Node) -> Option<Id> {
+    let split = |Node { op, args: [a, b, _] }| match op {
+        Op::Add | Op::Sub if !varies[b as usize] => Some((a, op, b)),
+        Op::Add if !varies[a as usize] => Some((b, op, a)),
+        _ => None,
+    };
+    let (inner, op, second) = split(node)?;
+    let (product, inner_op, first) = split(body[inner])?;
+    (body[product].op == Op::Mul && varies[product as usize]).then(|| {
+        let first = if inner_op == Op::Sub { body.push(Op::Neg, &[first]) } else { first };
+        let both = body.push(op, &[first, second]);
+        body.push(Op::Add, &[product, both])
+    })
 }
 
 /// The leaves of a loop's body, and the operands that they refer to.
@@ -203,18 +240,17 @@ impl Leaves {
                 Node::new(Op::Column, &[builder.data.numbers.extend(cells.map(f64::from_bits))])
             }
             (Op::Gather, _) => {
-                let first = builder.new[&(key.2[0] as Id)];
-                let kind = if builder.graph[first].op.gives_mask() { MASK } else { 0 };
                 if fixed {
-                    return Node::new(Op::Shared, &[self.position(first), kind]);
+                    // It names its node until `hoist` gives it a position.
+                    return Node::new(Op::Shared, &[builder.new[&(key.2[0] as Id)]]);
                 }
                 let positions = cells.map(|id| self.position(builder.new[&(id as Id)]));
-                Node::new(Op::Gather, &[builder.data.index_column(positions), kind])
+                Node::new(Op::Gather, &[append(&mut builder.data.positions, positions)])
             }
             _ => {
                 let first = self.operands.len() as u32;
                 self.operands.extend(builder.vector(leaf.args[1]));
-                let starts = builder.data.index_column(cells.map(|start| start as u32));
+                let starts = append(&mut builder.data.starts, cells.map(|start| start as u32));
                 Node::new(Op::Dot, &[first, self.operands.len() as u32 - first, starts])
             }
         };
@@ -225,25 +261,29 @@ impl Leaves {
     }
 }
 
-/// Sinks that add up to `root`. Its last sums and constant factors cost less there than in the body.
-fn value_sinks(body: &Graph, root: Id) -> Vec<Sink> {
-    let mut uses = vec![0_u32; body.nodes.len()];
-    body.nodes.iter().flat_map(Node::operands).for_each(|&id| uses[id as usize] += 1);
+/// Sinks that add up to `root`. Its last sums, constant factors and logarithms cost less there than in
+/// the body.
+fn value_sinks(body: &mut Graph, root: Id) -> Vec<Sink> {
+    let (uses, mut varies) = (body.uses([root].into_iter()), Vec::new());
+    body.mark_varying(&mut varies);
     let (mut sinks, mut pending) = (Vec::new(), vec![(root, 1.0)]);
     while let Some((node, factor)) = pending.pop() {
         let Node { op, args: [a, b, _] } = body[node];
         let scaled = || body[b].value().map(|k| k * factor).filter(|&k| moderate(k));
-        match (op, uses[node as usize] <= 1) {
-            (Op::Add, true) => pending.extend([(a, factor), (b, factor)]),
-            (Op::Sub, true) => pending.extend([(a, factor), (b, -factor)]),
-            (Op::Neg, true) => pending.push((a, -factor)),
-            (Op::Mul, true) if scaled().is_some() => pending.extend(scaled().map(|k| (a, k))),
-            _ => sinks.push(Sink {
-                node,
-                factor,
-                place: Node::new(Op::Shared, &[0]),
-                first_output: 0,
-            }),
+        let place = Node::new(Op::Shared, &[0]);
+        let mut sink = |node| sinks.push(Sink { node, factor, place, first_output: 0 });
+        match op {
+            _ if uses[node as usize] > 1 || !varies[node as usize] => sink(node),
+            Op::Add => pending.extend([(a, factor), (b, factor)]),
+            Op::Sub => pending.extend([(a, factor), (b, -factor)]),
+            Op::Neg => pending.push((a, -factor)),
+            Op::Mul if scaled().is_some() => pending.extend(scaled().map(|k| (a, k))),
+            Op::Ln => sink(body.push(Op::SumLn, &[a])),
+            Op::LogAddExp | Op::Softplus => {
+                let operands = body.log_terms(body[node]);
+                sink(body.push(Op::SumLogAddExp, &operands));
+            }
+            _ => sink(node),
         }
     }
     sinks

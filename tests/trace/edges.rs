@@ -1,5 +1,6 @@
 //! Kinks, ties and values that are not finite; and every function that the library offers.
 
+use regenmc::batch::BatchTarget;
 use regenmc::density::{Either, bounded, log_pdf, special};
 use regenmc::{Batched, Density, Gradient, Mixture, Normal, Real, Scalar, StudentT, Uniform};
 
@@ -95,6 +96,54 @@ fn rounding_does_not_carry_a_zero_out_of_a_domain() {
     assert!(
         results_in_lanes(&Batched::traced(underflow, &start).unwrap(), &[-800.0; 2])[0].is_nan()
     );
+}
+
+/// Sums of 40 rows that take one logarithm for many, where some rows have extreme values.
+fn joined_logarithms<F: Scalar>(huge: f64) {
+    fn check<F: Scalar>(
+        density: impl Gradient<Vec<F>, F> + Copy + Send + Sync + 'static,
+        odd: &[f64],
+    ) {
+        let usual: Vec<_> = (0..41).map(|i| F::lit(1.5 + f64::from(i).sin())).collect();
+        let traced = agrees_with_duals(density, &usual, 64.0);
+        for (&a, &b) in odd.iter().flat_map(|a| odd.iter().map(move |b| (a, b))) {
+            let mut x = usual.clone();
+            x[20..24].copy_from_slice(&[a, a, b, b].map(F::lit));
+            let expected = results(&density, &x);
+            let compared = if expected[0].is_finite() { x.len() + 1 } else { 1 };
+            for found in [results(&traced, &x), results_in_lanes(&traced, &x)] {
+                assert_close(
+                    &found[..compared],
+                    &expected[..compared],
+                    64.0 * F::epsilon().as_f64(),
+                );
+            }
+            // Neither the gradient nor a neighbour's fall-back changes a bit of a value.
+            let mut values = [F::lit(0.0); 2];
+            traced.log_densities(&[&x[..], &usual].concat(), &mut values).unwrap();
+            assert_close(&values, &[&x, &usual].map(|x| results_in_lanes(&traced, x)[0]), 0.0);
+        }
+    }
+    // Two faint factors leave a product few digits, and two huge ones bring it back into range.
+    let faint = F::min_positive().as_f64().sqrt() * F::epsilon().as_f64().powf(0.45);
+    let odd = [0.7, 0.0, -2.0, huge, 1.0 / huge, faint, INFINITY, -INFINITY, f64::NAN];
+    check::<F>(density!(|x| x.iter().fold(R::lit(0.0), |sum, x| sum + x.ln())), &odd);
+    check::<F>(density!(|x| x.iter().fold(R::lit(0.0), |sum, x| sum - x.softplus())), &odd);
+    let pairs = density!(|x| x.windows(2).fold(R::lit(0.0), |sum, x| sum + x[0].log_add_exp(x[1])));
+    check::<F>(pairs, &odd);
+
+    // Terms far below epsilon keep their digits.
+    let tails = density!(|x| x.iter().fold(R::lit(0.0), |sum, x| sum + x.softplus()));
+    let x = vec![F::lit(-60.0); 40];
+    let found = results_in_lanes(&Batched::traced(tails, &x).unwrap(), &x);
+    let ratios = [found[0].as_f64() / 40.0, found[1].as_f64()].map(|x| x * 60_f64.exp());
+    assert_close(&ratios, &[1.0; 2], 16.0 * F::epsilon().as_f64());
+}
+
+#[test]
+fn a_sum_of_logarithms_holds_where_its_product_does_not() {
+    joined_logarithms::<f32>(1e25);
+    joined_logarithms::<f64>(1e200);
 }
 
 #[test]

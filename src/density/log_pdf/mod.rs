@@ -50,7 +50,7 @@ pub fn normal<R: Real>(x: R, mean: R, sd: R) -> R {
         // of 0 or ∞ makes one term −∞, and is kept out of the other.
         let (zero, one) = (R::lit(0.0), R::lit(1.0));
         let z = (x - mean) / R::select(sd.is_eq(R::lit(f64::INFINITY)), one, sd);
-        let ln_sd = R::select(sd.is_eq(zero), zero, sd.ln());
+        let ln_sd = R::select(sd.is_eq(zero), one, sd).ln();
         z.square() * R::lit(-0.5) - (ln_sd + R::lit(LN_SQRT_TAU))
     })
 }
