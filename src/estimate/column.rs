@@ -81,13 +81,20 @@ impl Column {
         let mut values = memory::with_capacity(chains.iter().map(ExactSizeIterator::len).sum())?;
         let (mut bounds, mut low, mut high) = (vec![0], f64::INFINITY, f64::NEG_INFINITY);
         for (chain, draws) in chains.into_iter().enumerate() {
-            for (draw, value) in draws.enumerate() {
-                if !value.is_finite() {
-                    return Err(AnyError::NotFinite { column: name.into(), chain, draw, value });
+            // Adding zero turns −0 into 0, so that equal draws have equal bits.
+            values.extend(draws.map(|value| value + 0.0));
+            for (draw, &value) in values[bounds[chain]..].iter().enumerate() {
+                if !(low..=high).contains(&value) {
+                    if !value.is_finite() {
+                        return Err(AnyError::NotFinite {
+                            column: name.into(),
+                            chain,
+                            draw,
+                            value,
+                        });
+                    }
+                    (low, high) = (low.min(value), high.max(value));
                 }
-                (low, high) = (low.min(value), high.max(value));
-                // Adding zero turns −0 into 0, so that equal draws have equal bits.
-                values.push(value + 0.0);
             }
             bounds.push(values.len());
         }
@@ -156,18 +163,40 @@ impl Column {
             return Err(AnyError::InvalidProbability(p));
         }
         self.check_varies()?;
-        let mut scratch = self.copy()?;
-        let value = select_quantile(&mut scratch, p);
+        let [value] = self.quantiles([p])?;
         let effective = self.effective_draws_at(value);
         let enough =
             effective >= MIN_EFFECTIVE && effective * p.min(1.0 - p) >= MIN_EFFECTIVE_BEYOND;
         let error = enough.then(|| {
             // Two errors on each side: the width at which the bar will be used.
             let reach = 2.0 * libm::sqrt(p * (1.0 - p) / effective);
-            let [low, high] = [p - reach, p + reach].map(|p| select_quantile(&mut scratch, p));
-            high / 4.0 - low / 4.0
+            self.quantiles([p - reach, p + reach]).map(|[low, high]| high / 4.0 - low / 4.0)
         });
-        Ok(estimate(value, error, effective))
+        Ok(estimate(value, error.transpose()?, effective))
+    }
+
+    /// The quantiles at probabilities in [0, 1], in linear time. A histogram shows the few draws among
+    /// which to select.
+    pub(crate) fn quantiles<const N: usize>(&self, ps: [f64; N]) -> Result<[f64; N], AnyError> {
+        const BINS: usize = 512;
+        let (low, scale) = (self.low / 2.0, BINS as f64 / (self.high / 2.0 - self.low / 2.0));
+        let bin = |x: f64| usize::from(((x / 2.0 - low) * scale) as u16).min(BINS - 1);
+        let mut ends = vec![0; BINS];
+        self.values.iter().for_each(|&x| ends[bin(x)] += 1);
+        (1..BINS).for_each(|bin| ends[bin] += ends[bin - 1]);
+        let home = |rank| ends.partition_point(|&end| end <= rank);
+
+        let mut wanted = [false; BINS];
+        for rank in ps.iter().flat_map(|&p| neighbours(self.values.len(), p)) {
+            wanted[home(rank)] = true;
+        }
+        let size = |bin: usize| ends[bin] - bin.checked_sub(1).map_or(0, |before| ends[before]);
+        let left_out = |end| (0..end).filter(|&bin| !wanted[bin]).map(size).sum::<usize>();
+        let near = self.values.iter().copied().filter(|&x| wanted[bin(x)]);
+        let mut near = memory::collect(self.values.len() - left_out(BINS), near)?;
+        let mut at_rank =
+            |rank| *near.select_nth_unstable_by(rank - left_out(home(rank)), f64::total_cmp).1;
+        Ok(ps.map(|p| interpolate(self.values.len(), p, &mut at_rank)))
     }
 
     /// The effective number of draws for the share at or below `level`.
@@ -207,22 +236,17 @@ impl Column {
     }
 }
 
-/// The quantile of some finite values at `p` in [0, 1], in linear time. Reorders the values.
-pub(crate) fn select_quantile(values: &mut [f64], p: f64) -> f64 {
-    // The second rank is then the least of what the first left above it, which one pass finds.
-    let mut next = 0;
-    interpolate(values.len(), p, |rank| {
-        let from = core::mem::replace(&mut next, rank + 1).min(rank);
-        *values[from..].select_nth_unstable_by(rank - from, f64::total_cmp).1
-    })
+/// The two ranks among `count` between which the quantile at `p` lies.
+fn neighbours(count: usize, p: f64) -> [usize; 2] {
+    let rank = (p * (count - 1) as f64) as usize;
+    [rank, (rank + 1).min(count - 1)]
 }
 
 /// The quantile at `p` of `count` values, given the one of each rank.
-pub(super) fn interpolate(count: usize, p: f64, mut at_rank: impl FnMut(usize) -> f64) -> f64 {
-    let position = p * (count - 1) as f64;
-    let rank = position as usize;
-    let (below, above) = (at_rank(rank), at_rank((rank + 1).min(count - 1)));
+pub(super) fn interpolate(count: usize, p: f64, at_rank: impl FnMut(usize) -> f64) -> f64 {
+    let (position, ranks) = (p * (count - 1) as f64, neighbours(count, p));
+    let [below, above] = ranks.map(at_rank);
     // By halves, since the gap itself may overflow.
-    let half_step = (above / 2.0 - below / 2.0) * (position - rank as f64);
+    let half_step = (above / 2.0 - below / 2.0) * (position - ranks[0] as f64);
     (2.0 * (below / 2.0 + half_step)).clamp(below, above)
 }

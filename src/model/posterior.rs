@@ -8,7 +8,6 @@ use core::fmt::{self, Debug};
 use super::pass::Closure;
 use super::target::Facts;
 use crate::estimate::Draws;
-use crate::estimate::column::select_quantile;
 use crate::run::parallel::in_threads;
 use crate::tune::Findings;
 use crate::{AnyError, Estimate, Report};
@@ -57,8 +56,7 @@ impl<'a> Posterior<'a> {
         chains.into_iter().try_for_each(|chain| draws.push_chain(chain))?;
         let summaries = in_threads(0..facts.names.len(), |row| {
             let column = draws.column_at(row)?;
-            let mut values = column.copy()?;
-            let [low, median, high] = [0.025, 0.5, 0.975].map(|p| select_quantile(&mut values, p));
+            let [low, median, high] = column.quantiles([0.025, 0.5, 0.975])?;
             let (mean, sd) = (report.means[row].1, column.standard_deviation());
             Ok(Summary { mean, sd, low, median, high })
         });

@@ -6,7 +6,6 @@ use std::string::String;
 use std::vec::Vec;
 
 use crate::AnyError;
-use crate::estimate::column::select_quantile;
 use crate::estimate::draws::is_unprintable;
 use crate::estimate::{Column, Histogram};
 
@@ -30,8 +29,7 @@ impl Axis {
     /// An axis for all these columns that leaves out far outliers, at most 1% on each side.
     pub fn bulk(columns: &[&Column]) -> Result<Self, AnyError> {
         let ends = columns.iter().map(|column| {
-            let mut scratch = column.copy()?;
-            let [low, high] = [0.01, 0.99].map(|p| select_quantile(&mut scratch, p));
+            let [low, high] = column.quantiles([0.01, 0.99])?;
             let reach = if low < high { (high - low) / 2.0 } else { f64::INFINITY };
             Ok((column.range().start().max(low - reach), column.range().end().min(high + reach)))
         });
