@@ -1,12 +1,13 @@
 //! A replay as a program, which takes 32 draws of a posterior at a time.
 
-use alloc::vec;
 use alloc::vec::Vec;
+use core::iter::repeat_n;
 
 use super::layout::Layout;
 use super::pass::{Pass, Source, Treatment};
 use super::target::trace;
 use super::{Model, Value};
+use crate::estimate::memory;
 use crate::real::{InstructionSet, LANES};
 use crate::run::parallel::{Job, in_lanes};
 use crate::trace::{Points, Program};
@@ -44,9 +45,10 @@ impl Formulas {
     }
 
     /// The outputs at up to 32 `draws`.
-    pub(super) fn at(&self, draws: &[&[f64]]) -> Block {
-        let job = Evaluation { draws, block: vec![[f64::NAN; LANES]; self.outputs] };
-        in_lanes::<f64, f64, _>(InstructionSet::detect(), noise::stream(0, 0), (&self.program, job))
+    pub(super) fn at(&self, draws: &[&[f64]]) -> Result<Block, AnyError> {
+        let block = memory::collect(self.outputs, repeat_n([f64::NAN; LANES], self.outputs))?;
+        let job = (&self.program, Evaluation { draws, block });
+        Ok(in_lanes::<f64, f64, _>(InstructionSet::detect(), noise::stream(0, 0), job))
     }
 }
 

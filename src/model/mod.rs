@@ -38,6 +38,7 @@ mod laws;
 mod layout;
 mod pass;
 mod pilot;
+mod pointwise;
 mod posterior;
 mod progress;
 mod replay;
