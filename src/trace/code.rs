@@ -16,6 +16,10 @@ const MAX_BLOCK: usize = 16;
 /// The slots of 32 `f64` that leave room for the data in a first-level cache of 32 kB.
 const CACHED_SLOTS: usize = 112;
 
+/// In straight code, no slot but the registers that hold the result of the instruction before. A value
+/// that comes back from memory takes twice as long.
+const LAST: u32 = u32::MAX;
+
 /// A place in a list. If it steps, each row of a loop has the next one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place(pub(super) u32);
@@ -214,7 +218,16 @@ impl<'a> Pass<'a> {
             Some(value) => self.constant(value),
             None => Place::new(self.graph[id].args[0], true),
         });
-        self.push(varies, node, Slot::Own(varies, out), number);
+        let mut out = Slot::Own(varies, out);
+        if let Some(next) = self.code[0].last_mut()
+            && !(self.in_loop || next.op.is_apart() || node.op.is_apart() || node.op.gives_mask())
+        {
+            let uses = next.args.iter_mut().filter(|arg| **arg == out);
+            if uses.map(|arg| *arg = Slot::Datum(LAST)).count() == self.fuser.uses(id) {
+                out = Slot::Datum(LAST);
+            }
+        }
+        self.push(varies, node, out, number);
     }
 
     fn sink(&mut self, Sink { node, factor, place, first_output }: Sink, rows: usize) {

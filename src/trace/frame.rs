@@ -37,16 +37,36 @@ pub(super) struct Frame<'a, R: Real> {
 /// Defines a macro that stores a value for each row, given names for its operands and, after `;`,
 /// for its plain number.
 macro_rules! for_rows {
-    ($d:tt $each:ident, $frame:ident, $instruction:ident, $rows:ident) => {
+    ($d:tt $each:ident, $frame:ident, $instruction:ident, $rows:ident, $last:ident) => {
+        macro_rules! access {
+            (slots[$d at:expr]) => {
+                match ($frame.slots.get($d at as usize), &$last) {
+                    (None, Some(last)) => **last,
+                    _ => $frame.slots[$d at as usize],
+                }
+            };
+            (slots[$d at:expr] = $d value:expr) => {{
+                let value = $d value;
+                if $last.is_none() || ($d at as usize) < $frame.slots.len() {
+                    $frame.slots[$d at as usize] = value;
+                }
+                if let Some(last) = &mut $last {
+                    **last = value;
+                }
+            }};
+            (masks[$d at:expr] $d(= $d value:expr)?) => {
+                $frame.masks[$d at as usize] $d(= $d value)?
+            };
+        }
         macro_rules! $each {
             ($d to:ident <- $d($d name:ident: $d from:ident),* $d(; $d k:ident)? => $d value:expr) => {{
                 let (out, _args) = ($rows.slots(&$instruction.out), &mut $instruction.args.iter());
                 $d(let $d name = $rows.slots(_args.next().unwrap_or(&0));)*
                 let _number = $instruction.number;
                 for row in 0..$rows.count {
-                    $d(let $d name = $frame.$d from[$d name[row] as usize];)*
+                    $d(let $d name = access!($d from[$d name[row]]);)*
                     $d(let $d k = $frame.numbers[_number.in_row($rows.first + row)];)?
-                    $frame.$d to[out[row] as usize] = $d value;
+                    access!($d to[out[row]] = $d value);
                 }
             }};
             (|$d($d name:ident),* $d(; $d k:ident)?| $d value:expr) => {
@@ -63,10 +83,17 @@ impl<R: Real> Frame<'_, R> {
         Frame { slots: self.slots, masks: self.masks, numbers: self.numbers }
     }
 
-    /// `zero` spares looking up the instruction set for each constant.
+    /// `zero` spares looking up the instruction set for each constant. In straight code, `last` stands
+    /// for any slot past the end, and takes each result.
     #[inline(always)]
-    pub(super) fn compute(&mut self, instruction: &Instruction, rows: Rows, zero: R) {
-        for_rows!($ each, self, instruction, rows);
+    pub(super) fn compute(
+        &mut self,
+        instruction: &Instruction,
+        rows: Rows,
+        zero: R,
+        mut last: Option<&mut R>,
+    ) {
+        for_rows!($ each, self, instruction, rows, last);
         match instruction.op {
             Op::Constant => each!(slots <- ; k => zero.constant(k)),
             Op::Neg => each!(|x| -x),
@@ -104,33 +131,40 @@ impl<R: Real> Frame<'_, R> {
             Op::Not => each!(masks <- m: masks => !m),
             Op::And => each!(masks <- m: masks, n: masks => m & n),
             Op::Or => each!(masks <- m: masks, n: masks => m | n),
-            _ => self.reborrow().compute_apart(instruction, rows),
+            _ => {
+                self.reborrow().compute_apart(instruction, rows);
+                // So it need not outlive the call.
+                last.into_iter().for_each(|last| *last = zero);
+            }
         }
     }
 
     /// The long and the rare instructions, compiled once for loops and for straight code.
     #[inline(never)]
     fn compute_apart(self, instruction: &Instruction, rows: Rows) {
-        for_rows!($ each, self, instruction, rows);
         R::with_instructions(
             #[inline(always)]
-            || match instruction.op {
-                Op::Sqrt => each!(|x| x.sqrt()),
-                Op::Exp => each!(|x| x.exp()),
-                Op::ExpM1 => each!(|x| x.exp_m1()),
-                Op::Ln => each!(|x| x.ln()),
-                Op::Ln1p => each!(|x| x.ln_1p()),
-                Op::Sin => each!(|x| x.sin()),
-                Op::Cos => each!(|x| x.cos()),
-                Op::Softplus => each!(|x| x.softplus()),
-                Op::Atan2 => each!(|x, y| x.atan2(y)),
-                Op::LogAddExp => each!(|x, y| x.log_add_exp(y)),
-                Op::LesserShare => each!(|x, y| (x - y).lesser_share(Private)),
-                Op::Share => each!(|x, y, lesser| {
-                    R::select(x.is_lt(y), lesser, x.constant(Real::lit(1.0)) - lesser)
-                }),
-                Op::IsNan => each!(masks <- x: slots => x.is_nan()),
-                op => unreachable!("{op:?} is no instruction of a frame"),
+            || {
+                let mut last = None::<&mut R>;
+                for_rows!($ each, self, instruction, rows, last);
+                match instruction.op {
+                    Op::Sqrt => each!(|x| x.sqrt()),
+                    Op::Exp => each!(|x| x.exp()),
+                    Op::ExpM1 => each!(|x| x.exp_m1()),
+                    Op::Ln => each!(|x| x.ln()),
+                    Op::Ln1p => each!(|x| x.ln_1p()),
+                    Op::Sin => each!(|x| x.sin()),
+                    Op::Cos => each!(|x| x.cos()),
+                    Op::Softplus => each!(|x| x.softplus()),
+                    Op::Atan2 => each!(|x, y| x.atan2(y)),
+                    Op::LogAddExp => each!(|x, y| x.log_add_exp(y)),
+                    Op::LesserShare => each!(|x, y| (x - y).lesser_share(Private)),
+                    Op::Share => each!(|x, y, lesser| {
+                        R::select(x.is_lt(y), lesser, x.constant(Real::lit(1.0)) - lesser)
+                    }),
+                    Op::IsNan => each!(masks <- x: slots => x.is_nan()),
+                    op => unreachable!("{op:?} is no instruction of a frame"),
+                }
             },
         );
     }

@@ -28,6 +28,10 @@ impl<'a> Fuser<'a> {
         self.varies[id as usize]
     }
 
+    pub(super) fn uses(&self, id: Id) -> usize {
+        self.uses[id as usize].into()
+    }
+
     fn is_number(&self, id: Id) -> bool {
         matches!(self.graph[id].op, Op::Constant | Op::Column)
     }

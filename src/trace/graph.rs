@@ -113,6 +113,17 @@ impl Op {
         matches!(self, Self::Column | Self::Gather | Self::Dot)
     }
 
+    pub(super) fn gives_mask(self) -> bool {
+        use Op::*;
+        matches!(self, IsNan | IsFinite | Not | Lt | Le | Eq | And | Or)
+    }
+
+    /// Whether, as an instruction, it is long or rare, and so a call.
+    pub(super) fn is_apart(self) -> bool {
+        use Op::*;
+        (Sqrt..=IsNan).contains(&self) || matches!(self, Atan2 | LogAddExp | LesserShare | Share)
+    }
+
     /// Whether, as an instruction, it takes the rows of a block together.
     #[inline(always)]
     pub(super) fn joins_rows(self) -> bool {
@@ -224,7 +235,8 @@ impl Graph {
         self.nodes.len() as Id - 1
     }
 
-    /// The same, without a factor of 1, a term of 0 or a repeated mask, and with a constant factor last.
+    /// The same, without a factor of 1, a term of 0, a negated first term or a repeated mask, and with
+    /// a constant factor last.
     pub(super) fn simplified(&mut self, node: Node) -> Id {
         let Node { op, args: [a, b, _] } = node;
         let value = |id| self.nodes.get(id as usize).and_then(Node::value);
@@ -232,6 +244,7 @@ impl Graph {
             (Op::And | Op::Or, ..) if self[a].op == op && self[a].operands().contains(&b) => a,
             (Op::Mul, _, Some(1.0)) | (Op::Add | Op::Sub, _, Some(0.0)) => a,
             (Op::Mul, Some(1.0), _) | (Op::Add, Some(0.0), _) => b,
+            (Op::Add, ..) if self[a].op == Op::Neg => self.push(Op::Sub, &[b, self[a].args[0]]),
             (Op::Mul, Some(_), None) => self.push(op, &[b, a]),
             _ => self.node(node),
         }

@@ -64,8 +64,9 @@ fn straight<R: Real>(code: &[Instruction], frame: &mut Frame<R>) {
         #[inline(always)]
         || {
             let (zero, mut frame) = (R::lit(0.0), frame.reborrow());
+            let mut last = zero;
             for instruction in code {
-                frame.compute(instruction, Rows::ONE, zero);
+                frame.compute(instruction, Rows::ONE, zero, Some(&mut last));
             }
         },
     );
@@ -88,7 +89,7 @@ fn looped<R: Real, const TILE: usize>(call: &Call, starts: &[u32], frame: &mut F
                     if instruction.op.joins_rows() {
                         frame.reborrow().join::<TILE>(instruction, rows, call, starts);
                     } else {
-                        frame.compute(instruction, rows, zero);
+                        frame.compute(instruction, rows, zero, None);
                     }
                 }
             }

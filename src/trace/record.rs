@@ -154,7 +154,6 @@ impl Recorder {
                 self.graph.push(Op::Abs, &[product])
             }
             (Op::Add, _, Some(x)) => self.graph.push(Op::Sub, &[ids[0], x]),
-            (Op::Add, Some(x), _) => self.graph.push(Op::Sub, &[ids[1], x]),
             (Op::Sub, _, Some(x)) => self.graph.push(Op::Add, &[ids[0], x]),
             _ => self.graph.push(op, &ids),
         }
