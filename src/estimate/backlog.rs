@@ -56,7 +56,7 @@ impl<R: Real> Backlog<R> {
 
     /// Opens the step that the `tally` is about to observe, and gives the room for its values.
     #[inline(never)]
-    pub(crate) fn open<S>(&mut self, tally: &Tally<R, S>, active: R::Mask) -> &mut [R] {
+    pub(crate) fn open<S>(&mut self, tally: &Tally<R, S>, active: R::Mask) -> &mut Vec<R> {
         if self.waiting == STEPS {
             self.catch_up();
         }

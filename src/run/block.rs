@@ -16,6 +16,7 @@ use crate::estimate::backlog::Backlog;
 use crate::estimate::mixing::Looks;
 use crate::estimate::tally::{Moments, Tally, Totals};
 use crate::kernel::StepCounts;
+use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{ChainError, Density, Kernel, Noise, Real, Scalar, State};
 
@@ -137,9 +138,15 @@ where
         let site = &mut self.engine.site;
         let values = match &mut self.backlog {
             Some(backlog) => backlog.open(&self.tally, active),
-            None => &mut self.values[..],
+            None => &mut self.values,
         };
-        self.block.quantities.evaluate_where(&site.position, values, active, &mut site.buffer)?;
+        self.block.quantities.evaluate_into(
+            &site.position,
+            values,
+            active,
+            &mut site.buffer,
+            Private,
+        )?;
         self.engine.observe(&mut self.tally, values, active, limit)?;
         if let Some(recorder) = &mut self.recorder {
             recorder.observe(values, active)?;

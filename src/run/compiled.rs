@@ -13,35 +13,39 @@ use super::plan::Work;
 use super::record::Recorder;
 use super::{Quantities, Run};
 use crate::kernel::fitted::FittedKernel;
+use crate::private::Private;
 use crate::real::instructions::dispatch;
-use crate::real::{InstructionSet, Lanes, downcast};
+use crate::real::{InstructionSet, Lanes, Mask, downcast};
 use crate::state::reshaped;
 use crate::{Batched, Error, Real, Scalar, State};
 
 pub(crate) type Plain<'a, F> = Run<Batched<'a, Vec<F>, F>, FittedKernel<Vec<F>, F>, Vec<F>, F>;
 
-/// Takes lanes of any type: their coordinates in a `Vec`, and the values with the active lanes.
-type Evaluate<'a> = dyn Fn(&dyn Any, &mut dyn Any) -> Result<(), Error> + Sync + 'a;
+/// The coordinates, the values and the active lanes of any type of lanes, and a plain state.
+type Call<'a> = (&'a dyn Any, &'a mut dyn Any, &'a dyn Any, &'a mut dyn Any);
+type Evaluate<'a> = dyn Fn(Call) -> Result<(), Error> + Sync + 'a;
 
 /// Quantities with their type erased.
 struct AnyQuantities<'a>(Box<Evaluate<'a>>);
 
 impl<F: Scalar> Quantities<Vec<F>, F> for AnyQuantities<'_> {
     fn evaluate<R: Real<Scalar = F>>(&self, x: &Vec<R>, values: &mut [R]) {
-        if self.evaluate_where(x, values, crate::real::Mask::ALL, &mut Vec::new()).is_err() {
-            values.fill(R::lit(f64::NAN));
+        let mut own = values.to_vec();
+        match self.evaluate_into(x, &mut own, Mask::ALL, &mut Vec::to_lane(x, 0), Private) {
+            Ok(()) => values.copy_from_slice(&own),
+            Err(_) => values.fill(R::lit(f64::NAN)),
         }
     }
 
-    fn evaluate_where<R: Real<Scalar = F>>(
+    fn evaluate_into<R: Real<Scalar = F>>(
         &self,
         x: &Vec<R>,
-        values: &mut [R],
+        values: &mut Vec<R>,
         active: R::Mask,
-        _: &mut Vec<F>,
+        buffer: &mut Vec<F>,
+        _: Private,
     ) -> Result<(), Error> {
-        let mut own = (values.to_vec(), active);
-        (self.0)(x, &mut own).map(|()| values.copy_from_slice(&own.0))
+        (self.0)((x, values, &active, buffer))
     }
 }
 
@@ -54,9 +58,9 @@ fn untyped<'a, X: State<F>, F: Scalar>(
     fn at<X: State<R::Scalar>, R: Real>(
         quantities: &impl Quantities<X, R::Scalar>,
         shape: &X,
-        (x, out): (&dyn Any, &mut dyn Any),
+        (x, values, active, buffer): Call,
     ) -> Option<Result<(), Error>> {
-        let (values, active) = out.downcast_mut::<(Vec<R>, R::Mask)>()?;
+        let (values, &active) = (values.downcast_mut::<Vec<R>>()?, active.downcast_ref()?);
         let mut typed;
         let x = match x.downcast_ref::<X::In<R>>() {
             Some(x) => x,
@@ -66,11 +70,12 @@ fn untyped<'a, X: State<F>, F: Scalar>(
                 &typed
             }
         };
-        Some(quantities.evaluate_where(x, values, *active, &mut shape.clone()))
+        let mut spare = None;
+        let buffer = buffer.downcast_mut().unwrap_or_else(|| spare.insert(shape.clone()));
+        Some(quantities.evaluate_where(x, values, active, buffer))
     }
-    AnyQuantities(Box::new(move |x, out| {
-        dispatch!(set, |I| at::<X, Lanes<F, I>>(&quantities, &shape, (x, out)))
-            .unwrap_or(Err(FLOAT))
+    AnyQuantities(Box::new(move |call| {
+        dispatch!(set, |I| at::<X, Lanes<F, I>>(&quantities, &shape, call)).unwrap_or(Err(FLOAT))
     }))
 }
 

@@ -1,9 +1,15 @@
 //! What a run estimates the means of.
 
 use alloc::string::String;
+use alloc::vec::Vec;
 
-use crate::real::vectorized;
+use crate::private::Private;
+use crate::real::{Mask, vectorized};
 use crate::{Error, Real, Scalar, State, Vector};
+
+/// From this many quantities on, their lanes do not fit the cache, and are written a tile at a time.
+const MANY: usize = 2048;
+const TILE: usize = 32;
 
 /// Functions of the state, several at once.
 ///
@@ -50,11 +56,26 @@ pub trait Quantities<X: State<F>, F: Scalar = f64> {
         );
         Ok(())
     }
+
+    /// The same, where the `values` keep a type that can be erased.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[allow(clippy::ptr_arg, reason = "a slice is no `Any`")]
+    fn evaluate_into<R: Real<Scalar = F>>(
+        &self,
+        x: &X::In<R>,
+        values: &mut Vec<R>,
+        active: R::Mask,
+        buffer: &mut X,
+        _: Private,
+    ) -> Result<(), Error> {
+        self.evaluate_where(x, values, active, buffer)
+    }
 }
 
 impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for C {
     fn evaluate<R: Real<Scalar = F>>(&self, x: &X::In<R>, values: &mut [R]) {
-        let all = crate::real::Mask::ALL;
+        let all = Mask::ALL;
         if self.evaluate_where(x, values, all, &mut X::to_lane(x, 0)).is_err() {
             values.fill(R::lit(f64::NAN));
         }
@@ -68,7 +89,6 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
         active: R::Mask,
         buffer: &mut X,
     ) -> Result<(), Error> {
-        use crate::real::Mask;
         #[inline(always)]
         fn store<R: Real>(values: &mut [R], lane: usize, own: &[R::Scalar]) -> Result<(), Error> {
             Error::require_length("the list of names", own.len(), values.len())?;
@@ -81,6 +101,9 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             self,
             #[inline(always)]
             || {
+                if R::WIDTH > 1 && values.len() >= MANY {
+                    return store_many(values, active, &mut |lane| self(X::lane(x, lane, buffer)));
+                }
                 // With no test in the loop, a simple closure is vectorised too.
                 if active.all() {
                     for lane in 0..R::WIDTH {
@@ -95,6 +118,26 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             },
         )
     }
+}
+
+#[inline(never)]
+fn store_many<R: Real, V: Vector<R::Scalar>>(
+    values: &mut [R],
+    active: R::Mask,
+    of_lane: &mut dyn FnMut(usize) -> V,
+) -> Result<(), Error> {
+    let lanes = (0..R::WIDTH).filter(|&lane| active.lane(lane));
+    let found: Vec<_> = lanes.map(|lane| (lane, of_lane(lane))).collect();
+    for (_, own) in &found {
+        Error::require_length("the list of names", own.coordinates().len(), values.len())?;
+    }
+    for (tile, values) in values.chunks_mut(TILE).enumerate() {
+        for (lane, own) in &found {
+            let own = &own.coordinates()[tile * TILE..];
+            values.iter_mut().zip(own).for_each(|(value, &own)| value.set_lane(*lane, own));
+        }
+    }
+    Ok(())
 }
 
 /// The coordinates of a vector, and then their squares, for as many names as there are.
