@@ -12,7 +12,7 @@ use super::fuse::Fuser;
 use super::graph::{Graph, Id, Loop, Node, Op, Role, Sink};
 
 /// The most rows that an instruction takes at a time, which pays for its dispatch.
-const MAX_BLOCK: usize = 16;
+const MAX_BLOCK: usize = 32;
 /// The slots of 32 `f64` that leave room for the data in a first-level cache of 32 kB.
 const CACHED_SLOTS: usize = 112;
 
@@ -243,7 +243,16 @@ impl<'a> Pass<'a> {
             let product = Node::new(Op::TransposedDot, &[node, len, starts]);
             return self.push(true, product, Slot::Datum(first_output + position), number);
         }
-        self.push(true, self.fuser.sum(node), out, number);
+        let sum = self.fuser.sum(node);
+        self.push(true, sum, out, number);
+        // Where neighbours seldom share an output, looking for those that do costs more than it saves.
+        let runs = || self.data.positions[position as usize..][..rows].chunk_by(u32::eq).count();
+        if let Some(add) =
+            self.code[1].last_mut().filter(|_| place.op == Op::Gather && 2 * runs() > rows)
+        {
+            add.op = if sum.op == Op::Sum { Op::ScaleAdd } else { Op::ChainScaleAdd };
+            add.args[sum.op.arity()] = out;
+        }
     }
 
     /// The loop at this node, if any output is needed. Loops share a `pool` of slots for their own.

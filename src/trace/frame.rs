@@ -40,9 +40,16 @@ macro_rules! for_rows {
     ($d:tt $each:ident, $frame:ident, $instruction:ident, $rows:ident, $last:ident) => {
         macro_rules! access {
             (slots[$d at:expr]) => {
-                match ($frame.slots.get($d at as usize), &$last) {
-                    (None, Some(last)) => **last,
-                    _ => $frame.slots[$d at as usize],
+                match &$last {
+                    None => $frame.slots[$d at as usize],
+                    // A choice between two places would keep `last` in memory.
+                    Some(last) => {
+                        let mut value = **last;
+                        if let Some(slot) = $frame.slots.get($d at as usize) {
+                            value = *slot;
+                        }
+                        value
+                    }
                 }
             };
             (slots[$d at:expr] = $d value:expr) => {{
@@ -134,7 +141,9 @@ impl<R: Real> Frame<'_, R> {
             _ => {
                 self.reborrow().compute_apart(instruction, rows);
                 // So it need not outlive the call.
-                last.into_iter().for_each(|last| *last = zero);
+                if let Some(last) = last {
+                    *last = zero;
+                }
             }
         }
     }
