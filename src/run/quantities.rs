@@ -132,6 +132,8 @@ fn store_many<R: Real, V: Vector<R::Scalar>>(
         Error::require_length("the list of names", own.coordinates().len(), values.len())?;
     }
     for (tile, values) in values.chunks_mut(TILE).enumerate() {
+        // In order, so that the processor fetches ahead.
+        values.fill(R::lit(0.0));
         for (lane, own) in &found {
             let own = &own.coordinates()[tile * TILE..];
             values.iter_mut().zip(own).for_each(|(value, &own)| value.set_lane(*lane, own));
