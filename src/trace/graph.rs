@@ -251,7 +251,13 @@ impl Graph {
     }
 
     pub(super) fn push(&mut self, op: Op, args: &[u32]) -> Id {
-        self.node(Node::new(op, args))
+        let mut node = Node::new(op, args);
+        // The sweep has products of its own. With one more use a product would no longer be fused, and
+        // the value would round otherwise than it does alone.
+        if op == Op::Mul && self.sweep.is_some() {
+            node.args[2] = 1;
+        }
+        self.node(node)
     }
 
     pub(super) fn constant(&mut self, value: f64) -> Id {

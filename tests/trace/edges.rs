@@ -147,6 +147,16 @@ fn a_sum_of_logarithms_holds_where_its_product_does_not() {
 }
 
 #[test]
+fn a_product_that_the_gradient_needs_too_is_still_fused() {
+    // The slope by x[1] is x[0]·0.1, which the value has only as a part of a sum.
+    let density = density!(|x| (x[0] * R::lit(0.1) - x[2]).abs() + x[0] * x[1] * R::lit(0.1));
+    let (x, mut value) = (vec![10.0, 0.0, 1.0], [0.0]);
+    let traced = Batched::traced(density, &x).unwrap();
+    traced.log_densities(&x, &mut value).unwrap();
+    assert_eq!([value[0], results_in_lanes(&traced, &x)[0]], [10_f64.mul_add(0.1, -1.0); 2]);
+}
+
+#[test]
 fn a_parameter_that_is_never_used_has_slope_zero() {
     gives!([5.0, 2.0, 7.0], [4.0, 0.0, 4.0, 0.0], |x| x[1].square());
     gives!([5.0], [1.5, 0.0], |_x| R::lit(1.5));

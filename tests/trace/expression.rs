@@ -203,6 +203,8 @@ impl Expression {
         let (mut alone, mut values, mut gradients) = ([zero; 2], [zero; 2], points.clone());
         traced.log_densities(&points, &mut alone).unwrap();
         traced.gradients(&points, &mut values, &mut gradients).unwrap();
+        let same = alone[1] == values[1] || alone[1].is_nan() && values[1].is_nan();
+        assert!(same, "{alone:?} with no gradient, and {values:?} with it: {self:?}");
         let in_lanes =
             values[1..].iter().chain(&gradients[x.len()..]).map(|x| x.as_f64()).collect();
         let value_alone = [traced.log_density::<F>(&x), alone[1]].map(|value| vec![value.as_f64()]);
