@@ -109,6 +109,21 @@ fn error_bars_are_withheld_without_enough_effective_draws() {
 }
 
 #[test]
+fn quantiles_are_those_of_the_sorted_draws() {
+    // Ties, heavy tails, and a range that has no reciprocal.
+    let shapes: [fn(f64) -> f64; 4] =
+        [|x| x, |x| (8.0 * x).round(), |x| x.powi(-3), |x| (8.0 * x).round() * 2e-323];
+    for shape in shapes {
+        let mut draws: Vec<_> = Uniforms(1).series(0.5, 2049).into_iter().map(shape).collect();
+        let column = Column::new("x", [&draws]).unwrap();
+        draws.sort_by(f64::total_cmp);
+        for rank in (0..=2048).step_by(64) {
+            assert_eq!(column.quantile(rank as f64 / 2048.0).unwrap().value, draws[rank]);
+        }
+    }
+}
+
+#[test]
 fn summaries_scale_with_the_draws() {
     let series = Uniforms(1).series(0.5, 2000);
     let figures = |scale: f64| {

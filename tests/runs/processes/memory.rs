@@ -59,8 +59,10 @@ fn keeping_too_many_draws_is_an_error() {
 fn a_copy_that_does_not_fit_is_an_error() {
     if limited(&["1"]) {
         let mut draws = Draws::new(["x"]).unwrap();
+        // Beside an outlier, a quantile has to select among all other draws.
+        let draw = |i| if i == 1 { 1e30 } else { f64::from(i) };
         for _ in 0..2 {
-            draws.push_chain((0..1 << 20).map(f64::from).collect()).unwrap();
+            draws.push_chain((0..1 << 20).map(draw).collect()).unwrap();
         }
         let (column, mut wide) = (draws.column("x").unwrap(), Draws::numbered(2000).unwrap());
         wide.push_chain((0..4000).map(f64::from).collect()).unwrap();
@@ -83,6 +85,25 @@ fn a_copy_that_does_not_fit_is_an_error() {
         draws.thin(NonZeroUsize::new(1000).unwrap());
         let kept = (0..1 << 21).step_by(1000).map(|i| f64::from(i % (1 << 20)));
         assert!(kept.eq(draws.column("x").unwrap().values().iter().copied()));
+    }
+}
+
+#[test]
+fn log_densities_that_do_not_fit_are_an_error() {
+    use regenmc::model::{Sampler, normal};
+
+    if limited(&["1"]) {
+        let sampler = Sampler::new(|m| {
+            let mean = m.parameter("mean", normal(0.0, 1.0));
+            m.observe_all("y", (0..500).map(|i| f64::from(i).sin()), normal(mean, 1.0));
+        });
+        let posterior = sampler.effective_draws(4000).sample().unwrap();
+        // They take 16 MB in lanes, and as much again by rows.
+        for mebibytes in [8, 24] {
+            let _taken = leave(mebibytes);
+            refused(posterior.log_likelihood());
+        }
+        assert_eq!(posterior.log_likelihood().unwrap().len(), 4000);
     }
 }
 
