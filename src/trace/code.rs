@@ -16,9 +16,9 @@ const MAX_BLOCK: usize = 32;
 /// The slots of 32 `f64` that leave room for the data in a first-level cache of 32 kB.
 const CACHED_SLOTS: usize = 112;
 
-/// In straight code, no slot but the registers that hold the result of the instruction before. A value
-/// that comes back from memory takes twice as long.
-const LAST: u32 = u32::MAX;
+/// In straight code, marks an operand that the instruction before made, and a result that only the next
+/// one reads. Those can stay in registers, and so need not wait for memory.
+pub(super) const PASSED: u32 = 1 << 31;
 
 /// A place in a list. If it steps, each row of a loop has the next one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -218,13 +218,13 @@ impl<'a> Pass<'a> {
             Some(value) => self.constant(value),
             None => Place::new(self.graph[id].args[0], true),
         });
-        let mut out = Slot::Own(varies, out);
+        let (mut out, passed) = (Slot::Own(varies, out), Slot::Own(varies, out | PASSED));
         if let Some(next) = self.code[0].last_mut()
             && !(self.in_loop || next.op.is_apart() || node.op.is_apart() || node.op.gives_mask())
         {
             let uses = next.args.iter_mut().filter(|arg| **arg == out);
-            if uses.map(|arg| *arg = Slot::Datum(LAST)).count() == self.fuser.uses(id) {
-                out = Slot::Datum(LAST);
+            if uses.map(|arg| *arg = passed).count() == self.fuser.uses(id) {
+                out = passed;
             }
         }
         self.push(varies, node, out, number);

@@ -1,6 +1,6 @@
 //! The instructions that compute each row apart from the others.
 
-use super::code::{Instruction, Place};
+use super::code::{Instruction, PASSED, Place};
 use super::graph::Op;
 use super::products::chain_add;
 use crate::Real;
@@ -17,6 +17,12 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub(super) const ONE: Self = Self { first: 0, count: 1, lists: None };
+
+    /// A slot without its mark.
+    #[inline(always)]
+    fn index(self, slot: u32) -> usize {
+        (if self.lists.is_some() { slot } else { slot & !PASSED }) as usize
+    }
 
     /// An operand's slot in each row.
     #[inline(always)]
@@ -41,7 +47,7 @@ macro_rules! for_rows {
         macro_rules! access {
             (slots[$d at:expr]) => {
                 match &$last {
-                    None => $frame.slots[$d at as usize],
+                    None => $frame.slots[$rows.index($d at)],
                     // A choice between two places would keep `last` in memory.
                     Some(last) => {
                         let mut value = **last;
@@ -54,11 +60,14 @@ macro_rules! for_rows {
             };
             (slots[$d at:expr] = $d value:expr) => {{
                 let value = $d value;
-                if $last.is_none() || ($d at as usize) < $frame.slots.len() {
-                    $frame.slots[$d at as usize] = value;
-                }
-                if let Some(last) = &mut $last {
-                    **last = value;
+                match &mut $last {
+                    None => $frame.slots[$rows.index($d at)] = value,
+                    Some(last) => {
+                        if let Some(slot) = $frame.slots.get_mut($d at as usize) {
+                            *slot = value;
+                        }
+                        **last = value;
+                    }
                 }
             }};
             (masks[$d at:expr] $d(= $d value:expr)?) => {
@@ -90,8 +99,8 @@ impl<R: Real> Frame<'_, R> {
         Frame { slots: self.slots, masks: self.masks, numbers: self.numbers }
     }
 
-    /// `zero` spares looking up the instruction set for each constant. In straight code, `last` stands
-    /// for any slot past the end, and takes each result.
+    /// `zero` spares looking up the instruction set for each constant. A `last` takes each result, and
+    /// stands for the slots that are [`PASSED`].
     #[inline(always)]
     pub(super) fn compute(
         &mut self,

@@ -52,21 +52,22 @@ fn run<R: Real, const TILE: usize>(code: &Code, data: &Data, scratch: &mut dyn A
     let frame = &mut Frame { slots, masks, numbers: data.numbers.slice() };
     for stage in &code.stages {
         match stage {
-            Stage::Straight(code) => straight(code, frame),
+            Stage::Straight(code) => straight::<R, TILE>(code, frame),
             Stage::Loop(call) => looped::<R, TILE>(call, &data.starts, frame),
         }
     }
 }
 
 #[inline(never)]
-fn straight<R: Real>(code: &[Instruction], frame: &mut Frame<R>) {
+fn straight<R: Real, const TILE: usize>(code: &[Instruction], frame: &mut Frame<R>) {
     R::with_instructions(
         #[inline(always)]
         || {
             let (zero, mut frame) = (R::lit(0.0), frame.reborrow());
+            // Where the registers hold only one value, keeping it there spills the others.
             let mut last = zero;
             for instruction in code {
-                frame.compute(instruction, Rows::ONE, zero, Some(&mut last));
+                frame.compute(instruction, Rows::ONE, zero, (TILE > 1).then_some(&mut last));
             }
         },
     );
@@ -81,7 +82,7 @@ fn looped<R: Real, const TILE: usize>(call: &Call, starts: &[u32], frame: &mut F
             for &slot in &call.outputs {
                 frame.slots[slot as usize] = zero;
             }
-            straight(&call.prologue, &mut frame.reborrow());
+            straight::<R, TILE>(&call.prologue, &mut frame.reborrow());
             for first in (0..call.rows).step_by(call.block) {
                 let count = call.block.min(call.rows - first);
                 let rows = Rows { first, count, lists: Some(&call.slots) };
