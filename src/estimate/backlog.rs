@@ -16,8 +16,6 @@ use crate::real::Mask;
 const NEAR: usize = 512 << 10;
 /// The steps that wait. Their values take about as much room as the sums.
 const STEPS: usize = 16;
-/// The quantities that take them together, so that none waits for its own last step.
-const TILE: usize = 8;
 /// The quantities whose lanes are merged together, since that goes over them once for each lane.
 const MERGED: usize = 64;
 
@@ -86,18 +84,14 @@ impl<R: Real> Backlog<R> {
         R::with_instructions(
             #[inline(always)]
             || {
-                for (tile, quantities) in self.quantities.chunks_mut(TILE).enumerate() {
+                for (index, moments) in self.quantities.iter_mut().enumerate() {
                     for step in steps {
-                        for (moments, &value) in
-                            quantities.iter_mut().zip(&step.values[tile * TILE..])
-                        {
-                            moments.observe(value, step.active, step.first);
-                            if let Some(length) = &step.settled {
-                                moments.settle(length);
-                            }
-                            if let Some((mask, length)) = step.ended {
-                                moments.close(mask, length);
-                            }
+                        moments.observe(step.values[index], step.active, step.first);
+                        if let Some(length) = &step.settled {
+                            moments.settle(length);
+                        }
+                        if let Some((mask, length)) = step.ended {
+                            moments.close(mask, length);
                         }
                     }
                 }

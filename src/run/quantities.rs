@@ -7,10 +7,6 @@ use crate::private::Private;
 use crate::real::{Mask, vectorized};
 use crate::{Error, Real, Scalar, State, Vector};
 
-/// From this many quantities on, their lanes do not fit the cache, and are written a tile at a time.
-const MANY: usize = 2048;
-const TILE: usize = 32;
-
 /// Functions of the state, several at once.
 ///
 /// Any closure from `&X` to a float, an array or a `Vec` will do, and is called lane by lane. As
@@ -101,9 +97,6 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             self,
             #[inline(always)]
             || {
-                if R::WIDTH > 1 && values.len() >= MANY {
-                    return store_many(values, active, &mut |lane| self(X::lane(x, lane, buffer)));
-                }
                 // With no test in the loop, a simple closure is vectorised too.
                 if active.all() {
                     for lane in 0..R::WIDTH {
@@ -118,28 +111,6 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             },
         )
     }
-}
-
-#[inline(never)]
-fn store_many<R: Real, V: Vector<R::Scalar>>(
-    values: &mut [R],
-    active: R::Mask,
-    of_lane: &mut dyn FnMut(usize) -> V,
-) -> Result<(), Error> {
-    let lanes = (0..R::WIDTH).filter(|&lane| active.lane(lane));
-    let found: Vec<_> = lanes.map(|lane| (lane, of_lane(lane))).collect();
-    for (_, own) in &found {
-        Error::require_length("the list of names", own.coordinates().len(), values.len())?;
-    }
-    for (tile, values) in values.chunks_mut(TILE).enumerate() {
-        // In order, so that the processor fetches ahead.
-        values.fill(R::lit(0.0));
-        for (lane, own) in &found {
-            let own = &own.coordinates()[tile * TILE..];
-            values.iter_mut().zip(own).for_each(|(value, &own)| value.set_lane(*lane, own));
-        }
-    }
-    Ok(())
 }
 
 /// The coordinates of a vector, and then their squares, for as many names as there are.

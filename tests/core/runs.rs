@@ -174,14 +174,12 @@ fn a_quantity_has_the_same_bits_among_few_and_many() -> Outcome {
     // Each lane passes step 1,024 in the one, and ends batches between two catch-ups in the other.
     let by_tours = Run::new(target, kernel).steps(1 << 18);
     let by_batches = Run::batch_means(target, kernel, 0.0).steps(512 * 21);
-    // A closure's thousands of values have a way of their own into the lanes.
-    let brief = Run::new(target, kernel).tours(100);
-    for (run, count) in [(by_tours, 200), (by_batches, 200), (brief, 2100)] {
+    for run in [by_tours, by_batches] {
         let estimate = |of: &[u32]| {
             let values = |x: &f64| Vec::from_iter(of.iter().map(|&i| (x - f64::from(i)).abs()));
             run.estimate(of.iter().map(|i| format!("q{i}")), values)
         };
-        let (few, many) = (estimate(&[0, 70, count - 1])?, estimate(&Vec::from_iter(0..count))?);
+        let (few, many) = (estimate(&[0, 70, 199])?, estimate(&Vec::from_iter(0..200))?);
         for (name, row) in few.rows() {
             assert_eq!(many.get(name), Some(row), "{name}");
         }
