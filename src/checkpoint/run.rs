@@ -9,7 +9,7 @@ use super::sums::{CountsForm, SumsForm};
 use super::{CheckpointError, Number, Stored, form, kind};
 use crate::estimate::mixing::Scatter;
 use crate::estimate::tally::Totals;
-use crate::kernel::TunerVerdict;
+use crate::kernel::{Goal, TunerVerdict};
 use crate::run::block::BlockSums;
 use crate::run::monitor::{Mixing, Survey};
 use crate::run::plan::{Plan, Work};
@@ -65,7 +65,14 @@ form!(ProgressForm {
     #[serde(default, with = "super::version::since_2")]
     verdict: Option<VerdictForm>,
 });
-form!(VerdictForm { doubt: Option<DoubtForm>, tails_checked: bool, length: u64 });
+form!(VerdictForm {
+    doubt: Option<DoubtForm>,
+    tails_checked: bool,
+    steps: u64,
+    tours: u64,
+    goal: Option<GoalForm>,
+});
+form!(GoalForm { draws: u64, blocks: u64, most_steps: u64 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,13 +83,14 @@ pub enum DoubtForm {
 }
 
 impl VerdictForm {
-    pub(super) fn of(TunerVerdict { doubt, tails_checked, length }: TunerVerdict) -> Self {
+    pub(super) fn of(TunerVerdict { doubt, tails_checked, steps, tours, goal }: TunerVerdict) -> Self {
+        let goal = goal.map(|Goal { draws, blocks, most_steps }| GoalForm { draws, blocks, most_steps });
         let doubt = doubt.map(|doubt| match doubt {
             Withheld::UnfinishedSearch => DoubtForm::UnfinishedSearch,
             Withheld::Neglected => DoubtForm::Neglected,
             _ => DoubtForm::Unsettled,
         });
-        Self { doubt, tails_checked, length }
+        Self { doubt, tails_checked, steps, tours, goal }
     }
 
     pub(super) fn get(&self) -> TunerVerdict {
@@ -91,7 +99,9 @@ impl VerdictForm {
             DoubtForm::Neglected => Withheld::Neglected,
             DoubtForm::Unsettled => Withheld::Unsettled,
         });
-        TunerVerdict { doubt, tails_checked: self.tails_checked, length: self.length }
+        let Self { tails_checked, steps, tours, .. } = *self;
+        let goal = |&GoalForm { draws, blocks, most_steps }| Goal { draws, blocks, most_steps };
+        TunerVerdict { doubt, tails_checked, steps, tours, goal: self.goal.as_ref().map(goal) }
     }
 }
 
@@ -145,6 +155,9 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
         let (blocks, parts) = match shard {
             None if total % budget == 0 && (1..=most).contains(&(total / budget)) => {
                 (0..total, done.min(1))
+            }
+            None if identity.goal().is_some() && done == total && (1..budget).contains(&total) => {
+                (0..total, 1)
             }
             Some((index, count)) if index < count && form.precision.is_none() => {
                 (identity.plan.shard((index, count)), done)

@@ -11,8 +11,21 @@ pub struct TunerVerdict {
     pub(crate) doubt: Option<Withheld>,
     /// Whether the tuner could afford to look for long tours.
     pub(crate) tails_checked: bool,
-    /// The tours, or with batch means the steps, that the tuner chose.
-    pub(crate) length: u64,
+    /// The steps that a run should take, and the fewest tours that it needs.
+    pub(crate) steps: u64,
+    pub(crate) tours: u64,
+    /// A run by batch means has none, nor one whose user has set its length.
+    pub(crate) goal: Option<Goal>,
+}
+
+/// When a run by tours ends: after the first block at which it has its tours, and every quantity has
+/// an error bar and that many effective `draws`, or else after the last of its `blocks`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Goal {
+    pub(crate) draws: u64,
+    pub(crate) blocks: u64,
+    /// The steps in all of them.
+    pub(crate) most_steps: u64,
 }
 
 /// How to run a fitted kernel.

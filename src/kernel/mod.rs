@@ -27,7 +27,7 @@ mod walker;
 pub(crate) use acceptance::imbalance;
 pub use acceptance::{Acceptance, Barker, Metropolis};
 #[cfg(feature = "alloc")]
-pub(crate) use advice::{Advice, TunerVerdict};
+pub(crate) use advice::{Advice, Goal, TunerVerdict};
 pub use annealed::{Annealed, Bridge};
 #[cfg(feature = "std")]
 pub(crate) use annealed::{Level, Tilt};

@@ -12,7 +12,7 @@ use crate::run;
 #[derive(Clone, Debug, PartialEq)]
 pub struct SamplerProgress {
     pub(crate) run: run::Progress,
-    /// Each chain's draws, one after another.
+    /// Each chain's draws, one after another. A shard has a chain for each lane of each block.
     pub(crate) chains: Vec<Vec<f64>>,
 }
 
@@ -22,7 +22,7 @@ impl SamplerProgress {
         self.run.done()
     }
 
-    /// The number of blocks to run.
+    /// The most blocks to run. The run ends sooner once it has its effective draws.
     pub fn total(&self) -> u64 {
         self.run.total()
     }

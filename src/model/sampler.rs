@@ -70,7 +70,7 @@ impl<'a, 'c> Sampler<'a, 'c> {
         Self { seed, ..self }
     }
 
-    /// Sizes the run for that many [effective draws](Tuner::effective_draws) of each free coordinate.
+    /// Runs until every row has that many [effective draws](Tuner::effective_draws).
     pub fn effective_draws(self, draws: u64) -> Self {
         Self { effective_draws: Some(draws), ..self }
     }
@@ -129,13 +129,12 @@ impl<'a, 'c> Sampler<'a, 'c> {
     }
 
     fn merged(self, mut shards: Vec<SamplerProgress>) -> Result<Posterior<'a>, AnyError> {
-        shards.sort_by_key(|shard| shard.run.shard);
         self.posterior(&mut |_, ready| {
-            let report = ready.estimation.merge(shards.iter().map(|shard| shard.run.clone()))?;
+            let parts = shards.drain(..).map(|shard| (shard.run, shard.chains)).collect();
             let mut chains = Vec::new();
-            for (chain, values) in shards.iter().flat_map(|shard| shard.chains.iter().enumerate()) {
-                extend(&mut chains, chain, values).map_err(Stopped::Sink)?;
-            }
+            let report = ready.estimation.merge_parts(parts, &mut |chain, draws: &[f64]| {
+                extend(&mut chains, chain, draws).map_err(Stopped::Sink)
+            })?;
             Ok((report, chains))
         })
     }
@@ -175,10 +174,9 @@ impl<'a, 'c> Sampler<'a, 'c> {
             let findings = frozen.findings.clone();
             let run = frozen.run();
             let estimation = run.start(&target.facts.names, &rows)?;
-            let (least, by_tours) = estimation.least_steps();
-            let steps = if by_tours { least as f64 * findings.mean_tour } else { least as f64 };
+            let steps = findings.choice.map_or(0, |choice| choice.steps);
             let kept = (MAX_VALUES / target.facts.names.len() as u64).clamp(MIN_DRAWS, MAX_DRAWS);
-            let every = (steps as u64).div_ceil(kept).max(1);
+            let every = steps.div_ceil(kept).max(1);
             Ok((work(self, Ready { estimation, every })?, findings))
         };
         let (result, findings) = attempt().map_err(|error| match error {

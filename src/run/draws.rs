@@ -13,6 +13,8 @@ use super::record::{LaneSink, Recorder};
 use super::{Estimation, Progress, Report};
 use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
 use crate::estimate::{Draws, memory};
+#[cfg(feature = "std")]
+use crate::Error;
 use crate::{AnyError, ChainError, Scalar, StreamError, noise};
 
 /// The most values that a block holds while it waits for its turn in a stream.
@@ -30,7 +32,7 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
     pub fn draws(self, every: u64) -> Result<(Report<F>, Draws<F>), StreamError<X, AnyError>> {
         require_thinning(every)?;
         let identity = &self.ledger.progress.identity;
-        let (columns, least) = (identity.names.len(), identity.plan.least_steps(self.width));
+        let (columns, least) = (identity.names.len(), identity.length(self.width));
         require_room(least / every, columns)?;
         let mut draws = Draws::new(&identity.names).map_err(StreamError::Sink)?;
         let first = identity.plan.chain(self.ledger.progress.done, 0, self.width);
@@ -96,11 +98,25 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
         Ok(self.ledger.progress)
     }
 
-    /// The fewest steps that the budget observes, and whether those are whole tours.
+    /// The report from all `shards`. Each comes with the draws of its lanes, block by block, and
+    /// `sink` gets those that count with the number of their chain.
     #[cfg(feature = "std")]
-    pub(crate) fn least_steps(&self) -> (u64, bool) {
-        let plan = self.ledger.progress.identity.plan;
-        (plan.least_steps(self.width), plan.is_by_tours())
+    pub(crate) fn merge_parts<E: From<Error>>(
+        mut self,
+        mut shards: Vec<(Progress<F>, Vec<Vec<F>>)>,
+        sink: &mut dyn Sink<F, E>,
+    ) -> Result<Report<F>, E> {
+        shards.sort_by_key(|shard| shard.0.shard);
+        self.take_in(shards.iter().map(|shard| shard.0.clone()))?;
+        let (Progress { identity, done, .. }, width) = (&self.ledger.progress, self.width);
+        for (shard, lanes) in &shards {
+            for (block, lanes) in (shard.blocks.start..*done).zip(lanes.chunks(width)) {
+                for (lane, draws) in lanes.iter().enumerate() {
+                    sink.draw(identity.plan.chain(block, lane, width), draws)?;
+                }
+            }
+        }
+        Ok(self.ledger.report())
     }
 
     fn drain<E: From<ChainError<X>>>(
@@ -208,9 +224,11 @@ impl<X, F: Scalar> Source<'_, X, F> {
         sink: &mut dyn Sink<F, E>,
         block: impl FnOnce(LaneSink<'_, F>) -> Outcome<X, F>,
     ) -> ControlFlow<Result<(), E>> {
-        let (index, mut failure) = (ledger.progress.done, None);
+        let (Progress { done, shard, .. }, mut failure) = (&ledger.progress, None);
+        // A shard keeps its blocks apart.
+        let first = shard.map_or(self.plan.chain(*done, 0, self.width), |_| *done as usize * self.width);
         let outcome = block(&mut |lane, draw| {
-            failure = sink.draw(self.plan.chain(index, lane, self.width), draw).err();
+            failure = sink.draw(first + lane, draw).err();
             failure.is_none()
         });
         match (failure, outcome) {

@@ -70,11 +70,11 @@ pub(super) struct Ledger<'a, F> {
 }
 
 impl<F: Scalar> Ledger<'_, F> {
-    /// Enters the next block, and breaks if the callback cancels.
+    /// Enters the next block, and breaks if the callback cancels or none is left.
     pub(super) fn enter(&mut self, part: BlockSums<F>) -> ControlFlow<()> {
         self.progress.push(part);
         self.cancelled = self.callback.as_mut().is_some_and(|tell| tell(&self.progress).is_break());
-        if self.cancelled { Break(()) } else { Continue(()) }
+        if self.is_open() { Continue(()) } else { Break(()) }
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -129,7 +129,8 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     }
 
     /// Runs shard `index` of `count`, from 0, for [`merge`](Self::merge). Past the number of
-    /// blocks, more shards are empty.
+    /// blocks, more shards are empty. The shards of a tuned run cover the most blocks that it may
+    /// need, unless it is given its [`steps`](super::Run::steps) or its tours.
     ///
     /// # Errors
     /// As any run, or if it has a [`precision`](super::Run::precision) and so no fixed budget.
@@ -161,6 +162,13 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         mut self,
         shards: impl IntoIterator<Item = Progress<F>>,
     ) -> Result<Report<F>, Error> {
+        self.take_in(shards).map(|()| self.ledger.report())
+    }
+
+    pub(super) fn take_in(
+        &mut self,
+        shards: impl IntoIterator<Item = Progress<F>>,
+    ) -> Result<(), Error> {
         let identity = self.identify().clone();
         let (mut sorted, mut total) = (BTreeMap::new(), None);
         let mut former = None;
@@ -178,9 +186,14 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         self.ledger.progress = Progress::new(identity, None);
         for index in 0..total.unwrap_or(1) {
             let parts = sorted.remove(&index).ok_or(Error::MissingShard(index))?;
-            parts.into_iter().for_each(|part| self.ledger.progress.push(part));
+            for part in parts {
+                // The whole run would have ended at its goal.
+                if self.ledger.is_open() {
+                    self.ledger.progress.push(part);
+                }
+            }
         }
-        Ok(self.ledger.report())
+        Ok(())
     }
 
     pub(super) fn require_whole(&self) -> Result<(), Error> {

@@ -38,7 +38,7 @@ use record::Recorder;
 pub use report::Report;
 
 use crate::chain::engine::{TOUR_LIMIT, require_tour_limit};
-use crate::kernel::Regenerating;
+use crate::kernel::{Advice, Regenerating, TunerVerdict};
 use crate::private::Private;
 use crate::real::InstructionSet;
 use crate::state::require_small;
@@ -95,7 +95,7 @@ where
     F: Scalar,
 {
     /// A run by tours, which needs no start and no burn-in. It takes 100,000 tours by default,
-    /// or with a tuner's kernel what the tuner chose.
+    /// or with a tuner's kernel goes on until it has the effective draws that the tuner was asked for.
     pub fn new(target: T, kernel: K) -> Self
     where
         K: Regenerating,
@@ -105,9 +105,8 @@ where
 
     /// A run by tours, of the length that a tuner may have chosen.
     pub(crate) fn advised(target: T, kernel: K) -> Self {
-        let budget = kernel.advice(Private).map_or(Budget::Default, |advice| match advice.start {
-            None => Budget::Tours(advice.verdict.length),
-            Some(_) => Budget::Steps(advice.verdict.length),
+        let budget = kernel.advice(Private).map_or(Budget::Default, |Advice { verdict, .. }| {
+            verdict.goal.map_or(Budget::Steps(verdict.steps), Budget::Goal)
         });
         let start = kernel.fallback(Private);
         let tour_limit = kernel.advice(Private).map_or(TOUR_LIMIT, |_| ADVISED_TOUR_LIMIT);
@@ -156,7 +155,11 @@ where
     /// Goes on past the budget until every standard error, that of log Z too, is at most `error`,
     /// but not past `max_budgets` times the budget. The report says if that was not enough.
     pub fn precision(self, error: F, max_budgets: u32) -> Self {
-        Self { precision: Some((error, max_budgets)), ..self }
+        let budget = match (self.budget, self.kernel.advice(Private)) {
+            (Budget::Goal(_), Some(advice)) => Budget::Steps(advice.verdict.steps),
+            (budget, _) => budget,
+        };
+        Self { precision: Some((error, max_budgets)), budget, ..self }
     }
 
     /// With batch means, sets the steps that each chain discards first. By default that is half as
@@ -217,7 +220,9 @@ where
         let (plan, (point, log_c), count) = (self.plan()?, self.origin()?, names.len());
         quantities.validate(&point, &names)?;
         let Self { seed, precision, .. } = *self;
-        let verdict = self.kernel.advice(Private).map(|advice| advice.verdict);
+        let goal = if let Budget::Goal(goal) = self.budget { Some(goal) } else { None };
+        let advice = self.kernel.advice(Private);
+        let verdict = advice.map(|advice| TunerVerdict { goal, ..advice.verdict });
         let identity = Identity { names, seed, plan, precision, log_c, verdict, fingerprint: 0 };
         let worker = self.worker(point, quantities, count)?;
         Ok(Estimation::new(worker, parallel::width::<X, F>(), identity))

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use crate::Error;
 use crate::estimate::MAX_TOUR;
+use crate::kernel::Goal;
 
 /// Fewer tours than this may not include the rare long one that a check needs to see.
 pub(crate) const DEFAULT_TOURS: u64 = 100_000;
@@ -17,6 +18,8 @@ const BATCHES_PER_BLOCK: u64 = 64;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Budget {
     Default,
+    /// The most that a goal may take.
+    Goal(Goal),
     Tours(u64),
     Steps(u64),
 }
@@ -44,6 +47,11 @@ impl Plan {
     pub(super) fn tours(budget: Budget) -> Result<Self, Error> {
         let (total, work, per_block) = match budget {
             Budget::Default => return Self::tours(Budget::Tours(DEFAULT_TOURS)),
+            Budget::Goal(Goal { blocks, most_steps, .. }) => {
+                require_budget(most_steps)?;
+                let blocks = blocks.clamp(most_steps.div_ceil(MAX_BLOCK), most_steps);
+                return Ok(Self { blocks, work: Work::Steps(most_steps) });
+            }
             Budget::Tours(tours) => (tours, Work::Tours(tours), 512),
             Budget::Steps(steps) => (steps, Work::Steps(steps), 8192),
         };
@@ -57,7 +65,7 @@ impl Plan {
         let steps = match budget {
             Budget::Default => DEFAULT_STEPS,
             Budget::Steps(steps) => steps,
-            Budget::Tours(_) => {
+            Budget::Tours(_) | Budget::Goal(_) => {
                 let requirement = "in steps, since batch means have no tours";
                 return Err(Error::Parameter { name: "the budget", index: None, requirement });
             }

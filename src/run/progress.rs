@@ -7,8 +7,8 @@ use core::ops::Range;
 use super::block::BlockSums;
 use super::plan::Plan;
 use super::{Report, names};
-use crate::kernel::TunerVerdict;
-use crate::{Error, Scalar};
+use crate::kernel::{Goal, TunerVerdict};
+use crate::{Error, Estimate, Scalar, Withheld};
 
 /// All that decides the bits of a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,11 +25,21 @@ pub(crate) struct Identity<F> {
 }
 
 impl<F: Scalar> Identity<F> {
+    pub(crate) fn goal(&self) -> Option<Goal> {
+        self.verdict?.goal
+    }
+
+    /// The steps that the run should observe, or the tours if it counts those.
+    pub(super) fn length(&self, width: usize) -> u64 {
+        let planned = self.verdict.filter(|verdict| verdict.goal.is_some());
+        planned.map_or(self.plan.least_steps(width), |verdict| verdict.steps)
+    }
+
     /// Checks that this run may take in the work of the `other`.
     pub(super) fn require_same(&self, other: &Self) -> Result<(), Error> {
         let checks = [
             (self.seed == other.seed, "seed"),
-            (self.plan == other.plan, "budget"),
+            (self.plan == other.plan && self.goal() == other.goal(), "budget"),
             (self.precision == other.precision, "precision"),
             (names::continues(&self.names, &other.names), "list of names"),
             (self.log_c == other.log_c, "log c"),
@@ -66,7 +76,8 @@ impl<F: Scalar> Progress<F> {
         self.done
     }
 
-    /// The number of blocks to run. It grows if a [`precision`](super::Run::precision) needs more.
+    /// The number of blocks to run. It grows if a [`precision`](super::Run::precision) needs more,
+    /// and a tuned run ends before it once it has its effective draws.
     pub fn total(&self) -> u64 {
         self.blocks.end - self.blocks.start
     }
@@ -87,19 +98,37 @@ impl<F: Scalar> Progress<F> {
         self.blocks.start + self.done..self.blocks.end
     }
 
-    /// Adds the next block and, if that was the last, any more that the precision needs.
+    /// Adds the next block. That may meet the goal, or if it was the last show that the precision needs more.
     pub(super) fn push(&mut self, part: BlockSums<F>) {
         match (self.shard, self.parts.first_mut()) {
             (None, Some(sum)) => sum.merge(&part),
             _ => self.parts.push(part),
         }
         self.done += 1;
+        if self.shard.is_none() && self.meets_goal(&self.parts[0]) {
+            self.blocks.end = self.done;
+        }
         if let Some((_, most)) = self.identity.precision
             && self.remaining().is_empty()
         {
             let budgets = self.budgets_needed(&self.parts[0]).min(most.into());
             self.blocks.end = budgets * self.identity.plan.blocks;
         }
+    }
+
+    /// A row that more tours would not help is passed over. Waiting for the others' error bars selects
+    /// no lucky runs: a run goes on only if it has met the long tours that those missed.
+    fn meets_goal(&self, BlockSums { totals, .. }: &BlockSums<F>) -> bool {
+        let Some(TunerVerdict { tours, goal: Some(goal), .. }) = self.identity.verdict else {
+            return false;
+        };
+        let means = totals.quantities.iter().map(|moments| totals.mean(moments, false));
+        let mut rows = means.chain(self.identity.log_c.map(|log_c| totals.log_evidence(log_c)));
+        totals.tours >= tours
+            && rows.all(|row| match row.checked() {
+                Estimate { error: Err(Withheld::FewTours | Withheld::HeavyTails), .. } => false,
+                row => row.effective_size.is_none_or(|size| size.as_f64() >= goal.draws as f64),
+            })
     }
 
     /// The multiple of the budget at which to look at the precision next. It ignores whether error

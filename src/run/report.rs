@@ -12,7 +12,7 @@ use super::progress::Identity;
 use super::table::{self, magnitude, rounded};
 use crate::estimate::error_bar::Unchecked;
 use crate::estimate::mixing::{Scatter, Verdict};
-use crate::kernel::{StepCounts, TunerVerdict};
+use crate::kernel::{Goal, StepCounts, TunerVerdict};
 use crate::{Estimate, Scalar, Withheld};
 
 pub(super) const LOG_EVIDENCE: &str = "log_evidence";
@@ -251,7 +251,7 @@ impl<F: Scalar> Display for Report<F> {
             write!(f, "\n# the coordinate at index {index} has mixed least")?;
         }
         let checked = self.verdict.filter(|verdict| verdict.tails_checked);
-        let enough = checked.map_or(DEFAULT_TOURS, |verdict| verdict.length.min(DEFAULT_TOURS));
+        let enough = checked.map_or(DEFAULT_TOURS, |verdict| verdict.tours.min(DEFAULT_TOURS));
         if self.log_evidence.is_some() && self.tours < enough {
             write!(f, "\n# fewer than {enough} tours: a rare long tour may have gone unseen")?;
         }
@@ -268,8 +268,13 @@ impl<F: Scalar> Display for Report<F> {
             }
             None => {}
         }
+        let least = self.means.iter().filter_map(|row| row.1.effective_size).reduce(F::min);
         if self.cancelled {
             write!(f, "\n# the run was cancelled: these are its first blocks only")?;
+        } else if let Some(Goal { draws, .. }) = self.verdict.and_then(|verdict| verdict.goal)
+            && least.is_some_and(|least| least.as_f64() < draws as f64)
+        {
+            write!(f, "\n# the run reached its limit before {draws} effective draws of each row")?;
         }
         // A tuner has looked for what they could hide.
         if self.counts.divergences > 0 && checked.is_none() {

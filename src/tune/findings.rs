@@ -98,31 +98,30 @@ pub struct Choice {
     pub levels: usize,
     /// Whether a run goes by tours. If not, it goes by batch means, and has no log Z.
     pub by_tours: bool,
-    /// The tours of a default run, or with batch means its steps.
-    pub length: u64,
-    /// The effective draws of the slowest coordinate that a pilot run predicts for it.
-    pub effective_draws: f64,
+    /// The steps that a default run should take, by a pilot run. One by tours ends when it has its
+    /// effective draws, and takes at most five times as many.
+    pub steps: u64,
 }
 
 impl Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { gait, repeats, components, levels, length, .. } = *self;
+        let Self { gait, repeats, components, levels, steps, .. } = *self;
         match (repeats, gait.gradients()) {
             (0, _) => f.write_str("kernel: no local moves"),
             (_, 0) => f.write_str("kernel: a random walk"),
-            (_, steps) => write!(f, "kernel: Hamiltonian moves of length {steps}"),
+            (_, length) => write!(f, "kernel: Hamiltonian moves of length {length}"),
         }?;
         if repeats > 1 {
             write!(f, ", {repeats} at a time")?;
         }
         if components == 0 {
-            return write!(f, ", by batch means for {length} steps, since no teleport landed");
+            return write!(f, ", by batch means for {steps} steps, since no teleport landed");
         }
         write!(f, ", and a teleport to {components} components")?;
         if levels > 0 {
             write!(f, " through {levels} levels")?;
         }
-        write!(f, ", for {length} {}", if self.by_tours { "tours" } else { "steps by batch means" })
+        write!(f, ", for about {steps} steps{}", if self.by_tours { "" } else { " by batch means" })
     }
 }
 

@@ -1,17 +1,19 @@
 //! The length of a default run, from a pilot run that gives no estimate.
 
+use libm::sqrt;
+
 use super::Gait;
 use super::chains::{Chains, Task, Trial, most_calls};
 use super::fit::Fitted;
 use super::probe::{Failure, Probe};
 use super::scouts::{FEW_CHARTS, SHORT};
 use crate::density::Metric;
-use crate::kernel::StepCounts;
 use crate::kernel::fitted::moves::walk_size;
+use crate::kernel::{Goal, StepCounts};
 use crate::run::DEFAULT_TOURS;
 
 /// The effective draws of each coordinate in a default run.
-const EFFECTIVE_DRAWS: f64 = 10_000.0;
+const EFFECTIVE_DRAWS: u64 = 10_000;
 /// The checks on an error bar need some thousands of tours.
 pub(super) const FEWEST_TOURS: f64 = 4096.0;
 /// A default run goes on to that many tours while it takes fewer operations than this. No one long
@@ -22,15 +24,14 @@ const FREE: [(u64, f64); 3] =
 /// The pilot's chains and their first steps, which double until they are long beside their memory.
 const PILOT: (usize, u32) = (64, 16);
 const MAX_STEPS: u32 = 1024;
-/// A memory above this makes the run dear, so it is measured again in that many stretches. One
-/// chain that happens to be in a tail then no longer decides it.
-const LONG_MEMORY: f64 = 2.0;
-const STRETCHES: u32 = 3;
 /// A long memory of this many mean tours shows that a few are very long: with a gradient, and without.
 const STICKY: [f64; 2] = [4.0, 12.0];
-/// The pilot's measure of that memory has an error of about a sixth. Unless the target is nearly
-/// normal, it misses the rare long tours too.
-const MARGIN: [f64; 2] = [1.5, 2.0];
+/// The pilot's measure of that memory is rough. So a run by batch means is this many times as long as
+/// it says, and one by tours may be that many.
+const MARGIN: f64 = 2.0;
+const LONGEST: f64 = 5.0;
+/// The tours that the lanes of a block could make while they wait for the last one.
+const IDLE_TOURS: f64 = 128.0;
 /// A target with shorter tours than this is nearly normal.
 const NEARLY_NORMAL: f64 = 1.6;
 /// Short trajectories are made this many times as long, and others half that, in steps of at most that
@@ -137,15 +138,7 @@ fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, F
             || steps == MAX_STEPS
             || !watch.affords(kernel, 8, probe)
         {
-            let memory = if pilot.memory > LONG_MEMORY
-                && steps < MAX_STEPS / 4
-                && watch.affords(kernel, 4 * STRETCHES, probe)
-            {
-                watch.measure(kernel, STRETCHES, probe)?.memory
-            } else {
-                pilot.memory
-            };
-            return Ok(Pilot { memory: memory.min(STICKY[1] * pilot.mean_tour), ..pilot });
+            return Ok(Pilot { memory: pilot.memory.min(STICKY[1] * pilot.mean_tour), ..pilot });
         }
         watch.steps = (3.0 * pilot.memory).min(f64::from(8 * steps)).min(MAX_STEPS.into()) as u32;
     }
@@ -195,32 +188,42 @@ pub(super) fn choose_moves(
     Ok(long)
 }
 
-/// The tours of a run, or with batch means its steps, and the effective draws that they should give.
-/// It aims at the `wanted` number of those, and takes more the greater the target's `roughness`, an
-/// index into [`FREE`].
-pub(super) fn length(
-    (kernel, pilot): (&Trial, Pilot),
-    wanted: Option<u64>,
-    roughness: usize,
-    probe: &Probe,
-) -> (u64, f64) {
-    let (unit, fewest) = match pilot.mean_tour {
-        f64::INFINITY => {
-            (1.0, BATCH_DRAWS * if kernel.jump.is_some() { 4.0 } else { pilot.memory })
-        }
-        mean_tour => (mean_tour, FEWEST_TOURS * mean_tour),
-    };
-    let needed = MARGIN[usize::from(pilot.mean_tour > NEARLY_NORMAL)]
-        * pilot.memory
-        * wanted.map_or(EFFECTIVE_DRAWS, |wanted| wanted as f64);
-    let (tours, operations) = FREE[roughness];
-    let free = (operations / step_cost(kernel, probe)).min(tours as f64 * unit);
-    let steps = needed.max(fewest).max(if wanted.is_none() { free } else { 0.0 });
-    // Batch means warm up for half as long again.
-    let calls_per_step = pilot.calls_per_step * if pilot.mean_tour.is_finite() { 1.0 } else { 1.5 };
-    let steps =
-        steps.min(SHARE * (probe.left_of(1.0) - overhead(probe.dimension)) / calls_per_step);
-    (libm::round(steps / unit) as u64, steps / pilot.memory)
+/// How long a run should be.
+pub(super) struct Length {
+    pub(super) steps: u64,
+    /// The fewest tours, or with batch means steps.
+    pub(super) tours: u64,
+    pub(super) goal: Option<Goal>,
+}
+
+impl Length {
+    /// It aims at the `wanted` effective draws, and takes more tours the greater the target's
+    /// `roughness`, an index into [`FREE`].
+    pub(super) fn of(
+        (kernel, pilot): (&Trial, Pilot),
+        wanted: Option<u64>,
+        roughness: usize,
+        probe: &Probe,
+    ) -> Self {
+        let (by_tours, draws) = (pilot.mean_tour.is_finite(), wanted.unwrap_or(EFFECTIVE_DRAWS));
+        // Batch means cannot stop when they have enough, and warm up for half as long again.
+        let (unit, fewest, margin, warm_up) = match (by_tours, &kernel.jump) {
+            (true, _) => (pilot.mean_tour, FEWEST_TOURS * pilot.mean_tour, 1.0, 1.0),
+            (false, Some(_)) => (1.0, BATCH_DRAWS * 4.0, MARGIN, 1.5),
+            (false, None) => (1.0, BATCH_DRAWS * pilot.memory, MARGIN, 1.5),
+        };
+        let (tours, operations) = FREE[roughness];
+        let free = (operations / step_cost(kernel, probe)).min(tours as f64 * unit);
+        let left = SHARE * (probe.left_of(1.0) - overhead(probe.dimension));
+        let affordable = left / (pilot.calls_per_step * warm_up);
+        let fewest = fewest.max(if wanted.is_none() { free } else { 0.0 }).min(0.8 * affordable);
+        let steps = (margin * pilot.memory * draws as f64).max(fewest).min(affordable);
+
+        // This balances the lanes that wait at the end of each block against passing the goal.
+        let (block, most) = (sqrt(IDLE_TOURS * unit * steps), (LONGEST * steps).min(affordable));
+        let goal = Goal { draws, blocks: (most / block) as u64, most_steps: most as u64 };
+        Self { steps: steps as u64, tours: (fewest / unit) as u64, goal: by_tours.then_some(goal) }
+    }
 }
 
 #[test]
@@ -230,8 +233,10 @@ fn a_run_is_sized_for_its_draws_and_its_budget() {
     let (kernel, members) = super::fit::round(1.0, &mut probe);
     let pilot = pilot(&kernel, &members, &mut probe).unwrap();
     assert!(pilot.mean_tour < 1.1 && (0.6..1.6).contains(&pilot.memory), "{pilot:?}");
-    assert_eq!(length((&kernel, pilot), None, 1, &probe).0, DEFAULT_TOURS);
-    assert!((length((&kernel, pilot), Some(20_000), 1, &probe).1 - 30_000.0).abs() < 1.0);
+    assert!(Length::of((&kernel, pilot), None, 1, &probe).tours.abs_diff(DEFAULT_TOURS) <= 1);
+    let steps = Length::of((&kernel, pilot), Some(20_000), 1, &probe).steps;
+    assert_eq!(steps, (20_000.0 * pilot.memory) as u64);
     probe.budget = Some(probe.calls + 10_000);
-    assert!((3000..4500).contains(&length((&kernel, pilot), None, 1, &probe).0));
+    let goal = Length::of((&kernel, pilot), None, 1, &probe).goal.unwrap();
+    assert!((3000..4500).contains(&goal.most_steps));
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::chains::{Chains, Trial};
 use super::fit::warm_up::CHAINS;
 use super::fit::{self, Fitted, Part};
+use super::length::Length;
 use super::probe::{Failure, Probe};
 use super::region::Region;
 use super::scouts;
@@ -30,7 +31,7 @@ const SINKING: f64 = 2.5;
 /// With a smaller share, the findings do not speak of long tours.
 const FEW: f64 = 0.1;
 /// A run with fewer tours than this has next to no chance of an error bar.
-const FEWEST_OF_USE: u64 = 256;
+const FEWEST_OF_USE: u64 = 200;
 
 /// What the user asked for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -169,13 +170,15 @@ pub(super) fn tune(
     // With no error bars to give, the shortest run will do.
     let wanted = if pilot.mean_tour == mean_tour { wishes.effective_draws } else { Some(1) };
     let roughness = usize::from(thin > 0.0) + usize::from(refits > 0);
-    let (length, effective_draws) = length::length((&kernel, pilot), wanted, roughness, probe);
-    if let Some(budget) = probe.budget.filter(|_| length < FEWEST_OF_USE) {
+    let Length { steps, tours, goal } = Length::of((&kernel, pilot), wanted, roughness, probe);
+    if let Some(budget) = probe.budget.filter(|_| tours < FEWEST_OF_USE) {
         return Err(ChainError::Budget { budget, least: 2 * budget });
     }
 
     let doubt = (!found.coverage.finished).then_some(Withheld::UnfinishedSearch).or(doubt);
-    let verdict = TunerVerdict { doubt, tails_checked: stuck.is_some(), length };
+    // With no error bars to wait for, the planned steps will do.
+    let goal = goal.filter(|_| doubt.is_none());
+    let verdict = TunerVerdict { doubt, tails_checked: stuck.is_some(), steps, tours, goal };
     kernel.advice =
         Some(Advice { verdict, start: pilot.mean_tour.is_infinite().then(|| start.clone()) });
     let choice = Choice {
@@ -187,8 +190,7 @@ pub(super) fn tune(
             .as_ref()
             .map_or(0, |jump| jump.teleport.reference().components().len()),
         levels: kernel.jump.as_ref().map_or(0, |jump| jump.ladder.len()),
-        length,
-        effective_draws,
+        steps,
     };
     let findings = Findings {
         modes: modes(&found, &parts),

@@ -121,8 +121,8 @@ where
         Self { wishes: Wishes { budget: Some(calls), ..self.wishes }, ..self }
     }
 
-    /// Sizes the run for that many effective draws of each coordinate, or for some thousands of tours
-    /// if that is more. By default it gives 10,000, and more where they are nearly free.
+    /// Has the run end once each quantity has that many effective draws, and there are some thousands
+    /// of tours. By default it gives 10,000, and more where they are nearly free.
     pub fn effective_draws(self, draws: u64) -> Self {
         Self { wishes: Wishes { effective_draws: Some(draws), ..self.wishes }, ..self }
     }
