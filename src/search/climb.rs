@@ -1,14 +1,13 @@
-//! One local search: L-BFGS, and where that stalls a compass search, which steps, edges and kinks
+//! One local search: a quasi-Newton method, and where that stalls a compass search, which steps, edges and kinks
 //! do not stop.
 //!
 //! Show [`Climb::see`] the value at each [`trial`](Climb::trial), and [`Climb::learn`] the gradient
 //! when it asks, until there is an ending. `scales` are always those of the region.
 
+use super::memory::{Limited, Memory, Pair};
 use super::{add_multiple, dot};
 use crate::{Scalar, Vector};
 
-/// The pairs of steps and changes of the gradient that L-BFGS remembers.
-const MEMORY: usize = 8;
 /// The most rounds of one climb. A smooth peak takes 10 to 100.
 const MAX_ROUNDS: u32 = 400;
 /// The longest first step, in units of the region's scales, so that a climb stays near its start.
@@ -22,7 +21,7 @@ const MAX_BACKTRACKS: u32 = 16;
 const QUIET: f64 = 1e-7;
 /// A step that gives this share of its promise has met no curvature, and was far too short.
 const STRAIGHT: f64 = 0.95;
-/// A coordinate is soft if it is this much flatter than L-BFGS takes it to be.
+/// A coordinate is soft if it is this much flatter than the climb takes it to be.
 const SOFT: f64 = 30.0;
 /// After this many steps in a row that met an edge of the support, the climb is jammed against it.
 const MAX_BUMPS: u32 = 4;
@@ -44,25 +43,6 @@ pub(crate) enum Ending {
     Endless,
 }
 
-/// A step s, the fall y of the gradient along it, and 1/sᵀy.
-#[derive(Clone, Debug)]
-struct Pair<V, F>(V, V, F);
-
-/// The last few pairs, in a ring.
-#[derive(Clone, Debug)]
-struct Pairs<V, F> {
-    ring: [Option<Pair<V, F>>; MEMORY],
-    next: usize,
-    len: usize,
-}
-
-impl<V, F> Pairs<V, F> {
-    /// The pair with that many after it.
-    fn get(&self, age: usize) -> Option<&Pair<V, F>> {
-        self.ring[self.next.wrapping_sub(age + 1) % MEMORY].as_ref().filter(|_| age < self.len)
-    }
-}
-
 #[derive(Clone, Debug)]
 struct Compass<V, F> {
     steps: V,
@@ -75,7 +55,7 @@ struct Compass<V, F> {
 
 /// A climb on vectors `V`.
 #[derive(Clone, Debug)]
-pub(crate) struct Climb<V, F> {
+pub(crate) struct Climb<V, F, M = Limited<V, F>> {
     pub(crate) start: V,
     /// The highest point so far, and the log-density there.
     pub(crate) point: V,
@@ -84,9 +64,9 @@ pub(crate) struct Climb<V, F> {
     /// Whether the gradient is exact.
     exact: bool,
     gradient: V,
-    /// The diagonal from which L-BFGS builds the inverse Hessian.
+    /// The diagonal from which the memory builds the inverse Hessian.
     variances: V,
-    pairs: Pairs<V, F>,
+    memory: M,
     /// The step to try, and the rise that the gradient promises for it.
     step: V,
     promise: F,
@@ -122,7 +102,7 @@ fn update<F: Scalar>(vector: &mut impl Vector<F>, mut new: impl FnMut(usize, F) 
     }
 }
 
-impl<V: Vector<F>, F: Scalar> Climb<V, F> {
+impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
     /// It first asks for its own start, to learn the gradient there.
     pub(crate) fn new(start: V, value: F, scales: &V, exact: bool) -> Self {
         let (mut zeros, mut variances) = (start.clone(), scales.clone());
@@ -136,7 +116,7 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
             exact,
             gradient: zeros.clone(),
             variances,
-            pairs: Pairs { ring: [const { None }; MEMORY], next: 0, len: 0 },
+            memory: M::new(),
             step: zeros,
             promise: F::lit(0.0),
             radius: F::lit(FIRST_STEP),
@@ -209,6 +189,7 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
     }
 
     /// Takes the `gradient` at the point just reached, and chooses the next step.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn learn(&mut self, gradient: &[F], noise: F, scales: &V) {
         let (zero, least) = (F::lit(0.0), F::lit(QUIET).max(noise));
         if self.promise > zero {
@@ -220,11 +201,12 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
         });
         self.aim();
         if self.promise < F::lit(1e4) * least && self.widen(noise, scales) {
+            self.memory.widen(self.variances.coordinates());
             self.aim();
         }
         (self.backtracks, self.bumps) =
             (0, (if self.bumps.1 { self.bumps.0 + 1 } else { 0 }, false));
-        let quiet = self.promise < least && self.pairs.len > 0 && !self.straight;
+        let quiet = self.promise < least && self.memory.last().is_some() && !self.straight;
         self.quiet = if quiet { self.quiet + 1 } else { 0 };
         let mut length = zero;
         for (i, &step) in self.step.coordinates().iter().enumerate() {
@@ -242,10 +224,9 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
     }
 
     /// Learns from the last step, with the diagonal update of Gilbert and Lemaréchal (1989).
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn remember(&mut self, gradient: &[F]) {
-        let (zero, Pairs { ring, next, len }) = (F::lit(0.0), &mut self.pairs);
-        let blank = || Pair(self.step.clone(), self.step.clone(), zero);
-        let Pair(s, y, inverse) = ring[*next % MEMORY].get_or_insert_with(blank);
+        let (zero, Pair(s, y, inverse)) = (F::lit(0.0), self.memory.next(&self.step));
         s.clone_from(&self.step);
         update(y, |i, _| at(self.gradient.coordinates(), i) - at(gradient, i));
         let (s, y) = (s.coordinates(), y.coordinates());
@@ -253,7 +234,7 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
         if !(curvature > F::lit(1e-9) * self.promise && curvature.is_finite()) {
             // The target is not concave here, so longer steps are in order.
             update(&mut self.variances, |_, variance| variance * F::lit(4.0));
-            return *len = 0;
+            return self.memory.forget();
         }
         for (i, &variance) in self.variances.coordinates().iter().enumerate() {
             of_y += at(y, i).square() * variance;
@@ -264,13 +245,14 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
             let new = curvature / (of_y * rest / variance + at(y, i).square());
             if new > zero && new.is_finite() { new } else { variance }
         });
-        (*inverse, *next, *len) = (curvature.recip(), *next + 1, MEMORY.min(*len + 1));
+        *inverse = curvature.recip();
+        self.memory.learn(self.variances.coordinates());
     }
 
     /// Widens the coordinates whose own slope changed far less in the last step than their variance
     /// says, and tells whether there were any. Beside stiff ones they would seem to have converged.
     fn widen(&mut self, noise: F, scales: &V) -> bool {
-        let (Some(Pair(s, y, _)), mut any) = (self.pairs.get(0), false) else { return false };
+        let (Some(Pair(s, y, _)), mut any) = (self.memory.last(), false) else { return false };
         let zero = F::lit(0.0);
         update(&mut self.variances, |i, variance| {
             let (s, y) = (at(s.coordinates(), i), at(y.coordinates(), i));
@@ -289,22 +271,11 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
         any
     }
 
-    /// The two-loop recursion.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn aim(&mut self) {
-        let mut parts = [F::lit(0.0); MEMORY];
-        self.step.clone_from(&self.gradient);
-        for (age, part) in parts.iter_mut().enumerate() {
-            let Some(Pair(s, y, scale)) = self.pairs.get(age) else { break };
-            *part = *scale * dot(s.coordinates(), self.step.coordinates());
-            add_multiple(self.step.coordinates_mut(), -*part, y.coordinates());
-        }
-        update(&mut self.step, |i, step| step * at(self.variances.coordinates(), i));
-        for age in (0..MEMORY).rev() {
-            let Some(Pair(s, y, scale)) = self.pairs.get(age) else { continue };
-            let back = *scale * dot(y.coordinates(), self.step.coordinates());
-            add_multiple(self.step.coordinates_mut(), at(&parts, age) - back, s.coordinates());
-        }
-        self.promise = dot(self.step.coordinates(), self.gradient.coordinates());
+        let (gradient, step) = (self.gradient.coordinates(), self.step.coordinates_mut());
+        self.memory.aim(gradient, self.variances.coordinates(), step);
+        self.promise = dot(step, gradient);
     }
 
     fn stall(&mut self, scales: &V) {
@@ -347,7 +318,8 @@ impl<V: Vector<F>, F: Scalar> Climb<V, F> {
             self.ending = Some(Ending::Stalled);
         } else if next.is_none() {
             (self.compass, self.promise, self.quiet) = (None, F::lit(0.0), 0);
-            (self.bumps, self.radius, self.pairs.len) = ((0, false), F::lit(FIRST_STEP), 0);
+            (self.bumps, self.radius) = ((0, false), F::lit(FIRST_STEP));
+            self.memory.forget();
             update(&mut self.variances, |i, _| at(scales.coordinates(), i).square());
         }
     }

@@ -5,6 +5,7 @@
 
 pub(crate) mod climb;
 pub(crate) mod count;
+pub(crate) mod memory;
 pub(crate) mod side;
 
 use crate::Scalar;

@@ -4,6 +4,8 @@ use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use rand_core::Rng;
+
 use crate::{Error, Generator, Noise};
 
 /// The draws from which a region's extent is measured.
@@ -18,6 +20,8 @@ pub(super) type Draw<'a> = Box<dyn FnMut(&mut [f64], &mut Generator) + 'a>;
 
 pub(super) struct Region<'a> {
     draw: Draw<'a>,
+    /// Some rows of draws, if those are dear.
+    survey: Vec<f64>,
     pub(super) centre: Vec<f64>,
     /// About a standard deviation of each coordinate.
     pub(super) scales: Vec<f64>,
@@ -41,7 +45,7 @@ impl<'a> Region<'a> {
         let (centre, scales): (_, Vec<f64>) = (0..dimension).map(axis).unzip();
         let flawed = scales.iter().position(|scale| !(*scale > 0.0 && scale.is_finite()));
         Error::require(flawed.is_none(), "the prior's spread", flawed, "positive and finite")?;
-        Ok(Self { draw, centre, scales })
+        Ok(Self { draw, survey: rows, centre, scales })
     }
 
     pub(super) fn between(low: Vec<f64>, high: Vec<f64>) -> Self {
@@ -53,7 +57,7 @@ impl<'a> Region<'a> {
                 *x = low + (high - low) * Noise::<f64>::uniform(rng);
             }
         };
-        Self { draw: Box::new(draw), centre, scales }
+        Self { draw: Box::new(draw), survey: Vec::new(), centre, scales }
     }
 
     pub(super) fn around(guess: Vec<f64>) -> Self {
@@ -66,7 +70,7 @@ impl<'a> Region<'a> {
                 *x = guess + reach * size * signed();
             }
         };
-        Self { draw: Box::new(draw), centre, scales }
+        Self { draw: Box::new(draw), survey: Vec::new(), centre, scales }
     }
 
     /// `count` draws, as rows. Each is moved away from the centre by the factor that `width` gives
@@ -85,6 +89,23 @@ impl<'a> Region<'a> {
                     *x = centre + (*x - centre) * width(index);
                 }
             }
+        }
+        rows
+    }
+
+    /// `count` points that are spread about as draws are, at less cost than those of a prior: each is a
+    /// row of the survey, moved by a part of the difference between two others.
+    pub(super) fn scatter(&mut self, count: usize, rng: &mut Generator) -> Vec<f64> {
+        if self.survey.is_empty() {
+            return self.draws(count, |_| 1.0, rng);
+        }
+        let d = self.centre.len();
+        let mut rows = vec![0.0; count * d];
+        for row in rows.chunks_exact_mut(d) {
+            let [a, b, c, part, ..] = rng.next_u64().to_le_bytes();
+            let [a, b, c] = [a, b, c].map(|k| &self.survey[usize::from(k) % SURVEY * d..][..d]);
+            let part = 0.2 + f64::from(part) * (0.3 / 256.0);
+            (0..d).for_each(|i| row[i] = a[i] + part * (b[i] - c[i]));
         }
         rows
     }

@@ -36,9 +36,11 @@ const MAX_WARM_UPS: usize = 8;
 /// The draws in a round for each parameter of the mixture, and the fewest and the most.
 const DRAWS: (usize, usize, usize) = (8, 2048, 16_384);
 /// With shorter tours than this, a better fit would gain little.
-const SHORT_TOUR: f64 = 1.4;
+const SHORT_TOUR: f64 = 1.5;
 /// A round gains if it shortens tours by this factor, or changes log Z by that much.
 const GAIN: (f64, f64) = (1.07, 0.1);
+/// With a smaller share of effective draws than this, chains help to find the mass.
+const FEW_DRAWS: f64 = 0.2;
 /// No draw may outweigh the mean by more, or it would become a cluster.
 const MAX_WEIGHT: f64 = 20.0;
 /// The share of the sample that the scouts' finds have.
@@ -263,15 +265,26 @@ pub(in crate::tune) fn fit(
         let cap = MAX_WEIGHT / count as f64;
         let capped = normalised(weights.iter().map(|weight| libm::log(weight.min(cap))));
         members.append(draws.resampled(&capped, crowd.saturating_sub(members.len()), rng));
-        let short = constant.mean_tour < SHORT_TOUR && round == 1 && settled;
-        if short && !hamiltonian && (sketch.fit.clusters.len() > 1 || !probe.has_gradient) {
+        let gains = |before: Constant| {
+            constant.mean_tour * GAIN.0 < before.mean_tour
+                || (constant.log_z - before.log_z).abs() > GAIN.1
+        };
+        let (short, effective) = (constant.mean_tour < SHORT_TOUR, effective_size(weights.iter().copied()));
+        let bells_do = short && round == 1 && settled;
+        settled = bells_do || (short && round > 1) || !finds.is_empty() || before.is_some_and(|before| !gains(before));
+        before = Some(constant);
+        work += count * parameters * sketch.fit.clusters.len();
+        let mut last =
+            round == MAX_ROUNDS || work > MOST_WORK || probe.left_of(SHARE) < 2.0 * count as f64;
+        let moving = settled || last || effective < FEW_DRAWS * count as f64;
+        if bells_do && !hamiltonian && (sketch.fit.clusters.len() > 1 || !probe.has_gradient) {
             // The moves only guard against long tours, so the cheapest will do.
             let walk = Part {
                 metric: part(sketch.typical()).metric.scaled(walk_size(d))?,
                 ..part(sketch.typical())
             };
             kernel.moves = local(&[walk], sketch.fit.dof)?.with_moves(Gait::Walk, 1.0).moves;
-        } else if probe.left_of(SHARE) > 100.0 * 128.0 {
+        } else if moving && probe.left_of(SHARE) > 100.0 * 128.0 {
             kernel.moves = kernel.sized(
                 super::plain_gait(d),
                 size,
@@ -282,16 +295,10 @@ pub(in crate::tune) fn fit(
         }
         let steps = Task::Steps(if kernel.moves.gait.gradients() == 0 { 4 + d as u32 } else { 4 });
         let calls = members.len() as u64 * most_calls(&kernel, steps);
-        if !short && (calls as f64) < probe.left_of(SHARE) / 4.0 {
+        if moving && !bells_do && (calls as f64) < probe.left_of(SHARE) / 4.0 {
             members.advance(&kernel, steps, probe)?;
         }
 
-        let gains = |before: Constant| {
-            constant.mean_tour * GAIN.0 < before.mean_tour
-                || (constant.log_z - before.log_z).abs() > GAIN.1
-        };
-        settled = short || !finds.is_empty() || before.is_some_and(|before| !gains(before));
-        before = Some(constant);
         if let Some((old, stuck)) = scouted.take() {
             missed = stuck * neglected(&old, &draws, &weights, probe)?;
             // The draws show that mass only if the mixture now reaches it.
@@ -302,9 +309,6 @@ pub(in crate::tune) fn fit(
             // After a find that mattered, one look that finds nothing is not believed.
             looks_due = if negligible { looks_due - 1 } else { 2 };
         }
-        work += count * parameters * sketch.fit.clusters.len();
-        let mut last =
-            round == MAX_ROUNDS || work > MOST_WORK || probe.left_of(SHARE) < 2.0 * count as f64;
         let mut shoulder = Chains::default();
         if settled || last {
             shoulder = scouts::shoulders(&kernel, sketch.typical(), probe)?;
@@ -373,7 +377,6 @@ pub(in crate::tune) fn fit(
             });
         }
 
-        let effective = effective_size(weights.iter().copied());
         let rest = if finds.is_empty() { 1.0 } else { 1.0 - TAILS };
         let share = rest * effective / (effective + 0.5 * members.len() as f64);
         let weighed = draws.rows().zip(capped).filter(|draw| draw.1 > 1e-9 * cap);

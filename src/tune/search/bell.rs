@@ -7,7 +7,7 @@ use libm::{log, sqrt};
 
 use super::climb::End;
 use crate::ChainError;
-use crate::density::scale::log_determinant;
+use crate::density::scale::{log_determinant, squared_distance};
 use crate::density::{Diagonal, Metric};
 use crate::search::side::{MAX_TRIES, Side, is_regular, shift};
 use crate::tune::algebra::{Rows, eigen, identity, root};
@@ -20,6 +20,11 @@ use crate::tune::region::Region;
 const MAX_HESSIAN: usize = 128;
 /// Central differences cannot tell a smaller curvature from 0, in units of that along the axes.
 const FLAT: f64 = 1e-6;
+
+/// A climb is on a known peak once it is within this many nats of the top, and the bell gives its
+/// depth to that share.
+const CAPTURE: f64 = 4.0;
+const AGREEMENT: f64 = 0.25;
 
 #[derive(Clone, Debug)]
 pub(in crate::tune) struct Bell {
@@ -35,6 +40,14 @@ pub(in crate::tune) struct Bell {
 }
 
 impl Bell {
+    /// Whether a `point` with this `value` lies near the top, and as high as the bell says.
+    #[inline(always)]
+    pub(super) fn holds(&self, point: &[f64], value: f64) -> bool {
+        let fall = self.top - value;
+        (0.0..CAPTURE).contains(&fall) &&
+            (0.5 * squared_distance(&self.metric, point, &self.centre) - fall).abs() < AGREEMENT * fall
+    }
+
     /// Whether some width is less than this `share` of the region's.
     pub(in crate::tune) fn is_narrower(&self, share: f64, region: &Region) -> bool {
         self.widths.iter().zip(&region.scales).any(|(width, scale)| *width < share * scale)
@@ -131,7 +144,7 @@ fn a_bell_has_the_mass_of_a_correlated_normal_law() {
     let target: Target = &|x| -0.5 * ((x[0] / 3.0).powi(2) + ((x[1] - 2.0 * x[0]) / 0.01).powi(2));
     let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
     let start = starts(1, &mut region, &mut probe);
-    let (ends, _) = super::climb::climb(&start, &region.scales, f64::INFINITY, &mut probe).unwrap();
+    let (ends, _) = super::climb::climb(&start, (&region.scales, &[]), f64::INFINITY, &mut probe).unwrap();
     let bell = &bells(&[&ends[0]], &region.scales, &mut probe).unwrap()[0];
     assert!((bell.log_mass - log(TAU * 0.03)).abs() < 1e-3 && bell.definite == Some(true));
 }

@@ -2,9 +2,12 @@
 
 use alloc::vec::Vec;
 
+use super::bell::Bell;
 use crate::batch::Evaluation;
 pub(in crate::tune) use crate::search::climb::Ending;
 use crate::search::climb::runaway;
+use crate::search::memory::{Limited, Memory, Whole};
+use crate::tune::algebra::wide;
 use crate::tune::chains::Chains;
 use crate::tune::probe::{Failure, Probe};
 
@@ -13,7 +16,7 @@ use crate::tune::probe::{Failure, Probe};
 const CHEAP: u64 = 4000;
 const AT_ONCE: usize = 128;
 
-type Climb = crate::search::climb::Climb<Vec<f64>, f64>;
+type Climb<M> = crate::search::climb::Climb<Vec<f64>, f64, M>;
 
 /// Where a climb ended.
 #[derive(Clone, Debug)]
@@ -51,7 +54,7 @@ impl Chains {
 
 /// The gradients at the points of some `climbs`, by forward differences.
 fn differences(
-    climbs: &[&mut Climb],
+    climbs: &[&mut Climb<impl Memory<Vec<f64>, f64>>],
     scales: &Vec<f64>,
     probe: &mut Probe,
 ) -> Result<Vec<f64>, Failure> {
@@ -69,7 +72,19 @@ fn differences(
 /// way after `most_calls` end there, and it says whether none were.
 pub(in crate::tune) fn climb(
     starts: &Chains,
-    scales: &[f64],
+    (scales, known): (&[f64], &[(&End, &Bell)]),
+    most_calls: f64,
+    probe: &mut Probe,
+) -> Result<(Vec<End>, bool), Failure> {
+    match probe.dimension {
+        ..=Whole::MOST => climb_with::<Whole>(starts, (scales, known), most_calls, probe),
+        _ => climb_with::<Limited<_, _>>(starts, (scales, known), most_calls, probe),
+    }
+}
+
+fn climb_with<M: Memory<Vec<f64>, f64>>(
+    starts: &Chains,
+    (scales, known): (&[f64], &[(&End, &Bell)]),
     most_calls: f64,
     probe: &mut Probe,
 ) -> Result<(Vec<End>, bool), Failure> {
@@ -80,17 +95,21 @@ pub(in crate::tune) fn climb(
         _ => usize::MAX,
     };
     let begin = |k: usize| (k, Climb::new(starts.row(k).to_vec(), starts.values[k], scales, exact));
-    let end = |(k, climb): (usize, Climb)| {
+    let end = |(k, climb): (usize, Climb<M>)| {
         let widths = (0..d).map(|i| climb.width(i, scales)).collect();
+        let known = known.iter().find(|known| known.1.holds(&climb.point, climb.value));
         let beyond = starts.marks.get(k).is_some_and(|&reach| reach > 1.0);
         let Climb { point, value, start, ending, .. } = climb;
         let (start, ending) = ((start, starts.values[k]), ending.unwrap_or(Ending::Endless));
-        (k, End { point, value, widths, start, beyond, ending })
+        match known.filter(|_| ending == Ending::Converged) {
+            Some(&(top, _)) => (k, End { start, beyond, ..top.clone() }),
+            None => (k, End { point, value, widths, start, beyond, ending }),
+        }
     };
     let (mut waiting, mut open, mut ends) = ((0..starts.len()).map(begin), Vec::new(), Vec::new());
     let (mut points, mut first) = (Vec::new(), true);
     loop {
-        ends.extend(open.extract_if(.., |own: &mut (_, Climb)| own.1.ending.is_some()).map(end));
+        ends.extend(open.extract_if(.., |own: &mut (_, Climb<M>)| own.1.ending.is_some()).map(end));
         open.extend(waiting.by_ref().take(at_once - open.len()));
         let calls = open.len() * if exact { 1 } else { d + 1 };
         if open.is_empty() || (probe.calls + calls as u64) as f64 > limit {
@@ -103,13 +122,22 @@ pub(in crate::tune) fn climb(
             false => probe.evaluate(&points, exact)?,
         };
         let mut moved = Vec::new();
-        for (k, ((_, climb), value)) in open.iter_mut().zip(values).enumerate() {
-            match (climb.see(value, probe.noise(climb.value), scales), exact) {
-                (true, true) => climb.learn(&gradients[k * d..][..d], probe.noise(value), scales),
-                (true, false) => moved.push(climb),
-                (false, _) => {}
-            }
-        }
+        wide(
+            #[inline(always)]
+            || {
+                for (k, ((_, climb), value)) in open.iter_mut().zip(values).enumerate() {
+                    if !climb.see(value, probe.noise(climb.value), scales) {
+                        continue;
+                    } else if known.iter().any(|known| known.1.holds(&climb.point, value)) {
+                        climb.ending = Some(Ending::Converged);
+                    } else if exact {
+                        climb.learn(&gradients[k * d..][..d], probe.noise(value), scales);
+                    } else {
+                        moved.push(climb);
+                    }
+                }
+            },
+        );
         let gradients = differences(&moved, scales, probe)?;
         for (climb, gradient) in moved.into_iter().zip(gradients.chunks(d)) {
             climb.learn(gradient, probe.noise(climb.value), scales);
@@ -128,7 +156,7 @@ mod tests {
 
     fn ends(target: Target, d: usize, exact: bool) -> Vec<End> {
         let (mut region, mut probe) = (cube(d, 5.0), probe(target, d, exact, 1));
-        climb(&starts(40, &mut region, &mut probe), &region.scales, f64::INFINITY, &mut probe)
+        climb(&starts(40, &mut region, &mut probe), (&region.scales, &[]), f64::INFINITY, &mut probe)
             .unwrap()
             .0
     }

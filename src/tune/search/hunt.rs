@@ -15,7 +15,7 @@ use crate::tune::probe::{Failure, Probe};
 use crate::tune::region::Region;
 
 /// Points screened at a time.
-const BATCH: usize = 1 << 14;
+const BATCH: usize = 1 << 12;
 /// The points that are kept to climb from.
 const KEPT: usize = 32;
 /// The modes that get lines, the points on a line, and how far it reaches in the region's scales.
@@ -33,30 +33,24 @@ pub(super) fn strangest(
     probe: &mut Probe,
 ) -> Result<Chains, Failure> {
     let log_volumes: Vec<f64> = fit.clusters.iter().map(Cluster::log_volume).collect();
-    let (mut best, mut scores, mut rng) =
-        (Chains::default(), Vec::new(), probe.streams.generator());
+    let (d, mut rng, mut best) = (probe.dimension, probe.streams.generator(), Vec::new());
+    let mut least = STRANGE;
     for first in (0..count).step_by(BATCH) {
-        let batch = Chains::at(region.draws(BATCH.min(count - first), |_| 1.0, &mut rng), probe)?;
-        let cloud = Cloud::new(probe.dimension, batch.rows().map(|row| (row, 1.0)));
-        let score = |((label, log_fit), value): ((usize, f64), &f64)| {
-            strangeness(value - log_z - log_fit, (log_fit + log_volumes[label]).abs())
-        };
-        scores.extend(
-            fit.assign(&cloud, &mut probe.streams).into_iter().zip(&batch.values).map(score),
-        );
-        best.append(batch);
-        let mut order: Vec<usize> = (0..best.len()).collect();
-        if order.len() > KEPT {
-            order.select_nth_unstable_by(KEPT, |&a, &b| {
-                scores[b].total_cmp(&scores[a]).then(a.cmp(&b))
-            });
-            order.truncate(KEPT);
-            order.sort_unstable();
+        let points = region.scatter(BATCH.min(count - first), &mut rng);
+        let (values, rows) = (probe.values(&points)?, points.chunks_exact(d));
+        let labels = fit.assign(&Cloud::new(d, rows.clone().map(|row| (row, 1.0))), &mut probe.streams);
+        for (((label, log_fit), value), row) in labels.into_iter().zip(values).zip(rows) {
+            let score = strangeness(value - log_z - log_fit, (log_fit + log_volumes[label]).abs());
+            if score > least {
+                let rank = best.partition_point(|other: &(f64, f64, Vec<f64>)| other.0 >= score);
+                best.insert(rank, (score, value, row.to_vec()));
+                best.truncate(KEPT);
+                least = best.get(KEPT - 1).map_or(STRANGE, |last| last.0);
+            }
         }
-        scores = order.iter().map(|&index| scores[index]).collect();
-        best = best.select(order);
     }
-    Ok(best.select((0..best.len()).filter(|&index| scores[index] > STRANGE)))
+    let (values, rows): (_, Vec<_>) = best.into_iter().map(|(_, value, row)| (value, row)).unzip();
+    Ok(Chains { points: rows.concat(), values, ..Chains::default() })
 }
 
 /// The summits of the target along some lines through the first few `tops`, as far as `most_calls` go.

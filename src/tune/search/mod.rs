@@ -9,6 +9,7 @@ pub(super) mod proper;
 
 use alloc::vec::Vec;
 
+use bell::Bell;
 use climb::{End, climb};
 use libm::{exp, log};
 use peaks::{Atlas, Peak};
@@ -18,22 +19,27 @@ use super::chains::Chains;
 use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
+use crate::batch::Evaluation;
 use crate::density::scale::squared_distance;
 use crate::search::climb::MAX_COMPASS;
 pub(super) use crate::search::count::FEWEST_STARTS;
 use crate::search::count::{OFTEN, RARE_MASS, has_finished, reach};
 use crate::{ChainError, Real};
 
-/// The starts that are made if they take under [`USUAL`].
-const USUAL_STARTS: u64 = 1024;
-/// Operations for the usual starts, for a search that the count keeps going, and for a hunt.
+/// The starts that are made if they take under [`USUAL`]: where most reach the best peak, and where not.
+/// The second number is made in any case if it takes under [`CHEAP`].
+const USUAL_STARTS: [u64; 2] = [256, 1024];
+/// Operations that hardly count, those for the usual starts, and those for a search that the count
+/// keeps going.
+const CHEAP: f64 = 1e8;
 const USUAL: f64 = 1e9;
 const MOST: f64 = 4e10;
-const HUNT: f64 = 4e7;
-/// The shares of a budget for the same three.
+/// The shares of a budget for the usual starts, for the whole count, and for a hunt.
 const USUAL_SHARE: f64 = 1.0 / 3.0;
 pub(super) const MOST_SHARE: f64 = 0.6;
 const HUNT_SHARE: f64 = 0.05;
+/// The most peaks that climbs look out for.
+const KNOWN: usize = 32;
 /// A basin with less than this share of the starts is small.
 const SMALL_BASIN: f64 = 0.15;
 /// If more of the climbs than this find no top, they are not just the slowest.
@@ -49,9 +55,9 @@ pub(super) const NEGLIGIBLE: f64 = 16.0;
 pub(super) const NARROW: f64 = 1e-4;
 /// The most bells in a reference.
 pub(super) const MAX_BELLS: usize = 2048;
-/// The fewest points in a hunt without a budget: it finds a basin of 10⁻⁴ of the region 99 times
+/// The points in a hunt where they are cheap: it finds a basin of 10⁻⁴ of the region 99 times
 /// in 100. Beyond that dimension no such basin is worth the calls.
-const FEWEST_SCREENED: f64 = 48_000.0;
+const SCREENED: f64 = 48_000.0;
 const MAX_HUNT_DIMENSION: usize = 32;
 /// The most hunts that may find heavy modes. A mode that only a hunt found may have others like it,
 /// so that many more in a row must then find none.
@@ -90,6 +96,11 @@ impl Found {
         !self.singular.is_empty() || heaviest.is_some_and(|bell| bell.is_narrower(NARROW, region))
     }
 
+    /// Whether most climbs reach the heaviest peak, as they do on an ordinary posterior.
+    fn is_plain(&self) -> bool {
+        self.peaks.first().is_some_and(|best| 2 * best.hits > self.coverage.starts)
+    }
+
     /// Whether some heavy mode draws few of the climbs.
     fn has_small_basin(&self) -> bool {
         let Coverage { rarest, starts, .. } = self.coverage;
@@ -105,6 +116,16 @@ impl Found {
         Fit { clusters: clusters.collect(), dof }
     }
 
+    /// The heaviest smooth peaks, at which a climb may stop early.
+    fn known(&self) -> Vec<(&End, &Bell)> {
+        let smooth = |peak: &Peak| {
+            let (top, bell) = (&self.atlas.landmarks[peak.top].end, self.atlas.bell(peak)?);
+            let regular = bell.definite.unwrap_or(!top.is_stalled());
+            (regular && self.atlas.ridge(peak).is_none()).then_some((top, bell))
+        };
+        self.peaks.iter().take(KNOWN).filter_map(smooth).collect()
+    }
+
     /// Climbs from some `starts` with at most that many calls, and takes in the ends. Says whether
     /// the calls were enough.
     fn explore(
@@ -116,7 +137,7 @@ impl Found {
         probe: &mut Probe,
     ) -> Result<bool, Failure> {
         probe.on_peaks = true;
-        let (mut ends, whole) = climb(starts, &region.scales, most_calls, probe)?;
+        let (mut ends, whole) = climb(starts, (&region.scales, &self.known()), most_calls, probe)?;
         ends.retain(|end| counted || end.ending != climb::Ending::Endless);
         if whole || !counted {
             self.add(ends, counted, region, probe)?;
@@ -139,7 +160,7 @@ impl Found {
         }
         let (from, calls) = (Chains::of(self.singular.iter().map(end)), probe.left_of(1.0));
         probe.on_peaks = true;
-        let (ends, whole) = climb(&from, &region.scales, HUNT_SHARE * calls, probe)?;
+        let (ends, whole) = climb(&from, (&region.scales, &[]), HUNT_SHARE * calls, probe)?;
         probe.on_peaks = false;
         let least = self.log_z() - NEGLIGIBLE - log_volume(region);
         let is_known = |end: &End| {
@@ -237,6 +258,12 @@ impl Found {
     }
 }
 
+/// The operations that a search spends freely. Without a program their number is a guess, so it is
+/// generous.
+fn cheap(probe: &Probe) -> f64 {
+    if matches!(probe.target.evaluation(), Evaluation::Traced { .. }) { CHEAP } else { USUAL }
+}
+
 /// That of a mode which fills the `region`.
 fn log_volume(region: &Region) -> f64 {
     region.scales.iter().map(|scale| log(10.0 * scale)).sum()
@@ -269,7 +296,7 @@ fn starts(
 /// Climbs until the count shows that little can be missing, or the calls end.
 fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     let d = probe.dimension;
-    // L-BFGS does its own work once for each gradient.
+    // A climb does its own work once for each gradient.
     let cost = probe.cost()
         + (1000.0 + 100.0 * d as f64) / if probe.has_gradient { 1.0 } else { d as f64 };
     let usual = (USUAL / cost).min(probe.left_of(USUAL_SHARE));
@@ -308,7 +335,8 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
         }
         let Coverage { starts: made, finished, .. } = found.coverage;
         let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
-        let due = |calls: f64| USUAL_STARTS.saturating_sub(made).min(fitting(calls));
+        let wanted = (made + fitting(cheap(probe) / cost)).clamp(USUAL_STARTS[usize::from(!found.is_plain())], USUAL_STARTS[1]);
+        let due = |calls: f64| wanted.saturating_sub(made).min(fitting(calls));
         // A few starts pass the count most easily when they miss a small basin. So where they show
         // that basins can be small, a budget may not cut the usual number.
         let owed = if found.has_small_basin() { due(USUAL / cost) } else { 0 };
@@ -343,7 +371,8 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
         if d <= MAX_HUNT_DIMENSION {
             let fit = found.fit(f64::INFINITY);
             let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
-            let count = (HUNT / cost).max(FEWEST_SCREENED.min(USUAL / cost)).min(0.8 * affordable);
+            let operations = if found.is_plain() { cheap(probe) } else { USUAL };
+            let count = SCREENED.min(operations / cost).min(0.8 * affordable);
             strange.append(hunt::strangest(&fit, before, count as usize, region, probe)?);
         }
         found.coverage.screened += probe.calls - calls;
@@ -412,7 +441,7 @@ mod tests {
             &|x| -x[0] * x[0] + if x[0].abs() > 7.0 { (4000.0 * x[0]).cos() } else { 0.0 };
         let found = found(rough, 1, None, 1).unwrap();
         assert!(found.atlas.peaks().len() > 20, "no peaks to disregard");
-        assert!(found.coverage.finished && found.coverage.starts == USUAL_STARTS);
+        assert!(found.coverage.finished && found.coverage.starts == USUAL_STARTS[1]);
     }
 
     #[test]
@@ -422,7 +451,7 @@ mod tests {
             let (mut region, mut probe) = (cube(2, 3.0), probe(target, 2, false, 1));
             let mut found = count(&mut region, &mut probe).unwrap();
             let start = Chains::at(alloc::vec![place; 2], &mut probe).unwrap();
-            let (ends, _) = climb(&start, &region.scales, 0.0, &mut probe).unwrap();
+            let (ends, _) = climb(&start, (&region.scales, &[]), 0.0, &mut probe).unwrap();
             found.atlas.add(ends, true, &region, &mut probe).unwrap();
             let top = found.atlas.landmarks.len() - 1;
             found.singular = alloc::vec![found.peaks[0].clone()];
