@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::algebra::squared_distance;
 use super::findings::FarNans;
+use super::fit::metric::centre_and_spread;
 use crate::density::bounded::{ORDINARY, is_cut_off};
 use crate::kernel::{EXAMINATION_CALLS, Site};
 use crate::state::convert;
@@ -13,8 +14,12 @@ use crate::{Batched, ChainError, Defect, Scalar};
 
 /// The points of each kind that are kept: the latest, which lie nearest to the mass.
 const KEPT: usize = 256;
-/// The points at which the spacing of the floats is judged.
+/// The points from which every border is judged, and the spacing of the floats. The others judge only
+/// borders within that many spreads in each coordinate.
 const JUDGES: usize = 4;
+const FAR: f64 = 30.0;
+/// Floats that lie closer than this share of the spread are left to the run's own check.
+const FINE: f64 = 1e-9;
 
 #[derive(Default)]
 pub(super) struct Hazards {
@@ -86,11 +91,24 @@ impl Hazards {
     ) -> Result<u64, ChainError<Vec<F>>> {
         let (mut calls, mut coarse) = (0, Vec::new());
         let judges = anchors.len().min(JUDGES);
-        // With no border to judge, the others would show nothing.
-        let bordered = !(self.nans.is_empty() && self.cuts.is_empty());
-        for (index, row) in
-            anchors.iter().enumerate().take(if bordered { usize::MAX } else { JUDGES })
-        {
+        let spread = |i: usize| {
+            let (_, spread) = centre_and_spread(anchors.iter().map(|row| row[i]).collect());
+            spread.max(f64::MIN_POSITIVE)
+        };
+        let spreads: Vec<f64> = (0..anchors[0].len()).map(spread).collect();
+        for (index, row) in anchors.iter().enumerate() {
+            let distance = |other: &Vec<f64>| -> f64 {
+                other.iter().zip(row).map(|(a, b)| (a - b).abs()).sum()
+            };
+            let nearest = |rows: &VecDeque<Vec<f64>>| {
+                let nearest = rows.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+                let far = squared_distance(nearest, row, &spreads) > FAR * FAR * row.len() as f64;
+                (index < JUDGES || !far).then(|| convert::<Vec<F>, F>(nearest))
+            };
+            let borders = [(nearest(&self.nans), Defect::Density), (nearest(&self.cuts), Defect::CutOff)];
+            if index >= JUDGES && borders.iter().all(|border| border.0.is_none()) {
+                continue;
+            }
             if calls + 2 * u64::from(EXAMINATION_CALLS) + 9 * row.len() as u64 >= budget {
                 break;
             }
@@ -100,18 +118,12 @@ impl Hazards {
                 calls += 1;
                 continue;
             }
-            let distance = |other: &&Vec<f64>| -> f64 {
-                other.iter().zip(row).map(|(a, b)| (a - b).abs()).sum()
-            };
-            for (rows, defect) in [(&self.nans, Defect::Density), (&self.cuts, Defect::CutOff)] {
-                if let Some(nearest) =
-                    rows.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
-                {
-                    site.examine(target, &convert(nearest), true, defect);
-                }
+            for (point, defect) in borders {
+                point.inspect(|point| site.examine(target, point, true, defect));
             }
             site.status()?;
-            if index < judges {
+            let spacing = |(x, spread): (&f64, &f64)| x.abs() * F::epsilon().as_f64() / spread;
+            if index < judges && row.iter().zip(&spreads).map(spacing).any(|share| share > FINE) {
                 coarse.extend(site.require_fine_floats(target, true).err());
             }
             calls += site.counts.density_calls;

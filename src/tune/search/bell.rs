@@ -144,7 +144,7 @@ fn a_bell_has_the_mass_of_a_correlated_normal_law() {
     let target: Target = &|x| -0.5 * ((x[0] / 3.0).powi(2) + ((x[1] - 2.0 * x[0]) / 0.01).powi(2));
     let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
     let start = starts(1, &mut region, &mut probe);
-    let (ends, _) = super::climb::climb(&start, (&region.scales, &[]), f64::INFINITY, &mut probe).unwrap();
+    let (ends, _) = super::climb::climb(&start, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
     let bell = &bells(&[&ends[0]], &region.scales, &mut probe).unwrap()[0];
     assert!((bell.log_mass - log(TAU * 0.03)).abs() < 1e-3 && bell.definite == Some(true));
 }

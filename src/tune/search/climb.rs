@@ -1,7 +1,11 @@
 //! Many climbs side by side, so that their calls come in batches.
 
 use alloc::vec::Vec;
+use core::mem::replace;
 
+use libm::log;
+
+use super::NEGLIGIBLE;
 use super::bell::Bell;
 use crate::batch::Evaluation;
 pub(in crate::tune) use crate::search::climb::Ending;
@@ -15,6 +19,11 @@ use crate::tune::probe::{Failure, Probe};
 /// go at once so that they stay in the cache.
 const CHEAP: u64 = 4000;
 const AT_ONCE: usize = 128;
+/// The last few climbs of a wave hold up the lanes: that many, or one in that many. One is left out if
+/// in that many rounds it has made less than this share of the way to a height that matters.
+const STRAGGLERS: (usize, usize) = (4, 10);
+const PATIENCE: u32 = 32;
+const HEADWAY: f64 = 0.1;
 
 type Climb<M> = crate::search::climb::Climb<Vec<f64>, f64, M>;
 
@@ -68,85 +77,123 @@ fn differences(
     Ok((0..count).map(|k| (values[k] - climbs[k / d].value) / steps[k]).collect())
 }
 
+/// A smooth peak that has been found already.
+pub(super) type Known<'a> = (&'a End, &'a Bell);
+
 /// Climbs from each of the `starts`, in a region with these `scales`. Any that are still on their
 /// way after `most_calls` end there, and it says whether none were.
+///
+/// A search gives the peaks that are `known`. A climb then stops as soon as it is on one, and the last
+/// few are left out if they make no headway at a depth that cannot matter.
 pub(in crate::tune) fn climb(
     starts: &Chains,
-    (scales, known): (&[f64], &[(&End, &Bell)]),
+    (scales, known): (&[f64], Option<&[Known]>),
     most_calls: f64,
     probe: &mut Probe,
 ) -> Result<(Vec<End>, bool), Failure> {
+    let wave = Wave { starts, scales: scales.to_vec(), known, limit: probe.calls as f64 + most_calls };
     match probe.dimension {
-        ..=Whole::MOST => climb_with::<Whole>(starts, (scales, known), most_calls, probe),
-        _ => climb_with::<Limited<_, _>>(starts, (scales, known), most_calls, probe),
+        ..=Whole::MOST => wave.climb::<Whole>(probe),
+        _ => wave.climb::<Limited<_, _>>(probe),
     }
 }
 
-fn climb_with<M: Memory<Vec<f64>, f64>>(
-    starts: &Chains,
-    (scales, known): (&[f64], &[(&End, &Bell)]),
-    most_calls: f64,
-    probe: &mut Probe,
-) -> Result<(Vec<End>, bool), Failure> {
-    let (d, exact, limit) = (probe.dimension, probe.has_gradient, probe.calls as f64 + most_calls);
-    let scales = &scales.to_vec();
-    let at_once = match probe.target.evaluation() {
-        Evaluation::Traced { operations: ..CHEAP } if exact => AT_ONCE,
-        _ => usize::MAX,
-    };
-    let begin = |k: usize| (k, Climb::new(starts.row(k).to_vec(), starts.values[k], scales, exact));
-    let end = |(k, climb): (usize, Climb<M>)| {
-        let widths = (0..d).map(|i| climb.width(i, scales)).collect();
-        let known = known.iter().find(|known| known.1.holds(&climb.point, climb.value));
-        let beyond = starts.marks.get(k).is_some_and(|&reach| reach > 1.0);
-        let Climb { point, value, start, ending, .. } = climb;
-        let (start, ending) = ((start, starts.values[k]), ending.unwrap_or(Ending::Endless));
-        match known.filter(|_| ending == Ending::Converged) {
-            Some(&(top, _)) => (k, End { start, beyond, ..top.clone() }),
-            None => (k, End { point, value, widths, start, beyond, ending }),
-        }
-    };
-    let (mut waiting, mut open, mut ends) = ((0..starts.len()).map(begin), Vec::new(), Vec::new());
-    let (mut points, mut first) = (Vec::new(), true);
-    loop {
-        ends.extend(open.extract_if(.., |own: &mut (_, Climb<M>)| own.1.ending.is_some()).map(end));
-        open.extend(waiting.by_ref().take(at_once - open.len()));
-        let calls = open.len() * if exact { 1 } else { d + 1 };
-        if open.is_empty() || (probe.calls + calls as u64) as f64 > limit {
-            break;
-        }
-        points.clear();
-        open.iter().for_each(|(_, climb)| points.extend((0..d).map(|i| climb.trial(i))));
-        let (values, gradients) = match core::mem::take(&mut first) && !exact {
-            true => (starts.values.clone(), Vec::new()),
-            false => probe.evaluate(&points, exact)?,
-        };
-        let mut moved = Vec::new();
-        wide(
-            #[inline(always)]
-            || {
-                for (k, ((_, climb), value)) in open.iter_mut().zip(values).enumerate() {
-                    if !climb.see(value, probe.noise(climb.value), scales) {
-                        continue;
-                    } else if known.iter().any(|known| known.1.holds(&climb.point, value)) {
-                        climb.ending = Some(Ending::Converged);
-                    } else if exact {
-                        climb.learn(&gradients[k * d..][..d], probe.noise(value), scales);
-                    } else {
-                        moved.push(climb);
-                    }
-                }
-            },
-        );
-        let gradients = differences(&moved, scales, probe)?;
-        for (climb, gradient) in moved.into_iter().zip(gradients.chunks(d)) {
-            climb.learn(gradient, probe.noise(climb.value), scales);
-        }
+struct Wave<'a> {
+    starts: &'a Chains,
+    scales: Vec<f64>,
+    known: Option<&'a [Known<'a>]>,
+    limit: f64,
+}
+
+/// A climb that is on its way, with the index of its start and its height when last looked at.
+struct Open<M>(usize, Climb<M>, f64);
+
+impl Wave<'_> {
+    fn top_under<M>(&self, climb: &Climb<M>) -> Option<&End> {
+        let mut known = self.known.into_iter().flatten();
+        known.find(|known| known.1.holds(&climb.point, climb.value)).map(|known| known.0)
     }
-    let whole = open.is_empty();
-    ends.extend(open.into_iter().chain(waiting).map(end));
-    ends.sort_unstable_by_key(|end| end.0);
-    Ok((ends.into_iter().map(|end| end.1).collect(), whole))
+
+    fn end(&self, Open(k, climb, _): Open<impl Memory<Vec<f64>, f64>>) -> (usize, End) {
+        let (point, value, widths, ending) = match self.top_under(&climb) {
+            Some(top) => (top.point.clone(), top.value, top.widths.clone(), top.ending),
+            None => {
+                let widths = (0..self.scales.len()).map(|i| climb.width(i, &self.scales)).collect();
+                (climb.point, climb.value, widths, climb.ending.unwrap_or(Ending::Endless))
+            }
+        };
+        let beyond = self.starts.marks.get(k).is_some_and(|&reach| reach > 1.0);
+        (k, End { point, value, widths, start: (climb.start, self.starts.values[k]), beyond, ending })
+    }
+
+    /// The height below which a mode would be light beside the best of some `ends`, even if it filled
+    /// the region.
+    fn floor<'e>(&self, ends: impl Iterator<Item = &'e End>) -> f64 {
+        let best = ends.filter(|end| end.ending != Ending::Endless).max_by(|a, b| a.value.total_cmp(&b.value));
+        best.map_or(f64::NEG_INFINITY, |End { value, widths, .. }| {
+            let shares = widths.iter().zip(&self.scales).map(|(width, scale)| log(width / (4.0 * scale)));
+            value + shares.sum::<f64>() - NEGLIGIBLE
+        })
+    }
+
+    fn climb<M: Memory<Vec<f64>, f64>>(&self, probe: &mut Probe) -> Result<(Vec<End>, bool), Failure> {
+        let (Self { starts, scales, .. }, d, exact) = (self, probe.dimension, probe.has_gradient);
+        let at_once = match probe.target.evaluation() {
+            Evaluation::Traced { operations: ..CHEAP } if exact => AT_ONCE,
+            _ => usize::MAX,
+        };
+        let mut waiting = (0..starts.len()).map(|k| {
+            let climb = Climb::<M>::new(starts.row(k).to_vec(), starts.values[k], scales, exact);
+            Open(k, climb, f64::NEG_INFINITY)
+        });
+        let (mut open, mut ends, mut points) = (Vec::<Open<M>>::new(), Vec::new(), Vec::new());
+        for round in 0.. {
+            ends.extend(open.extract_if(.., |own| own.1.ending.is_some()).map(|own| self.end(own)));
+            open.extend(waiting.by_ref().take(at_once - open.len()));
+            if let Some(known) = self.known.filter(|_| round % PATIENCE == 0) {
+                let few = open.len() + waiting.len() <= STRAGGLERS.0.max(starts.len() / STRAGGLERS.1);
+                let all = ends.iter().map(|end| &end.1).chain(known.iter().map(|known| known.0));
+                let floor = if few { self.floor(all) } else { f64::NEG_INFINITY };
+                open.retain_mut(|Open(_, climb, before)| {
+                    climb.value - replace(before, climb.value) >= HEADWAY * (floor - climb.value)
+                });
+            }
+            let calls = open.len() * if exact { 1 } else { d + 1 };
+            if open.is_empty() || (probe.calls + calls as u64) as f64 > self.limit {
+                break;
+            }
+            points.clear();
+            open.iter().for_each(|own| points.extend((0..d).map(|i| own.1.trial(i))));
+            let (values, gradients) = match round == 0 && !exact {
+                true => (starts.values.clone(), Vec::new()),
+                false => probe.evaluate(&points, exact)?,
+            };
+            let mut moved = Vec::new();
+            wide(
+                #[inline(always)]
+                || {
+                    for (k, (Open(_, climb, _), value)) in open.iter_mut().zip(values).enumerate() {
+                        let rose = climb.see(value, probe.noise(climb.value), scales);
+                        if self.top_under(climb).is_some() {
+                            climb.ending = Some(Ending::Converged);
+                        } else if rose && exact {
+                            climb.learn(&gradients[k * d..][..d], probe.noise(value), scales);
+                        } else if rose {
+                            moved.push(climb);
+                        }
+                    }
+                },
+            );
+            let gradients = differences(&moved, scales, probe)?;
+            for (climb, gradient) in moved.into_iter().zip(gradients.chunks(d)) {
+                climb.learn(gradient, probe.noise(climb.value), scales);
+            }
+        }
+        let whole = open.is_empty();
+        ends.extend(open.into_iter().chain(waiting).map(|own| self.end(own)));
+        ends.sort_unstable_by_key(|end| end.0);
+        Ok((ends.into_iter().map(|end| end.1).collect(), whole))
+    }
 }
 
 #[cfg(test)]
@@ -156,7 +203,7 @@ mod tests {
 
     fn ends(target: Target, d: usize, exact: bool) -> Vec<End> {
         let (mut region, mut probe) = (cube(d, 5.0), probe(target, d, exact, 1));
-        climb(&starts(40, &mut region, &mut probe), (&region.scales, &[]), f64::INFINITY, &mut probe)
+        climb(&starts(40, &mut region, &mut probe), (&region.scales, None), f64::INFINITY, &mut probe)
             .unwrap()
             .0
     }

@@ -9,8 +9,7 @@ pub(super) mod proper;
 
 use alloc::vec::Vec;
 
-use bell::Bell;
-use climb::{End, climb};
+use climb::{End, Known, climb};
 use libm::{exp, log};
 use peaks::{Atlas, Peak};
 
@@ -20,7 +19,6 @@ use super::fit::em::{Cluster, Fit};
 use super::probe::{Failure, Probe};
 use super::region::Region;
 use crate::batch::Evaluation;
-use crate::density::scale::squared_distance;
 use crate::search::climb::MAX_COMPASS;
 pub(super) use crate::search::count::FEWEST_STARTS;
 use crate::search::count::{OFTEN, RARE_MASS, has_finished, reach};
@@ -42,8 +40,6 @@ const HUNT_SHARE: f64 = 0.05;
 const KNOWN: usize = 32;
 /// A basin with less than this share of the starts is small.
 const SMALL_BASIN: f64 = 0.15;
-/// If more of the climbs than this find no top, they are not just the slowest.
-const STRAGGLERS: f64 = 0.1;
 /// The draws of the region that may all miss the support, and the coordinates in them.
 const BLIND: (u64, u64) = (1 << 22, 1 << 26);
 /// The coordinates of the climbs that go side by side, and of all landmarks: they bound the memory.
@@ -117,7 +113,7 @@ impl Found {
     }
 
     /// The heaviest smooth peaks, at which a climb may stop early.
-    fn known(&self) -> Vec<(&End, &Bell)> {
+    fn known(&self) -> Vec<Known<'_>> {
         let smooth = |peak: &Peak| {
             let (top, bell) = (&self.atlas.landmarks[peak.top].end, self.atlas.bell(peak)?);
             let regular = bell.definite.unwrap_or(!top.is_stalled());
@@ -137,43 +133,14 @@ impl Found {
         probe: &mut Probe,
     ) -> Result<bool, Failure> {
         probe.on_peaks = true;
-        let (mut ends, whole) = climb(starts, (&region.scales, &self.known()), most_calls, probe)?;
+        let (mut ends, whole) = climb(starts, (&region.scales, Some(&self.known())), most_calls, probe)?;
         ends.retain(|end| counted || end.ending != climb::Ending::Endless);
         if whole || !counted {
+            self.coverage.starts += if counted { starts.len() as u64 } else { 0 };
             self.add(ends, counted, region, probe)?;
         }
         probe.on_peaks = false;
         Ok(whole)
-    }
-
-    /// Forgets the climbs that found no top, if they are few and were only slow: given as many rounds
-    /// again, each reaches a known top or stays too low to matter. That spares them a warm-up.
-    fn dismiss_stragglers(&mut self, region: &Region, probe: &mut Probe) -> Result<(), Failure> {
-        let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
-        let Some(top) = self.peaks.first().map(|peak| end(peak).value) else { return Ok(()) };
-        let Coverage { topless, starts, .. } = self.coverage;
-        if self.singular.is_empty()
-            || topless as f64 > STRAGGLERS * starts as f64
-            || self.singular.iter().any(|peak| end(peak).value > top)
-        {
-            return Ok(());
-        }
-        let (from, calls) = (Chains::of(self.singular.iter().map(end)), probe.left_of(1.0));
-        probe.on_peaks = true;
-        let (ends, whole) = climb(&from, (&region.scales, &[]), HUNT_SHARE * calls, probe)?;
-        probe.on_peaks = false;
-        let least = self.log_z() - NEGLIGIBLE - log_volume(region);
-        let is_known = |end: &End| {
-            let mut bells = self.peaks.iter().filter_map(|peak| self.atlas.bell(peak));
-            bells.any(|bell| {
-                squared_distance(&bell.metric, &end.point, &bell.centre) < 1.0
-                    && (end.value - bell.top).abs() < 1.0
-            })
-        };
-        if whole && ends.iter().all(|end| end.value < least || is_known(end)) {
-            self.singular.clear();
-        }
-        Ok(())
     }
 
     /// Takes in the ends of some climbs, weighs the new peaks, and counts again.
@@ -184,12 +151,11 @@ impl Found {
         region: &Region,
         probe: &mut Probe,
     ) -> Result<(), Failure> {
-        self.coverage.starts += if counted { ends.len() as u64 } else { 0 };
         self.atlas.add(ends, counted, region, probe)?;
         let peaks = self.atlas.peaks();
 
         // A peak that would be light even if it filled the region needs no bell.
-        let log_volume = log_volume(region);
+        let log_volume: f64 = region.scales.iter().map(|scale| log(10.0 * scale)).sum();
         let mut heaviest = f64::NEG_INFINITY;
         for batch in peaks.chunks(32) {
             let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
@@ -262,11 +228,6 @@ impl Found {
 /// generous.
 fn cheap(probe: &Probe) -> f64 {
     if matches!(probe.target.evaluation(), Evaluation::Traced { .. }) { CHEAP } else { USUAL }
-}
-
-/// That of a mode which fills the `region`.
-fn log_volume(region: &Region) -> f64 {
-    region.scales.iter().map(|scale| log(10.0 * scale)).sum()
 }
 
 /// Up to `count` draws inside the support, a quarter of all draws from a region three times as wide.
@@ -393,7 +354,6 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
             found.coverage.finished &= finds < MAX_HUNTS;
         }
     }
-    found.dismiss_stragglers(region, probe)?;
     let left_out = found.peaks.iter().skip(MAX_BELLS).map(|peak| found.log_mass(peak));
     found.coverage.finished &=
         left_out.fold(f64::NEG_INFINITY, Real::log_add_exp) <= found.log_z() + log(RARE_MASS);
@@ -442,23 +402,6 @@ mod tests {
         let found = found(rough, 1, None, 1).unwrap();
         assert!(found.atlas.peaks().len() > 20, "no peaks to disregard");
         assert!(found.coverage.finished && found.coverage.starts == USUAL_STARTS[1]);
-    }
-
-    #[test]
-    fn slow_climbs_are_dismissed_only_if_they_lead_to_no_new_mass() {
-        let target: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.1, 50.0]]);
-        for (place, dismissed) in [(-4.0, true), (49.6, false)] {
-            let (mut region, mut probe) = (cube(2, 3.0), probe(target, 2, false, 1));
-            let mut found = count(&mut region, &mut probe).unwrap();
-            let start = Chains::at(alloc::vec![place; 2], &mut probe).unwrap();
-            let (ends, _) = climb(&start, (&region.scales, &[]), 0.0, &mut probe).unwrap();
-            found.atlas.add(ends, true, &region, &mut probe).unwrap();
-            let top = found.atlas.landmarks.len() - 1;
-            found.singular = alloc::vec![found.peaks[0].clone()];
-            found.singular[0].top = top;
-            found.dismiss_stragglers(&region, &mut probe).unwrap();
-            assert_eq!(found.singular.is_empty(), dismissed);
-        }
     }
 
     #[test]

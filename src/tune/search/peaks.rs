@@ -88,7 +88,8 @@ impl Atlas {
         self.level_with(end.value, probe).find(|&index| {
             let known = &self.landmarks[index].end;
             let close = |widths| squared_distance(&known.point, &end.point, widths) < most;
-            close(&end.widths) && close(&known.widths) && end.ending == Ending::Converged
+            known.point == end.point
+ || (close(&end.widths) && close(&known.widths) && end.ending == Ending::Converged)
         })
     }
 
@@ -253,7 +254,7 @@ impl Atlas {
             let inside: Vec<_> = (0..all.len()).filter(|&k| all.values[k].is_finite()).collect();
             let (starts, most_calls) =
                 (all.select(inside.iter().copied()), 0.1 * probe.left_of(1.0));
-            let (ends, _) = climb(&starts, (&region.scales, &[]), most_calls, probe)?;
+            let (ends, _) = climb(&starts, (&region.scales, None), most_calls, probe)?;
             let passed = ends.into_iter().zip(inside).filter_map(|(end, k)| {
                 let (from, to) = (from(trials[k].0), &trials[k].1);
                 let [near, far] = [&end.point, to].map(|x| region.squared_distance(&from.point, x));
@@ -326,7 +327,7 @@ fn an_unknown_peak_of_equal_height_beside_another_makes_no_ridge() {
     let (region, mut probe, mut atlas) =
         (cube(1, 10.0), probe(target, 1, false, 1), Atlas::default());
     let starts = Chains::at(alloc::vec![-0.01, 8.01], &mut probe).unwrap();
-    let (ends, _) = climb(&starts, (&region.scales, &[]), f64::INFINITY, &mut probe).unwrap();
+    let (ends, _) = climb(&starts, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
     atlas.add(ends, true, &region, &mut probe).unwrap();
     assert_eq!(atlas.peaks().len(), 2);
 }

@@ -84,7 +84,7 @@ fn require_end([top, rival]: [&End; 2], region: &Region, probe: &mut Probe) -> R
     if !start.values[0].is_finite() {
         return Ok(());
     }
-    let (ends, _) = climb(&start, (&region.scales, &[]), 0.05 * probe.left_of(1.0), probe)?;
+    let (ends, _) = climb(&start, (&region.scales, None), 0.05 * probe.left_of(1.0), probe)?;
     let stayed =
         region.squared_distance(&ends[0].point, &top.point) > 0.01 * ALONG * ALONG * length;
     let size = |i: &usize| (gaps[*i] / region.scales[*i]).abs();
