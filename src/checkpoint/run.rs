@@ -83,8 +83,11 @@ pub enum DoubtForm {
 }
 
 impl VerdictForm {
-    pub(super) fn of(TunerVerdict { doubt, tails_checked, steps, tours, goal }: TunerVerdict) -> Self {
-        let goal = goal.map(|Goal { draws, blocks, most_steps }| GoalForm { draws, blocks, most_steps });
+    pub(super) fn of(
+        TunerVerdict { doubt, tails_checked, steps, tours, goal }: TunerVerdict,
+    ) -> Self {
+        let goal =
+            goal.map(|Goal { draws, blocks, most_steps }| GoalForm { draws, blocks, most_steps });
         let doubt = doubt.map(|doubt| match doubt {
             Withheld::UnfinishedSearch => DoubtForm::UnfinishedSearch,
             Withheld::Neglected => DoubtForm::Neglected,

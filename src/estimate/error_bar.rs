@@ -44,10 +44,10 @@ impl<F: Scalar> Estimate<F> {
 pub(crate) struct Unchecked<F> {
     pub(crate) value: F,
     pub(crate) error: F,
-    effective_size: Option<F>,
+    pub(crate) effective_size: Option<F>,
     /// (Σr²)²/Σr⁴.
     residuals: F,
-    doubt: Option<Withheld>,
+    pub(crate) doubt: Option<Withheld>,
 }
 
 impl<F: Scalar> Unchecked<F> {

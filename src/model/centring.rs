@@ -10,8 +10,9 @@ use alloc::vec::Vec;
 
 use super::chart::{Frame, Input, Site};
 use super::pilot::{Difference, Pilot};
-use super::target::{Target, Traced};
+use super::target::{Target, Traced, compile};
 use super::value::list;
+use crate::trace::Function;
 use crate::{AnyError, Tuner, noise};
 
 /// The draws of the prior of which the best starts the pilot.
@@ -30,10 +31,14 @@ const NEGLIGIBLE: f64 = 0.002;
 /// The first random stream, which keeps these apart from the tuner's and the run's.
 const STREAM: u64 = 1 << 62;
 
-/// Sets the frames of the `target`, and gives its density in them. If the pilot fails, they stay as
+/// Sets the frames of the `target`, whose density is so far the `function`, and gives its density in them. If the pilot fails, they stay as
 /// they are: the tuner will then say why.
-pub(super) fn choose(target: &mut Target, seed: u64) -> Result<Traced, AnyError> {
-    let (mut density, dimension) = (target.density()?, target.dimension());
+pub(super) fn choose(
+    target: &mut Target,
+    function: Function,
+    seed: u64,
+) -> Result<Traced, AnyError> {
+    let (mut density, dimension) = (compile(function, target.dimension())?, target.dimension());
     let sites = target.frames.iter().flatten().count();
     if sites == 0 {
         return Ok(density);

@@ -154,8 +154,8 @@ impl<'a, 'c> Sampler<'a, 'c> {
         work: &mut dyn FnMut(&mut Self, Ready) -> Result<T, Stopped>,
     ) -> Result<(T, Facts, Findings), AnyError> {
         let model = self.model.clone();
-        let mut target = Target::new(&*model)?;
-        let density = centring::choose(&mut target, self.seed)?;
+        let (mut target, function) = Target::new(&*model)?;
+        let density = centring::choose(&mut target, function, self.seed)?;
         let rows = target.rows()?;
         let mut attempt = || {
             let mut tuner = Tuner::from_prior(density.clone(), target.starts())?.seed(self.seed);

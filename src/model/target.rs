@@ -11,7 +11,7 @@ use super::chart::{Chart, Frame, Input, Site};
 use super::law::Rigour;
 use super::layout::{Layout, Place};
 use super::pass::{Closure, Pass, Source, Treatment};
-use super::starts::Starts;
+use super::starts::{Recipe, Starts};
 use super::value::{floats, list};
 use crate::batch::Untraced;
 use crate::trace::{Function, Program};
@@ -60,6 +60,17 @@ fn uneven() -> impl Iterator<Item = f64> {
     (0_u32..).map(|i| 0.3 * libm::cos(i.into()))
 }
 
+/// What a `pass` computed, but for NaNs.
+fn numbers(pass: &Pass) -> Vec<f64> {
+    let all = pass.rows.iter().chain([&pass.log_density]).map(|x| x.here());
+    all.filter(|x| !x.is_nan()).collect()
+}
+
+/// The density that a `function` of that many coordinates gives.
+pub(super) fn compile(function: Function, dimension: usize) -> Result<Traced, AnyError> {
+    Ok(Batched::of_program(function.into_density()?, dimension))
+}
+
 impl From<Untraced> for AnyError {
     fn from(reason: Untraced) -> Self {
         Self::Untraced(match reason {
@@ -93,18 +104,20 @@ pub(super) fn trace<'a>(
 }
 
 impl<'a> Target<'a> {
-    /// Checks every statement, and takes no hierarchy as centred.
-    pub(super) fn new(model: &'a Closure<'a>) -> Result<Self, AnyError> {
+    /// Checks every statement, and takes no hierarchy as centred. It comes with its density.
+    pub(super) fn new(model: &'a Closure<'a>) -> Result<(Self, Function), AnyError> {
         let origin = || Input::Point(Vec::new());
         let dimension =
             on_chart(model, &[], origin(), Treatment::Ignored, None).into_visits().0.len();
         // Only a trace tells a constant from a parameter.
         let survey = |point: Vec<Value>| {
-            let input = Input::Point(list(point.iter().zip(uneven()).map(|(x, shift)| x + shift)));
+            let input =
+                Input::Point(list(point.iter().zip(uneven()).map(|(x, at)| x.standing_at(at))));
             on_chart(model, &[], input, Treatment::Summed, Some(Rigour::Constants))
         };
-        let (function, survey) = trace(dimension, &survey, |pass| vec![pass.log_density])?;
-        let (layout, used) = (survey.layout.clone(), function.used_inputs());
+        let (mut function, survey) =
+            trace(dimension, &survey, |pass| vec![pass.total(), pass.log_density])?;
+        let (layout, used) = (survey.layout.clone(), function.pop_used_inputs());
         let names = layout.checked_names()?;
         if dimension == 0 {
             return Err(AnyError::NoParameters);
@@ -119,14 +132,17 @@ impl<'a> Target<'a> {
         }
         let has_flat_prior = owners.iter().any(|owner| owner.1);
         let data = (!layout.has_terms()).then_some(survey.data);
+        let (numbers, sound) = (numbers(&survey), survey.broken().is_empty());
         let (point, sites) = survey.into_visits();
         let mut frames = vec![None; point.len()];
         sites.iter().for_each(|site| frames[site.coordinate] = Some(Frame::NON_CENTRED));
         let target =
             Self { model, frames, owners, facts: Facts { layout, names, has_flat_prior, data } };
-        target.require_repeatable(dimension)?;
-        target.require_numbers()?;
-        Ok(target)
+        target.require_repeatable(numbers, dimension)?;
+        if !sound {
+            target.require_numbers()?;
+        }
+        Ok((target, function))
     }
 
     pub(super) fn dimension(&self) -> usize {
@@ -153,7 +169,13 @@ impl<'a> Target<'a> {
 
     pub(super) fn starts(&self) -> Starts {
         let run = |index| self.pass(Input::Start(noise::stream(1, index)), Treatment::Ignored);
-        Starts((0..RUNS).map(|index| run(index).into_recipes()).collect())
+        let mut runs: Vec<_> = (0..2).map(|index| run(index).into_recipes()).collect();
+        // Two runs give the same recipes, unless some prior depends on another parameter.
+        let follow = |recipe: &Recipe| recipe(&mut noise::stream(1, 0)).to_bits();
+        if !runs[0].iter().map(follow).eq(runs[1].iter().map(follow)) {
+            runs.extend((2..RUNS).map(|index| run(index).into_recipes()));
+        }
+        Starts(runs)
     }
 
     fn trials(&self) -> impl Iterator<Item = Pass<'_>> {
@@ -161,25 +183,20 @@ impl<'a> Target<'a> {
         [vec![0.0; self.dimension()]].into_iter().chain(starts).map(|point| self.at(&point))
     }
 
-    fn require_repeatable(&self, dimension: usize) -> Result<(), Untraced> {
+    /// Checks that the model does again what it did in the survey, which gave the `first` numbers.
+    fn require_repeatable(&self, first: Vec<f64>, dimension: usize) -> Result<(), Untraced> {
         let point: Vec<_> = uneven().take(dimension).collect();
-        let [first, second] = [(); 2].map(|()| {
-            let pass = self.at(&point);
-            let numbers = pass.rows.iter().chain([&pass.log_density]).map(|x| x.here());
-            (numbers.filter(|x| !x.is_nan()).collect::<Vec<_>>(), pass.layout)
-        });
-        let same = first == second && first.1 == self.facts.layout && dimension == self.dimension();
+        let pass = self.at(&point);
+        // A trace may round in another way.
+        let again = [first, numbers(&pass)];
+        let repeats = again[0] == again[1] || again[1] == numbers(&self.at(&point));
+        let same = repeats && pass.layout == self.facts.layout && dimension == self.dimension();
         if same { Ok(()) } else { Err(Untraced::Mismatch) }
     }
 
     /// Checks that no term or row is broken whatever the parameters, as one is by a NaN covariate.
     fn require_numbers(&self) -> Result<(), AnyError> {
-        let mut broken = self.trials().map(|pass| {
-            let term =
-                pass.suspect.filter(|&(_, x)| x != f64::NEG_INFINITY).map(|(place, _)| place);
-            let rows = pass.layout.rows.iter().zip(&pass.rows).filter(|row| row.1.here().is_nan());
-            term.into_iter().chain(rows.map(|row| *row.0)).collect::<Vec<Place>>()
-        });
+        let mut broken = self.trials().map(|pass| pass.broken());
         let Some(&first) = broken.next().unwrap_or_default().first() else { return Ok(()) };
         // Far out in the prior, an earlier term may overflow and hide this one.
         let (mut same, problem) = (
@@ -197,7 +214,7 @@ impl<'a> Target<'a> {
     pub(super) fn density(&self) -> Result<Traced, AnyError> {
         let pass = |point| self.pass(Input::Point(point), Treatment::Summed);
         let (function, _) = trace(self.dimension(), &pass, |pass| vec![pass.total()])?;
-        Ok(Batched::of_program(function.into_density()?, self.dimension()))
+        compile(function, self.dimension())
     }
 
     pub(super) fn rows(&self) -> Result<Rows, AnyError> {

@@ -37,6 +37,12 @@ impl Value {
         Self { symbol, exponential: false }
     }
 
+    /// This input of a trace, with another value at the point where that is made.
+    pub(super) fn standing_at(mut self, value: f64) -> Self {
+        self.symbol.value = value;
+        self
+    }
+
     pub(super) fn symbol(self) -> Symbol<f64> {
         if self.exponential { self.symbol.exp() } else { self.symbol }
     }

@@ -11,10 +11,10 @@ use super::order::{in_order, threads};
 use super::plan::Plan;
 use super::record::{LaneSink, Recorder};
 use super::{Estimation, Progress, Report};
-use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
-use crate::estimate::{Draws, memory};
 #[cfg(feature = "std")]
 use crate::Error;
+use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
+use crate::estimate::{Draws, memory};
 use crate::{AnyError, ChainError, Scalar, StreamError, noise};
 
 /// The most values that a block holds while it waits for its turn in a stream.
@@ -226,7 +226,8 @@ impl<X, F: Scalar> Source<'_, X, F> {
     ) -> ControlFlow<Result<(), E>> {
         let (Progress { done, shard, .. }, mut failure) = (&ledger.progress, None);
         // A shard keeps its blocks apart.
-        let first = shard.map_or(self.plan.chain(*done, 0, self.width), |_| *done as usize * self.width);
+        let first =
+            shard.map_or(self.plan.chain(*done, 0, self.width), |_| *done as usize * self.width);
         let outcome = block(&mut |lane, draw| {
             failure = sink.draw(first + lane, draw).err();
             failure.is_none()

@@ -105,9 +105,10 @@ where
 
     /// A run by tours, of the length that a tuner may have chosen.
     pub(crate) fn advised(target: T, kernel: K) -> Self {
-        let budget = kernel.advice(Private).map_or(Budget::Default, |Advice { verdict, .. }| {
-            verdict.goal.map_or(Budget::Steps(verdict.steps), Budget::Goal)
-        });
+        let budget =
+            kernel.advice(Private).map_or(Budget::Default, |Advice { verdict, .. }| {
+                verdict.goal.map_or(Budget::Steps(verdict.steps), Budget::Goal)
+            });
         let start = kernel.fallback(Private);
         let tour_limit = kernel.advice(Private).map_or(TOUR_LIMIT, |_| ADVISED_TOUR_LIMIT);
         Self { budget, tour_limit, ..Self::with_start(target, kernel, start) }

@@ -27,6 +27,8 @@ const SOFT: f64 = 30.0;
 const MAX_BUMPS: u32 = 4;
 /// A compass search ends when its steps are this much shorter than the region's scales.
 const FINEST: f64 = 1e-4;
+/// It crawls along a valley, so once it has gained it hands back to an exact gradient after this many sweeps.
+const SWEEPS: u32 = 3;
 /// It takes a round for each coordinate, which beyond this dimension is too slow.
 pub(crate) const MAX_COMPASS: usize = 64;
 /// A climb that goes this many of the region's scales, has run away.
@@ -49,8 +51,9 @@ struct Compass<V, F> {
     axis: usize,
     /// Whether the other way along this axis has been tried.
     turned: bool,
-    /// The log-density at which it began.
+    /// The log-density at which it began, and the round.
     from: F,
+    since: u32,
 }
 
 /// A climb on vectors `V`.
@@ -285,12 +288,13 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
         let mut steps = scales.clone();
         update(&mut steps, |_, scale| F::lit(2.0 * FIRST_STEP) * scale);
         update(&mut self.step, |i, _| F::select(i == 0, at(steps.coordinates(), 0), F::lit(0.0)));
-        self.compass = Some(Compass { steps, axis: 0, turned: false, from: self.value });
+        self.compass =
+            Some(Compass { steps, axis: 0, turned: false, from: self.value, since: self.rounds });
     }
 
     /// Doubles a step that `rose`, reverses one that did not, and shortens one that fails both ways.
     fn turn_compass(&mut self, value: F, rose: bool, scales: &V) {
-        let Some(Compass { steps, axis, turned, from }) = &mut self.compass else { return };
+        let Some(Compass { steps, axis, turned, from, since }) = &mut self.compass else { return };
         let factor = match (rose, *turned) {
             (true, _) => F::lit(2.0),
             (false, true) => F::lit(-0.25),
@@ -312,11 +316,13 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
         *axis = next.unwrap_or(0);
         update(&mut self.step, |i, _| F::select(next == Some(i), at(steps, i), F::lit(0.0)));
         let gained = self.value > *from && self.value >= *from + F::lit(1.0);
+        let crawls = self.exact && self.rounds > *since + SWEEPS;
         if self.is_endless(scales) {
             self.ending = Some(Ending::Endless);
         } else if next.is_none() && !gained {
             self.ending = Some(Ending::Stalled);
-        } else if next.is_none() {
+        } else if next.is_none() || (gained && crawls) {
+            update(&mut self.step, |_, _| F::lit(0.0));
             (self.compass, self.promise, self.quiet) = (None, F::lit(0.0), 0);
             (self.bumps, self.radius) = ((0, false), F::lit(FIRST_STEP));
             self.memory.forget();

@@ -37,9 +37,12 @@ impl Function {
         self.recording.outputs.len() - 1
     }
 
-    /// For each input, whether an output depends on it.
-    pub(crate) fn used_inputs(&self) -> Vec<bool> {
+    /// Takes the last output away, and tells for each input whether that depends on it.
+    pub(crate) fn pop_used_inputs(&mut self) -> Vec<bool> {
+        let last = self.recording.outputs.split_off(self.outputs());
+        let others = core::mem::replace(&mut self.recording.outputs, last);
         let mut used = self.recording.used();
+        self.recording.outputs = others;
         used.truncate(self.dimension);
         used
     }

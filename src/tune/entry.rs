@@ -12,6 +12,9 @@ use super::region::{Draw, Region};
 use crate::batch::Evaluation;
 use crate::{Batched, ChainError, Error};
 
+/// With a number of draws to give, a budget is a limit and not a sum to spend.
+const FRUGAL: f64 = 0.4;
+
 /// Where the search begins.
 pub(super) enum Start<'a> {
     Box([Vec<f64>; 2]),
@@ -84,6 +87,9 @@ pub(super) fn tune(
     // An attempt to trace it has called it once.
     probe.calls = matches!(evaluation, Evaluation::Untraced(_)).into();
     (probe.budget, probe.observer) = (wishes.budget, watched.then_some(&mut observer as _));
+    if wishes.effective_draws.is_some() {
+        probe.scope = FRUGAL;
+    }
     let tuned = pipeline::require_feasible(wishes, &probe)
         .and_then(|()| region(start, &mut probe))
         .and_then(|mut region| pipeline::tune(&mut region, wishes, &mut probe));

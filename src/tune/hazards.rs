@@ -105,7 +105,8 @@ impl Hazards {
                 let far = squared_distance(nearest, row, &spreads) > FAR * FAR * row.len() as f64;
                 (index < JUDGES || !far).then(|| convert::<Vec<F>, F>(nearest))
             };
-            let borders = [(nearest(&self.nans), Defect::Density), (nearest(&self.cuts), Defect::CutOff)];
+            let borders =
+                [(nearest(&self.nans), Defect::Density), (nearest(&self.cuts), Defect::CutOff)];
             if index >= JUDGES && borders.iter().all(|border| border.0.is_none()) {
                 continue;
             }

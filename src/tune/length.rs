@@ -6,7 +6,7 @@ use super::Gait;
 use super::chains::{Chains, Task, Trial, most_calls};
 use super::fit::Fitted;
 use super::probe::{Failure, Probe};
-use super::scouts::{FEW_CHARTS, SHORT};
+use super::scouts::FEW_CHARTS;
 use crate::density::Metric;
 use crate::kernel::fitted::moves::walk_size;
 use crate::kernel::{Goal, StepCounts};
@@ -29,21 +29,22 @@ const STICKY: [f64; 2] = [4.0, 12.0];
 /// The pilot's measure of that memory is rough. So a run by batch means is this many times as long as
 /// it says, and one by tours may be that many.
 const MARGIN: f64 = 2.0;
-const LONGEST: f64 = 5.0;
+const LONGEST: f64 = 6.0;
 /// The tours that the lanes of a block could make while they wait for the last one.
 const IDLE_TOURS: f64 = 128.0;
-/// A target with shorter tours than this is nearly normal.
+/// A target with shorter tours than this is nearly normal. Up to the second number the teleport can do
+/// without P₀.
 const NEARLY_NORMAL: f64 = 1.6;
-/// Short trajectories are made this many times as long, and others half that, in steps of at most that
-/// size, unless an effective draw then costs more by the last factor. Larger steps suit the bulk,
-/// but stick in a long tail.
-const LONGER: u32 = 4;
-const GENTLE: f64 = 0.6;
-const DEARER: f64 = 6.0;
+const ALONE: f64 = 2.5;
+/// Long trajectories are this many times as long as short ones, up to that angle. Their steps are a share
+/// of the size that suits the bulk, and at most the second number, since that would stick in a tail.
+const LONGER: f64 = 2.5;
+const LONG_ANGLE: f64 = 3.0;
+const GENTLE: (f64, f64) = (0.6, 0.7);
 /// They are needed if more of the scouts than this came to places where the reference is thin.
 const THIN: f64 = 0.1;
-/// A call of more operations than this outweighs the rest of a step.
-const DEAR: f64 = 1e4;
+/// So they are if short ones take this many tours for an effective draw.
+const POOR: f64 = 4.0;
 /// A run's 512 batches need this many effective draws in all.
 const BATCH_DRAWS: f64 = 512.0 * 30.0;
 /// The share of what a budget has left that a run is sized for, since tours differ in length.
@@ -144,14 +145,14 @@ fn pilot(kernel: &Trial, members: &Chains, probe: &mut Probe) -> Result<Pilot, F
     }
 }
 
-/// `kernel` with longer trajectories, if it has any.
+/// `kernel` with longer and gentler trajectories, if it has any.
 pub(super) fn longer(kernel: &Trial) -> Option<Trial> {
     let Gait::Split(steps) = kernel.moves.gait else { return None };
-    let times = if steps > SHORT { LONGER / 2 } else { LONGER };
-    let mut longer = Trial { repeats: kernel.repeats.div_ceil(times), ..kernel.clone() };
-    longer.moves.size = kernel.moves.size.min(GENTLE);
-    let steps = f64::from(times * steps) * kernel.moves.size / longer.moves.size;
-    longer.moves.gait = Gait::Split(libm::round(steps) as u32);
+    let mut longer = Trial { repeats: kernel.repeats.div_ceil(2), ..kernel.clone() };
+    longer.moves.size = (GENTLE.0 * kernel.moves.size).min(GENTLE.1);
+    // Where the steps had to be few, they stay so.
+    let angle = (LONGER * f64::from(steps) * kernel.moves.size).min(LONG_ANGLE);
+    longer.moves.gait = Gait::Split(libm::round(angle / longer.moves.size) as u32);
     Some(longer)
 }
 
@@ -163,29 +164,24 @@ pub(super) fn choose_moves(
     hamiltonian: bool,
     probe: &mut Probe,
 ) -> Result<Pilot, Failure> {
-    let dear = probe.budget.is_some() || probe.cost() > DEAR;
-    if dear && *thin == 0.0 && *mean_tour < NEARLY_NORMAL && !hamiltonian {
+    if *thin == 0.0 && *mean_tour < ALONE && !hamiltonian {
         let moves = kernel.with_moves(Gait::Walk, walk_size(probe.dimension)).moves;
         (kernel.moves, kernel.repeats) = (moves, 0);
     }
-    let short = pilot(kernel, members, probe)?;
-    let Some(trial) = longer(kernel) else { return Ok(short) };
+    let calls = |kernel: &Trial| 1e5 * most_calls(kernel, Task::Steps(1)) as f64;
+    let Some(trial) = longer(kernel).filter(|_| calls(kernel) < probe.left_of(SHARE)) else {
+        return pilot(kernel, members, probe);
+    };
     // Scouts have tried the short ones on an intricate shape.
     let needed = *thin > THIN && kernel.moves.charts.len() <= FEW_CHARTS;
-    let mixes = match needed {
-        true => short.mean_tour < NEARLY_NORMAL && short.memory < short.mean_tour,
-        false => short.memory < f64::from(LONGER) * short.mean_tour,
-    };
-    if mixes || probe.left_of(SHARE) < 100.0 * 1024.0 * short.calls_per_step {
-        return Ok(short);
-    }
-    let long = pilot(&trial, members, probe)?;
-    let price = |kernel: &Trial, pilot: Pilot| pilot.memory * step_cost(kernel, probe);
-    if price(&trial, long) > DEARER * price(kernel, short) {
-        return Ok(Pilot { sticks: long.sticks, ..short });
+    if !needed || *mean_tour < NEARLY_NORMAL {
+        let short = pilot(kernel, members, probe)?;
+        if short.memory < if needed { 1.0 } else { POOR } * short.mean_tour {
+            return Ok(short);
+        }
     }
     *kernel = trial;
-    Ok(long)
+    pilot(kernel, members, probe)
 }
 
 /// How long a run should be.

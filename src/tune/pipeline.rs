@@ -139,10 +139,13 @@ pub(super) fn tune(
     probe.hazards.home = [region.centre.clone(), region.scales.clone()];
     let found = search::search(region, probe)?;
     // A gradient does not show an edge or a step, and in a few dimensions a walk is cheap.
-    let stalled =
-        found.peaks.first().is_some_and(|peak| found.atlas.landmarks[peak.top].end.is_stalled());
+    let rough = found
+        .peaks
+        .first()
+        .and_then(|peak| found.atlas.bell(peak))
+        .is_some_and(|bell| !bell.smooth);
     probe.has_gradient &=
-        !stalled || wishes.hamiltonian || probe.dimension > fit::mixture::MAX_DIMENSION;
+        !rough || wishes.hamiltonian || probe.dimension > fit::mixture::MAX_DIMENSION;
     let mut fitted = match probe.dimension {
         ..=fit::mixture::MAX_DIMENSION => {
             fit::mixture::fit(&found, region, wishes.hamiltonian, probe)?

@@ -70,6 +70,8 @@ pub(super) struct Probe<'a> {
     pub(super) calls: u64,
     /// The most calls for tuning and the run together.
     pub(super) budget: Option<u64>,
+    /// The part of it by which the checks that may be left short are sized.
+    pub(super) scope: f64,
     /// Is told the number of calls after each batch of them, and may end the tuning.
     pub(super) observer: Option<Observer<'a>>,
 }
@@ -90,6 +92,7 @@ impl<'a> Probe<'a> {
             on_peaks: false,
             calls: 0,
             budget: None,
+            scope: 1.0,
             observer: None,
         }
     }

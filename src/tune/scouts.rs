@@ -20,6 +20,8 @@ pub(super) const POWER: f64 = 3.0;
 pub(super) const CAP: f64 = 6.0;
 /// Below this log(w/c), the teleport alone ends a tour soon enough.
 pub(super) const HARMLESS: f64 = 3.0;
+/// Below this it may take a hundred steps, but there is too little mass for that to matter.
+const SHALLOW: f64 = 5.0;
 /// Scouts move in this many parts, and are given their steps to land in as many.
 const PARTS: u32 = 4;
 
@@ -47,6 +49,8 @@ pub(super) struct Tails {
     pub(super) stuck: f64,
     /// The share that ended at a thin place, which includes those.
     pub(super) reached: f64,
+    /// Whether no place that they came to was so thin that the teleport would need help.
+    pub(super) shallow: bool,
     /// The places on their way at which the reference was too thin.
     pub(super) thin: Chains,
 }
@@ -72,6 +76,7 @@ pub(super) fn send(
         (chains.len() as u64 * most_calls(kernel, task)) as f64 <= probe.left_of(share)
     };
     let (mut thin, mut stuck) = (Chains::default(), Chains::default());
+    let mut shallow = true;
     for part in 0..PARTS {
         let task = Task::Tilted { moves, power: POWER, cap: CAP };
         if !affords(&scouts, task, probe) {
@@ -80,6 +85,7 @@ pub(super) fn send(
         scouts.advance(kernel, task, probe)?;
         stuck = scouts.select((0..scouts.len()).filter(|&index| scouts.marks[index] > HARMLESS));
         thin.append(stuck.clone());
+        shallow &= scouts.marks.iter().all(|&mark| mark < SHALLOW);
         // Where none has come near to a thin place, the reference has the heavier tails.
         if part > 0 && scouts.marks.iter().all(|&mark| mark < HARMLESS / 2.0) {
             break;
@@ -100,7 +106,7 @@ pub(super) fn send(
         stuck.advance(kernel, escape, probe)?;
         stuck = stuck.select((0..stuck.len()).filter(|&index| stuck.marks[index] == 1.0));
     }
-    Ok(Some(Tails { stuck: stuck.len() as f64 / scouts.len() as f64, reached, thin }))
+    Ok(Some(Tails { stuck: stuck.len() as f64 / scouts.len() as f64, reached, shallow, thin }))
 }
 
 /// The points far along the axes of a `cluster` at which the reference is thin, if they would add much

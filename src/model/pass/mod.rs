@@ -129,6 +129,13 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// The first term that is NaN or +∞, and the rows that are NaN.
+    pub(super) fn broken(&self) -> Vec<Place> {
+        let term = self.suspect.filter(|&(_, x)| x != f64::NEG_INFINITY).map(|(place, _)| place);
+        let rows = self.layout.rows.iter().zip(&self.rows).filter(|row| row.1.here().is_nan());
+        term.into_iter().chain(rows.map(|row| *row.0)).collect()
+    }
+
     pub(super) fn into_recipes(self) -> Vec<Recipe> {
         if let Source::Chart(chart) = self.source { chart.recipes } else { Vec::new() }
     }

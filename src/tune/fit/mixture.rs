@@ -41,6 +41,8 @@ const SHORT_TOUR: f64 = 1.5;
 const GAIN: (f64, f64) = (1.07, 0.1);
 /// With a smaller share of effective draws than this, chains help to find the mass.
 const FEW_DRAWS: f64 = 0.2;
+/// One mode with no more clusters than this is still about a bell.
+const FEW_CLUSTERS: usize = 4;
 /// No draw may outweigh the mean by more, or it would become a cluster.
 const MAX_WEIGHT: f64 = 20.0;
 /// The share of the sample that the scouts' finds have.
@@ -51,6 +53,8 @@ const NEGLECTED: f64 = 5.0;
 const LONG: f64 = 16.0;
 /// The share of the scouts that Hamiltonian moves may leave in a harmless tail for that long.
 const STRAGGLERS: f64 = 0.02;
+/// If more of the first scouts than this end at thin places, the mixture follows them in any case.
+const MOSTLY: f64 = 0.6;
 /// A run seldom meets a long tour with this much of the mass, and is not moved by missing it.
 const NEGLIGIBLE_MASS: f64 = 1e-5;
 /// Fitting ends when the draws times the parameters, summed over the rounds, pass this: a few seconds.
@@ -60,8 +64,13 @@ const MOST_WORK: usize = 800_000_000;
 const INTRICATE: (usize, usize) = (64, 10);
 /// The most degrees of freedom once tours have been long, with one more for each coordinate.
 const HEAVY_TAILS: f64 = 2.0;
-/// The shares of the reference that cover the whole target and the region, with heavy tails.
-const WIDE: [f64; 2] = [0.035, 0.015];
+/// The share of the reference that covers the whole target with heavy tails, and how much wider it is.
+/// The second covers the tails of a skewed bell, which spares a dear target the trajectories.
+const GUARDS: [(f64, f64); 2] = [(0.035, 1.5), (0.15, 2.2)];
+/// A call of more operations than this is dear.
+const DEAR: f64 = 2500.0;
+/// The share that covers the region.
+const REGION: f64 = 0.015;
 /// The share of the mass that is spread evenly over the clusters, once tours are short and before.
 const EVEN: [f64; 2] = [0.05, 0.2];
 
@@ -88,13 +97,13 @@ struct Sketch {
 }
 
 impl Sketch {
-    /// P₂ with this mixture, with that share of its mass spread `even`ly.
-    fn kernel(&self, even: f64) -> Result<Trial, Failure> {
+    /// P₂ with this mixture, with that share of its mass spread `even`ly, and one of the [`GUARDS`].
+    fn kernel(&self, even: f64, (share, factor): (f64, f64)) -> Result<Trial, Failure> {
         let Fit { clusters, dof } = self.fit.evened(even);
         // Far heavier tails than the target's would only find where its code overflows.
         let wide_dof =
             if dof <= 2.0 { 1.0 } else { usable_dof(4.0, self.region.centre.len()).min(dof) };
-        let wide = [(WIDE[0], &self.whole.clusters[0].widened(1.5)), (WIDE[1], &self.region)];
+        let wide = [(share, &self.whole.clusters[0].widened(factor)), (REGION, &self.region)];
         let wide = wide.map(|(weight, cluster)| Part { weight, ..part(cluster) });
         let parts: Vec<_> = clusters.iter().map(part).collect();
         with_teleport((&parts, dof), (&wide, wide_dof), self.log_c)
@@ -248,12 +257,16 @@ pub(in crate::tune) fn fit(
     let (mut before, mut size) = (None::<Constant>, 1.0);
     let (mut looks_due, mut missed, mut settled) = (1, 0.0, members.len() == 0);
     let (mut work, mut thin) = (0, 1.0);
+    let one_peak = found.heavy(NEGLIGIBLE).len() == 1 && !found.has_funnel(region);
+    let dear = probe.budget.is_some() || probe.cost() > DEAR;
     for round in 1.. {
         let intricate = !finds.is_empty() && sketch.fit.clusters.len() > INTRICATE.0;
         probe.has_gradient &= hamiltonian || !intricate || d > INTRICATE.1;
         let wanted = (DRAWS.0 * parameters * sketch.fit.clusters.len()).clamp(DRAWS.1, DRAWS.2);
         let count = (wanted as f64).min(probe.left_of(SHARE) / 4.0).max(256.0) as usize;
-        let mut kernel = sketch.kernel(EVEN[usize::from(!settled || !finds.is_empty())])?;
+        let one_bell = one_peak && finds.is_empty() && sketch.fit.clusters.len() <= FEW_CLUSTERS;
+        let guard = GUARDS[usize::from(one_bell && dear && round > 1)];
+        let mut kernel = sketch.kernel(EVEN[usize::from(!settled || !finds.is_empty())], guard)?;
         let (draws, constant) = weigh(&mut kernel, count, probe)?;
         let constant = constant.ok_or(ChainError::NoScale)?;
         let weights = normalised(draws.marks.iter().copied());
@@ -269,9 +282,13 @@ pub(in crate::tune) fn fit(
             constant.mean_tour * GAIN.0 < before.mean_tour
                 || (constant.log_z - before.log_z).abs() > GAIN.1
         };
-        let (short, effective) = (constant.mean_tour < SHORT_TOUR, effective_size(weights.iter().copied()));
+        let (short, effective) =
+            (constant.mean_tour < SHORT_TOUR, effective_size(weights.iter().copied()));
         let bells_do = short && round == 1 && settled;
-        settled = bells_do || (short && round > 1) || !finds.is_empty() || before.is_some_and(|before| !gains(before));
+        settled = bells_do
+            || (short && round > 1)
+            || !finds.is_empty()
+            || before.is_some_and(|before| !gains(before));
         before = Some(constant);
         work += count * parameters * sketch.fit.clusters.len();
         let mut last =
@@ -285,6 +302,11 @@ pub(in crate::tune) fn fit(
             };
             kernel.moves = local(&[walk], sketch.fit.dof)?.with_moves(Gait::Walk, 1.0).moves;
         } else if moving && probe.left_of(SHARE) > 100.0 * 128.0 {
+            if one_bell && sketch.fit.clusters.len() > 1 {
+                // A trajectory that leaves its chart is rejected, so a few parts of one bell share one.
+                kernel.moves =
+                    local(&[part(&sketch.whole.clusters[0].widened(1.1))], sketch.fit.dof)?.moves;
+            }
             kernel.moves = kernel.sized(
                 super::plain_gait(d),
                 size,
@@ -327,7 +349,11 @@ pub(in crate::tune) fn fit(
         } else if settled && looks_due > 0 && !last {
             let tilted =
                 draws.marks.iter().map(|mark| mark + (scouts::POWER - 1.0) * mark.min(scouts::CAP));
-            let number = if short { 2 * LANES } else { (8 * parameters).clamp(256, 512) };
+            let number = if short || (one_bell && dear) {
+                2 * LANES
+            } else {
+                (8 * parameters).clamp(256, 512)
+            };
             let number = number.min(2 * crowd).next_multiple_of(2 * LANES);
             let mut scouts = draws.resampled(&normalised(tilted), number / 8, rng);
             // The way to a thin tail leads through the outermost clusters, where φ is far above π.
@@ -350,8 +376,11 @@ pub(in crate::tune) fn fit(
             };
             match scouts::send(scouts, (&kernel, steps, few), SHARE + 0.05, probe)? {
                 None => last = true,
-                Some(tails) if tails.stuck <= few => {
-                    (looks_due, thin) = (looks_due - 1, tails.reached)
+                Some(tails)
+                    if tails.stuck <= few && !(finds.is_empty() && tails.reached > MOSTLY) =>
+                {
+                    (looks_due, thin) =
+                        (looks_due - 1, if tails.shallow { 0.0 } else { tails.reached })
                 }
                 Some(tails) => {
                     sketch.extend(&tails.thin, TAILS / (finds.len() + 1) as f64, probe);

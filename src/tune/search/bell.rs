@@ -37,6 +37,8 @@ pub(in crate::tune) struct Bell {
     pub(in crate::tune) log_mass: f64,
     /// Whether the Hessian, if it was taken, is that of a maximum.
     pub(super) definite: Option<bool>,
+    /// Whether the peak has no kink, step or edge. A climb stalls at those, but also on rounding.
+    pub(in crate::tune) smooth: bool,
 }
 
 impl Bell {
@@ -44,8 +46,9 @@ impl Bell {
     #[inline(always)]
     pub(super) fn holds(&self, point: &[f64], value: f64) -> bool {
         let fall = self.top - value;
-        (0.0..CAPTURE).contains(&fall) &&
-            (0.5 * squared_distance(&self.metric, point, &self.centre) - fall).abs() < AGREEMENT * fall
+        (0.0..CAPTURE).contains(&fall)
+            && (0.5 * squared_distance(&self.metric, point, &self.centre) - fall).abs()
+                < AGREEMENT * fall
     }
 
     /// Whether some width is less than this `share` of the region's.
@@ -88,7 +91,8 @@ pub(super) fn bells(
     let bell = |((end, sides), widths): ((&&End, &[Side<f64>]), &[f64])| {
         let shifts = sides.chunks(2).map(|pair| shift(pair[0].width, pair[1].width));
         let centre = end.point.iter().zip(shifts).map(|(x, shift)| x + shift).collect();
-        let pairs = hessians.next().and_then(root).map(eigen).unwrap_or_default();
+        let (hessian, regular) = hessians.next().unzip();
+        let pairs = hessian.and_then(root).map(eigen).unwrap_or_default();
         let definite = (whole || d == 1)
             .then(|| d == 1 || pairs.iter().filter(|pair| pair.0 > FLAT).count() == d);
         let directions: Vec<_> =
@@ -100,14 +104,27 @@ pub(super) fn bells(
             }
         };
         let log_mass = end.value + 0.5 * d as f64 * log(TAU) + log_determinant(&metric, d);
-        Ok(Bell { centre, metric, widths: widths.to_vec(), top: end.value, log_mass, definite })
+        let smooth = !end.is_stalled() || (regular == Some(true) && definite == Some(true));
+        Ok(Bell {
+            centre,
+            metric,
+            widths: widths.to_vec(),
+            top: end.value,
+            log_mass,
+            definite,
+            smooth,
+        })
     };
     ends.iter().zip(sides.chunks(2 * d)).zip(widths.chunks(d)).map(bell).collect()
 }
 
 /// Minus the Hessian at each of the `ends` in units of its `widths`, by central differences. A
-/// coordinate with a kink, a step or an edge counts as independent of the others.
-fn precisions(ends: &[&End], widths: &[f64], probe: &mut Probe) -> Result<Vec<Rows>, Failure> {
+/// coordinate with a kink, a step or an edge counts as independent of the others, and it says whether there was none.
+fn precisions(
+    ends: &[&End],
+    widths: &[f64],
+    probe: &mut Probe,
+) -> Result<Vec<(Rows, bool)>, Failure> {
     let d = probe.dimension;
     let pairs: Vec<_> = (0..d).flat_map(|i| (0..=i).map(move |j| (i, j))).collect();
     // It balances rounding against the fourth derivative.
@@ -133,7 +150,7 @@ fn precisions(ends: &[&End], widths: &[f64], probe: &mut Probe) -> Result<Vec<Ro
                 if i == j { bend(i, i) } else { 0.5 * (bend(i, j) - bend(i, i) - bend(j, j)) };
             rows[j][i] = rows[i][j];
         }
-        rows
+        (rows, (0..d).all(regular))
     };
     Ok(ends.iter().zip(steps).zip(values.chunks(2 * pairs.len())).map(precision).collect())
 }
@@ -144,7 +161,8 @@ fn a_bell_has_the_mass_of_a_correlated_normal_law() {
     let target: Target = &|x| -0.5 * ((x[0] / 3.0).powi(2) + ((x[1] - 2.0 * x[0]) / 0.01).powi(2));
     let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
     let start = starts(1, &mut region, &mut probe);
-    let (ends, _) = super::climb::climb(&start, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
+    let (ends, _) =
+        super::climb::climb(&start, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
     let bell = &bells(&[&ends[0]], &region.scales, &mut probe).unwrap()[0];
     assert!((bell.log_mass - log(TAU * 0.03)).abs() < 1e-3 && bell.definite == Some(true));
 }

@@ -91,7 +91,8 @@ pub(in crate::tune) fn climb(
     most_calls: f64,
     probe: &mut Probe,
 ) -> Result<(Vec<End>, bool), Failure> {
-    let wave = Wave { starts, scales: scales.to_vec(), known, limit: probe.calls as f64 + most_calls };
+    let wave =
+        Wave { starts, scales: scales.to_vec(), known, limit: probe.calls as f64 + most_calls };
     match probe.dimension {
         ..=Whole::MOST => wave.climb::<Whole>(probe),
         _ => wave.climb::<Limited<_, _>>(probe),
@@ -123,20 +124,36 @@ impl Wave<'_> {
             }
         };
         let beyond = self.starts.marks.get(k).is_some_and(|&reach| reach > 1.0);
-        (k, End { point, value, widths, start: (climb.start, self.starts.values[k]), beyond, ending })
+        (
+            k,
+            End {
+                point,
+                value,
+                widths,
+                start: (climb.start, self.starts.values[k]),
+                beyond,
+                ending,
+            },
+        )
     }
 
     /// The height below which a mode would be light beside the best of some `ends`, even if it filled
     /// the region.
     fn floor<'e>(&self, ends: impl Iterator<Item = &'e End>) -> f64 {
-        let best = ends.filter(|end| end.ending != Ending::Endless).max_by(|a, b| a.value.total_cmp(&b.value));
+        let best = ends
+            .filter(|end| end.ending != Ending::Endless)
+            .max_by(|a, b| a.value.total_cmp(&b.value));
         best.map_or(f64::NEG_INFINITY, |End { value, widths, .. }| {
-            let shares = widths.iter().zip(&self.scales).map(|(width, scale)| log(width / (4.0 * scale)));
+            let shares =
+                widths.iter().zip(&self.scales).map(|(width, scale)| log(width / (4.0 * scale)));
             value + shares.sum::<f64>() - NEGLIGIBLE
         })
     }
 
-    fn climb<M: Memory<Vec<f64>, f64>>(&self, probe: &mut Probe) -> Result<(Vec<End>, bool), Failure> {
+    fn climb<M: Memory<Vec<f64>, f64>>(
+        &self,
+        probe: &mut Probe,
+    ) -> Result<(Vec<End>, bool), Failure> {
         let (Self { starts, scales, .. }, d, exact) = (self, probe.dimension, probe.has_gradient);
         let at_once = match probe.target.evaluation() {
             Evaluation::Traced { operations: ..CHEAP } if exact => AT_ONCE,
@@ -151,7 +168,8 @@ impl Wave<'_> {
             ends.extend(open.extract_if(.., |own| own.1.ending.is_some()).map(|own| self.end(own)));
             open.extend(waiting.by_ref().take(at_once - open.len()));
             if let Some(known) = self.known.filter(|_| round % PATIENCE == 0) {
-                let few = open.len() + waiting.len() <= STRAGGLERS.0.max(starts.len() / STRAGGLERS.1);
+                let few =
+                    open.len() + waiting.len() <= STRAGGLERS.0.max(starts.len() / STRAGGLERS.1);
                 let all = ends.iter().map(|end| &end.1).chain(known.iter().map(|known| known.0));
                 let floor = if few { self.floor(all) } else { f64::NEG_INFINITY };
                 open.retain_mut(|Open(_, climb, before)| {
@@ -203,9 +221,14 @@ mod tests {
 
     fn ends(target: Target, d: usize, exact: bool) -> Vec<End> {
         let (mut region, mut probe) = (cube(d, 5.0), probe(target, d, exact, 1));
-        climb(&starts(40, &mut region, &mut probe), (&region.scales, None), f64::INFINITY, &mut probe)
-            .unwrap()
-            .0
+        climb(
+            &starts(40, &mut region, &mut probe),
+            (&region.scales, None),
+            f64::INFINITY,
+            &mut probe,
+        )
+        .unwrap()
+        .0
     }
 
     #[test]

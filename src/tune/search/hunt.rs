@@ -38,7 +38,8 @@ pub(super) fn strangest(
     for first in (0..count).step_by(BATCH) {
         let points = region.scatter(BATCH.min(count - first), &mut rng);
         let (values, rows) = (probe.values(&points)?, points.chunks_exact(d));
-        let labels = fit.assign(&Cloud::new(d, rows.clone().map(|row| (row, 1.0))), &mut probe.streams);
+        let labels =
+            fit.assign(&Cloud::new(d, rows.clone().map(|row| (row, 1.0))), &mut probe.streams);
         for (((label, log_fit), value), row) in labels.into_iter().zip(values).zip(rows) {
             let score = strangeness(value - log_z - log_fit, (log_fit + log_volumes[label]).abs());
             if score > least {

@@ -27,9 +27,11 @@ use crate::{ChainError, Real};
 /// The starts that are made if they take under [`USUAL`]: where most reach the best peak, and where not.
 /// The second number is made in any case if it takes under [`CHEAP`].
 const USUAL_STARTS: [u64; 2] = [256, 1024];
+/// The starts that a budget must allow where some heavy mode has a small basin.
+const OWED_STARTS: u64 = 512;
 /// Operations that hardly count, those for the usual starts, and those for a search that the count
 /// keeps going.
-const CHEAP: f64 = 1e8;
+const CHEAP: f64 = 3e7;
 const USUAL: f64 = 1e9;
 const MOST: f64 = 4e10;
 /// The shares of a budget for the usual starts, for the whole count, and for a hunt.
@@ -116,7 +118,7 @@ impl Found {
     fn known(&self) -> Vec<Known<'_>> {
         let smooth = |peak: &Peak| {
             let (top, bell) = (&self.atlas.landmarks[peak.top].end, self.atlas.bell(peak)?);
-            let regular = bell.definite.unwrap_or(!top.is_stalled());
+            let regular = bell.smooth && bell.definite != Some(false);
             (regular && self.atlas.ridge(peak).is_none()).then_some((top, bell))
         };
         self.peaks.iter().take(KNOWN).filter_map(smooth).collect()
@@ -133,7 +135,8 @@ impl Found {
         probe: &mut Probe,
     ) -> Result<bool, Failure> {
         probe.on_peaks = true;
-        let (mut ends, whole) = climb(starts, (&region.scales, Some(&self.known())), most_calls, probe)?;
+        let (mut ends, whole) =
+            climb(starts, (&region.scales, Some(&self.known())), most_calls, probe)?;
         ends.retain(|end| counted || end.ending != climb::Ending::Endless);
         if whole || !counted {
             self.coverage.starts += if counted { starts.len() as u64 } else { 0 };
@@ -260,7 +263,7 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     // A climb does its own work once for each gradient.
     let cost = probe.cost()
         + (1000.0 + 100.0 * d as f64) / if probe.has_gradient { 1.0 } else { d as f64 };
-    let usual = (USUAL / cost).min(probe.left_of(USUAL_SHARE));
+    let usual = (USUAL / cost).min(probe.left_of(USUAL_SHARE * probe.scope));
     let mut most = if probe.budget.is_some() { probe.left_of(MOST_SHARE) } else { MOST / cost };
 
     let blind = (BLIND.0.min(BLIND.1 / d as u64) as f64).min(most);
@@ -296,11 +299,16 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
         }
         let Coverage { starts: made, finished, .. } = found.coverage;
         let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
-        let wanted = (made + fitting(cheap(probe) / cost)).clamp(USUAL_STARTS[usize::from(!found.is_plain())], USUAL_STARTS[1]);
+        let wanted = (made + fitting(cheap(probe) / cost))
+            .clamp(USUAL_STARTS[usize::from(!found.is_plain())], USUAL_STARTS[1]);
         let due = |calls: f64| wanted.saturating_sub(made).min(fitting(calls));
         // A few starts pass the count most easily when they miss a small basin. So where they show
-        // that basins can be small, a budget may not cut the usual number.
-        let owed = if found.has_small_basin() { due(USUAL / cost) } else { 0 };
+        // that basins can be small, a budget may not cut them that far.
+        let owed = if found.has_small_basin() {
+            due(USUAL / cost).min(OWED_STARTS.saturating_sub(made))
+        } else {
+            0
+        };
         let due = due(usual).max(owed.min(fitting(0.95 * most)));
         let more = if finished { due } else { due.max(made / 2).min(fitting(0.95 * most)) };
         if more < FEWEST_STARTS / 4
@@ -321,7 +329,8 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
     let (mut finds, mut owed) = (0, 1);
     while owed > 0 && !found.peaks.is_empty() && found.coverage.finished {
         let (before, calls) = (found.log_z(), probe.calls);
-        let affordable = HUNT_SHARE * probe.budget.map_or(f64::INFINITY, |all| all as f64);
+        let affordable =
+            HUNT_SHARE * probe.scope * probe.budget.map_or(f64::INFINITY, |all| all as f64);
         let tops: Vec<_> = found
             .heavy(NEGLIGIBLE)
             .iter()
@@ -341,7 +350,7 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
         let usual = 3.0 * calls as f64 / found.coverage.starts as f64 * strange.len() as f64;
         found.explore(
             &strange,
-            usual.min(2.0 * HUNT_SHARE * probe.left_of(1.0)),
+            usual.min(2.0 * HUNT_SHARE * probe.scope * probe.left_of(1.0)),
             false,
             region,
             probe,

@@ -89,7 +89,7 @@ impl Atlas {
             let known = &self.landmarks[index].end;
             let close = |widths| squared_distance(&known.point, &end.point, widths) < most;
             known.point == end.point
- || (close(&end.widths) && close(&known.widths) && end.ending == Ending::Converged)
+                || (close(&end.widths) && close(&known.widths) && end.ending == Ending::Converged)
         })
     }
 
