@@ -12,6 +12,7 @@ use super::chart::{Frame, Input, Site};
 use super::pilot::{Difference, Pilot};
 use super::target::{Target, Traced, compile};
 use super::value::list;
+use super::warp::Warp;
 use crate::trace::Function;
 use crate::{AnyError, Tuner, noise};
 
@@ -31,7 +32,7 @@ const NEGLIGIBLE: f64 = 0.002;
 /// The first random stream, which keeps these apart from the tuner's and the run's.
 const STREAM: u64 = 1 << 62;
 
-/// Sets the frames of the `target`, whose density is so far the `function`, and gives its density in them. If the pilot fails, they stay as
+/// Sets the frames and the warps of the `target`, whose density is so far the `function`, and gives its density in them. If the pilot fails, they stay as
 /// they are: the tuner will then say why.
 pub(super) fn choose(
     target: &mut Target,
@@ -50,7 +51,7 @@ pub(super) fn choose(
     let Some(mut pilot) = Pilot::new(&density, starts, noise::stream(seed, STREAM)) else {
         return Ok(density);
     };
-    let (mut points, mut calm) = (Vec::new(), 0);
+    let (mut points, mut calm, mut frames) = (Vec::new(), 0, Vec::new());
     for _ in 0..ROUNDS.1 {
         pilot.rescale(&density);
         let mut rise = 0.0;
@@ -73,16 +74,31 @@ pub(super) fn choose(
                 ));
             }
         }
-        let change = libm::sqrt(refit(&mut target.frames, &readings) / sites as f64);
-        density = target.density()?;
-        pilot.point = target.visit(Input::Standard(points[points.len() - 1].clone())).0;
+        frames.clone_from(&target.frames);
+        let change = libm::sqrt(refit(&mut frames, &readings) / sites as f64);
         // Between typical points the log-density differs by about √d.
         calm = if rise < 3.0 * libm::sqrt(dimension as f64) { calm + 1 } else { 0 };
-        if change < SETTLED && points.len() >= ROUNDS.0 * POINTS && calm >= ROUNDS.0 / 2 {
+        let done = change < SETTLED && points.len() >= ROUNDS.0 * POINTS && calm >= ROUNDS.0 / 2;
+        // A slight change can wait for its trace until the end.
+        if done || change >= SETTLED / 2.0 || points.len() == POINTS {
+            target.frames.clone_from(&frames);
+            density = target.density()?;
+            pilot.point = target.visit(Input::Standard(points[points.len() - 1].clone())).0;
+        }
+        if done {
             break;
         }
     }
-    Ok(density)
+
+    let recent = points.iter().rev().take((points.len() / 2).min(MAX_POINTS));
+    let mut typical: Vec<_> =
+        recent.map(|point| target.visit(Input::Standard(point.clone())).0).collect();
+    // Neighbours are much alike.
+    let last = typical.len() - 1;
+    typical.swap(1, last);
+    let warp = |i: usize| Some((i, Warp::fit(&density, &typical, i, pilot.scales[i])?));
+    target.warps = (0..dimension).filter_map(warp).collect();
+    if target.warps.is_empty() { Ok(density) } else { target.density() }
 }
 
 /// Fits each frame to its readings. Gives the sum of squares of the changes in the log-scales.

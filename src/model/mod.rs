@@ -50,6 +50,7 @@ mod support;
 mod table;
 mod target;
 mod value;
+mod warp;
 
 #[doc(no_inline)]
 pub use crate::AnyError;

@@ -25,7 +25,7 @@ const BATCH: usize = 32;
 pub(super) struct Pilot {
     pub(super) point: Vec<f64>,
     /// About the standard deviation of each coordinate, given the others.
-    scales: Vec<f64>,
+    pub(super) scales: Vec<f64>,
     step_size: f64,
     rng: Generator,
 }

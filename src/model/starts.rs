@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 
 use rand_core::SeedableRng;
 
+use super::warp::Warp;
 use crate::density::draw;
 use crate::{Density, Generator, Noise, Real, Reference, noise};
 
@@ -26,8 +27,8 @@ pub(super) fn follow(recipe: &Recipe, rng: &mut Generator) -> f64 {
     Some(recipe(rng)).filter(|x| x.is_finite()).unwrap_or_else(|| draw::normal(rng, 0.0, SPREAD))
 }
 
-/// The recipes of each run.
-pub(super) struct Starts(pub(super) Vec<Vec<Recipe>>);
+/// The recipes of each run, and the warps that they know nothing of.
+pub(super) struct Starts(pub(super) Vec<Vec<Recipe>>, pub(super) Vec<(usize, Warp)>);
 
 /// Starts have no density, and the tuner asks for none.
 impl Density<Vec<f64>> for Starts {
@@ -42,6 +43,10 @@ impl Reference<Vec<f64>> for Starts {
         for lane in 0..R::WIDTH {
             let recipes = &self.0[noise::index(rng, self.0.len())];
             x.iter_mut().zip(recipes).for_each(|(x, recipe)| x.set_lane(lane, follow(recipe, rng)));
+            for &(i, warp) in &self.1 {
+                let z = warp.inverse(x[i].lane(lane));
+                x[i].set_lane(lane, z);
+            }
         }
     }
 

@@ -13,6 +13,7 @@ use super::layout::{Layout, Place};
 use super::pass::{Closure, Pass, Source, Treatment};
 use super::starts::{Recipe, Starts};
 use super::value::{floats, list};
+use super::warp::Warp;
 use crate::batch::Untraced;
 use crate::trace::{Function, Program};
 use crate::{AnyError, Batched, ChainError, Defect, Generator, Quantities, Real, noise};
@@ -31,6 +32,8 @@ pub(super) type Traced = Batched<'static, Vec<f64>>;
 pub(super) struct Target<'a> {
     model: &'a Closure<'a>,
     pub(super) frames: Vec<Option<Frame>>,
+    /// The coordinates that have one, and which come before any frame.
+    pub(super) warps: Vec<(usize, Warp)>,
     pub(super) facts: Facts,
     owners: Vec<(Place, bool)>,
 }
@@ -136,8 +139,13 @@ impl<'a> Target<'a> {
         let (point, sites) = survey.into_visits();
         let mut frames = vec![None; point.len()];
         sites.iter().for_each(|site| frames[site.coordinate] = Some(Frame::NON_CENTRED));
-        let target =
-            Self { model, frames, owners, facts: Facts { layout, names, has_flat_prior, data } };
+        let target = Self {
+            model,
+            frames,
+            owners,
+            warps: Vec::new(),
+            facts: Facts { layout, names, has_flat_prior, data },
+        };
         target.require_repeatable(numbers, dimension)?;
         if !sound {
             target.require_numbers()?;
@@ -153,8 +161,20 @@ impl<'a> Target<'a> {
         on_chart(self.model, &self.frames, input, treatment, None)
     }
 
+    /// The pass at a point of the tuner, whose log-density has the Jacobian of the warps.
+    fn warped(&self, mut point: Vec<Value>, treatment: Treatment) -> Pass<'_> {
+        let mut log_jacobian = Value::from(0.0);
+        for &(i, warp) in &self.warps {
+            let (u, slope) = warp.at(point[i]);
+            (point[i], log_jacobian) = (u, log_jacobian + slope.ln());
+        }
+        let mut pass = self.pass(Input::Point(point), treatment);
+        pass.log_density += log_jacobian;
+        pass
+    }
+
     fn at(&self, point: &[f64]) -> Pass<'_> {
-        self.pass(Input::Point(list(point)), Treatment::Summed)
+        self.warped(list(point), Treatment::Summed)
     }
 
     /// The coordinates and the sites that an `input` leads to.
@@ -175,7 +195,7 @@ impl<'a> Target<'a> {
         if !runs[0].iter().map(follow).eq(runs[1].iter().map(follow)) {
             runs.extend((2..RUNS).map(|index| run(index).into_recipes()));
         }
-        Starts(runs)
+        Starts(runs, self.warps.clone())
     }
 
     fn trials(&self) -> impl Iterator<Item = Pass<'_>> {
@@ -212,13 +232,13 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn density(&self) -> Result<Traced, AnyError> {
-        let pass = |point| self.pass(Input::Point(point), Treatment::Summed);
+        let pass = |point| self.warped(point, Treatment::Summed);
         let (function, _) = trace(self.dimension(), &pass, |pass| vec![pass.total()])?;
         compile(function, self.dimension())
     }
 
     pub(super) fn rows(&self) -> Result<Rows, AnyError> {
-        let pass = |point| self.pass(Input::Point(point), Treatment::Ignored);
+        let pass = |point| self.warped(point, Treatment::Ignored);
         Ok(Rows(trace(self.dimension(), &pass, |pass| pass.rows.clone())?.0.into_values()?))
     }
 

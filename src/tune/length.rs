@@ -15,7 +15,7 @@ use crate::run::DEFAULT_TOURS;
 /// The effective draws of each coordinate in a default run.
 const EFFECTIVE_DRAWS: u64 = 10_000;
 /// The checks on an error bar need some thousands of tours.
-pub(super) const FEWEST_TOURS: f64 = 4096.0;
+pub(super) const FEWEST_TOURS: f64 = 2048.0;
 /// A default run goes on to that many tours while it takes fewer operations than this. No one long
 /// tour may weigh too much, so it takes more where the reference is thin in places, and more again
 /// where the fit had to follow the tails.

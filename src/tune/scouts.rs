@@ -20,8 +20,8 @@ pub(super) const POWER: f64 = 3.0;
 pub(super) const CAP: f64 = 6.0;
 /// Below this log(w/c), the teleport alone ends a tour soon enough.
 pub(super) const HARMLESS: f64 = 3.0;
-/// Below this it may take a hundred steps, but there is too little mass for that to matter.
-const SHALLOW: f64 = 5.0;
+/// Below this it may take fifty steps, but there is too little mass for that to matter.
+const SHALLOW: f64 = 4.0;
 /// Scouts move in this many parts, and are given their steps to land in as many.
 const PARTS: u32 = 4;
 

@@ -380,7 +380,7 @@ pub(in crate::tune) fn fit(
                     if tails.stuck <= few && !(finds.is_empty() && tails.reached > MOSTLY) =>
                 {
                     (looks_due, thin) =
-                        (looks_due - 1, if tails.shallow { 0.0 } else { tails.reached })
+                        (looks_due - 1, if tails.shallow && one_bell { 0.0 } else { tails.reached })
                 }
                 Some(tails) => {
                     sketch.extend(&tails.thin, TAILS / (finds.len() + 1) as f64, probe);

@@ -1,0 +1,132 @@
+//! Draws in the long tail of a coordinate, such as the logarithm of a scale that may be near 0.
+//!
+//! A chain wanders in such a tail, and a few long tours then decide an error bar. A [`Warp`] makes the
+//! coordinate's marginal law about normal. That law is the mean of its conditional laws at some
+//! typical points.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use libm::{exp, log, sinh, sqrt};
+
+use super::target::Traced;
+use crate::Real;
+use crate::batch::Erased;
+
+/// The stops on a line, which fill the lanes. They lie at 1.2·sinh(0.3k) widths, and so reach 63.
+const STOPS: usize = 32;
+const SPACING: (f64, f64) = (1.2, 0.3);
+/// The normal quantiles that a warp matches on each side, and the mass beyond them.
+const NEAR: (f64, f64) = (1.0, 0.158_655);
+const FAR: (f64, f64) = (4.0, 3.167_12e-5);
+/// A warp that bends less than this, in widths, is not worth its operations.
+const SLIGHT: f64 = 0.05;
+/// The points that must show a bend before the others are asked.
+const FIRST_POINTS: usize = 2;
+/// A coordinate is tied to others if its conditional variance is less than this share of the whole. A
+/// warp would then bend a straight ridge.
+const TIED: f64 = 0.3;
+
+/// The map from z to centre + slope·z + skew·z² + bend·z·√(z² + 4). It rises, since bend > |skew|.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Warp {
+    centre: f64,
+    slope: f64,
+    skew: f64,
+    bend: f64,
+}
+
+impl Warp {
+    /// The coordinate at `z`, and its derivative.
+    pub(super) fn at<R: Real<Scalar = f64>>(self, z: R) -> (R, R) {
+        let root = (z.square() + 4.0).sqrt();
+        let gain = z * self.skew + root * self.bend + self.slope;
+        (z * gain + self.centre, gain + z * (z / root * self.bend + self.skew))
+    }
+
+    /// About the z at which the coordinate is `u`.
+    pub(super) fn inverse(self, u: f64) -> f64 {
+        let mut step = sqrt((u - self.centre).abs() / (self.bend - self.skew.abs()));
+        (0..24).fold(0.0, |z, _| {
+            step /= 2.0;
+            if self.at(z).0 < u { z + step } else { z - step }
+        })
+    }
+
+    /// The warp through the quantiles of a law with these `masses` between `edges`, if it bends enough.
+    fn matching(edges: &[f64], masses: &[f64]) -> Option<Self> {
+        let below = |share| quantile(edges.iter(), masses.iter(), share);
+        let above = |share| quantile(edges.iter().rev(), masses.iter().rev(), share);
+        let [near, far] = [NEAR, FAR].map(|(z, share)| {
+            let (low, high) = (below(share), above(share));
+            ((high + low) / 2.0, (high - low) / (2.0 * z), z * z, sqrt(z * z + 4.0))
+        });
+        let skew = (far.0 - near.0) / (far.2 - near.2);
+        let bend = ((far.1 - near.1) / (far.3 - near.3)).max(1.05 * skew.abs());
+        let slope = (near.1 - bend * near.3).max(0.2 * near.1);
+        (bend > SLIGHT * near.1 && slope.is_finite()).then_some(Self {
+            centre: near.0 - skew * near.2,
+            slope,
+            skew,
+            bend,
+        })
+    }
+
+    /// The warp of coordinate `i`, from some typical `points` and about its conditional `width`.
+    pub(super) fn fit(density: &Traced, points: &[Vec<f64>], i: usize, width: f64) -> Option<Self> {
+        let count = points.len() as f64;
+        let centre = points.iter().map(|point| point[i]).sum::<f64>() / count;
+        let spread =
+            sqrt(points.iter().map(|point| (point[i] - centre).square()).sum::<f64>() / count);
+        let place = |k: f64| {
+            centre + width.max(spread) * SPACING.0 * sinh(SPACING.1 * (k - STOPS as f64 / 2.0))
+        };
+        let edges: Vec<f64> = (0..=STOPS).map(|k| place(k as f64)).collect();
+        let stops: Vec<f64> = (0..STOPS).map(|k| place(k as f64 + 0.5)).collect();
+        let variance = |masses: &[f64]| {
+            let mean = |of: &dyn Fn(f64) -> f64| {
+                masses.iter().zip(&stops).map(|(mass, &u)| mass * of(u)).sum::<f64>()
+                    / masses.iter().sum::<f64>()
+            };
+            let middle = mean(&|u| u);
+            mean(&|u| (u - middle).square())
+        };
+
+        let (mut masses, mut conditional) = (vec![0.0; STOPS], 0.0);
+        for (seen, point) in points.iter().enumerate() {
+            if seen == FIRST_POINTS {
+                Self::matching(&edges, &masses)?;
+            }
+            let mut line = point.repeat(STOPS);
+            line.chunks_mut(point.len()).zip(&stops).for_each(|(row, &u)| row[i] = u);
+            let values = density.values(&line);
+            let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            // A NaN counts for nothing.
+            let mass = |(value, cell): (&f64, &[f64])| {
+                f64::max(exp(value - top), 0.0) * (cell[1] - cell[0])
+            };
+            let own: Vec<f64> = values.iter().zip(edges.windows(2)).map(mass).collect();
+            let total: f64 = own.iter().sum();
+            masses.iter_mut().zip(&own).for_each(|(sum, mass)| *sum += mass / total);
+            conditional += variance(&own) / count;
+        }
+        Self::matching(&edges, &masses).filter(|_| conditional > TIED * variance(&masses))
+    }
+}
+
+/// The place before which lies this `share` of the `masses`, as if their sum grew exponentially within
+/// each cell.
+fn quantile<'a>(
+    edges: impl Iterator<Item = &'a f64> + Clone,
+    masses: impl Iterator<Item = &'a f64> + Clone,
+    share: f64,
+) -> f64 {
+    let (wanted, mut sum) = (share * masses.clone().sum::<f64>(), f64::MIN_POSITIVE);
+    for ((from, to), mass) in edges.clone().zip(edges.skip(1)).zip(masses) {
+        if sum + mass >= wanted {
+            return from + (to - from) * (log(wanted) - log(sum)) / (log(sum + mass) - log(sum));
+        }
+        sum += mass;
+    }
+    f64::NAN
+}
