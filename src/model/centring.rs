@@ -12,7 +12,7 @@ use super::chart::{Frame, Input, Site};
 use super::pilot::{Difference, Pilot};
 use super::target::{Target, Traced, compile};
 use super::value::list;
-use super::warp::Warp;
+use super::warp::{self, Warp};
 use crate::trace::Function;
 use crate::{AnyError, Tuner, noise};
 
@@ -32,16 +32,15 @@ const NEGLIGIBLE: f64 = 0.002;
 /// The first random stream, which keeps these apart from the tuner's and the run's.
 const STREAM: u64 = 1 << 62;
 
-/// Sets the frames and the warps of the `target`, whose density is so far the `function`, and gives its density in them. If the pilot fails, they stay as
-/// they are: the tuner will then say why.
+/// Sets the frames and the warps of the `target`, whose density is so far the `function`, and gives its
+/// density in them. If the pilot fails, they stay as they are: the tuner will then say why.
 pub(super) fn choose(
     target: &mut Target,
     function: Function,
     seed: u64,
 ) -> Result<Traced, AnyError> {
     let (mut density, dimension) = (compile(function, target.dimension())?, target.dimension());
-    let sites = target.frames.iter().flatten().count();
-    if sites == 0 {
+    if target.frames.iter().all(Option::is_none) {
         return Ok(density);
     }
     // The pilot's work grows with the square of a dimension that the tuner may refuse.
@@ -51,68 +50,82 @@ pub(super) fn choose(
     let Some(mut pilot) = Pilot::new(&density, starts, noise::stream(seed, STREAM)) else {
         return Ok(density);
     };
-    let (mut points, mut calm, mut frames) = (Vec::new(), 0, Vec::new());
-    for _ in 0..ROUNDS.1 {
+    let (mut points, mut calm) = (Vec::<Point>::new(), 0);
+    for round in 1..=ROUNDS.1 {
         pilot.rescale(&density);
         let mut rise = 0.0;
         for _ in 0..POINTS {
             let Some(more) = pilot.advance(&density, SPACING) else { return Ok(density) };
-            points.push(to_standard(target, &pilot.point));
+            points.push(Point { standard: to_standard(target, &pilot.point), readings: None });
             rise += more;
         }
-        let mut readings = vec![Vec::new(); dimension];
-        let recent = points.iter().rev().take((points.len() / 2).min(MAX_POINTS));
-        for (standard, sign) in recent.zip([1.0, -1.0].into_iter().cycle()) {
-            let (point, sites) = target.visit(Input::Standard(standard.clone()));
-            let differences = pilot.differences(&density, &point, sign);
-            for site in &sites {
-                let frame = target.frames[site.coordinate].unwrap_or(Frame::NON_CENTRED);
-                readings[site.coordinate].extend(Reading::new(
-                    site,
-                    frame,
-                    differences[site.coordinate],
-                ));
-            }
-        }
-        frames.clone_from(&target.frames);
-        let change = libm::sqrt(refit(&mut frames, &readings) / sites as f64);
         // Between typical points the log-density differs by about √d.
         calm = if rise < 3.0 * libm::sqrt(dimension as f64) { calm + 1 } else { 0 };
-        let done = change < SETTLED && points.len() >= ROUNDS.0 * POINTS && calm >= ROUNDS.0 / 2;
-        // A slight change can wait for its trace until the end.
-        if done || change >= SETTLED / 2.0 || points.len() == POINTS {
-            target.frames.clone_from(&frames);
+        points.drain(..points.len() - (round * POINTS / 2).min(MAX_POINTS));
+        for (point, sign) in points.iter_mut().zip([1.0, -1.0].into_iter().cycle()) {
+            point.read(target, (&pilot, &density), sign);
+        }
+        let (frames, change) = refit(&target.frames, &points);
+        let done = change < SETTLED && round >= ROUNDS.0 && calm >= ROUNDS.0 / 2;
+        // A slight change can wait until the end, which spares a trace and keeps the readings.
+        if done || change >= SETTLED / 2.0 {
+            target.frames = frames;
             density = target.density()?;
-            pilot.point = target.visit(Input::Standard(points[points.len() - 1].clone())).0;
+            pilot.point = points[points.len() - 1].in_frames(target).0;
+            points.iter_mut().for_each(|point| point.readings = None);
         }
         if done {
             break;
         }
     }
 
-    let recent = points.iter().rev().take((points.len() / 2).min(MAX_POINTS));
-    let mut typical: Vec<_> =
-        recent.map(|point| target.visit(Input::Standard(point.clone())).0).collect();
-    // Neighbours are much alike.
-    let last = typical.len() - 1;
-    typical.swap(1, last);
+    let typical: Vec<_> = points.iter().map(|point| point.in_frames(target).0).collect();
+    let all = warp::is_affordable(&density, dimension);
+    let asked = (0..dimension).filter(|&i| all || target.frames[i].is_none());
     let warp = |i: usize| Some((i, Warp::fit(&density, &typical, i, pilot.scales[i])?));
-    target.warps = (0..dimension).filter_map(warp).collect();
+    target.warps = asked.filter_map(warp).collect();
     if target.warps.is_empty() { Ok(density) } else { target.density() }
 }
 
-/// Fits each frame to its readings. Gives the sum of squares of the changes in the log-scales.
-fn refit(frames: &mut [Option<Frame>], readings: &[Vec<Reading>]) -> f64 {
-    let mut squares = 0.0;
-    for (frame, readings) in frames.iter_mut().zip(readings) {
+/// A typical point, with what it has shown of each coordinate in the present frames.
+struct Point {
+    standard: Vec<f64>,
+    readings: Option<Vec<Option<Reading>>>,
+}
+
+impl Point {
+    fn in_frames(&self, target: &Target) -> (Vec<f64>, Vec<Site>) {
+        target.visit(Input::Standard(self.standard.clone()))
+    }
+
+    /// Takes the readings if it has none, by differences to the side that `sign` gives.
+    fn read(&mut self, target: &Target, (pilot, density): (&Pilot, &Traced), sign: f64) {
+        if self.readings.is_none() {
+            let (point, sites) = self.in_frames(target);
+            let differences = pilot.differences(density, &point, sign);
+            let readings = self.readings.insert(vec![None; point.len()]);
+            for site @ &Site { coordinate: i, .. } in &sites {
+                let frame = target.frames[i].unwrap_or(Frame::NON_CENTRED);
+                readings[i] = Reading::new(site, frame, differences[i]);
+            }
+        }
+    }
+}
+
+/// The frames that suit the `points`, and the root mean square change in the log-scales from the `old`.
+fn refit(old: &[Option<Frame>], points: &[Point]) -> (Vec<Option<Frame>>, f64) {
+    let (mut frames, mut squares) = (old.to_vec(), 0.0);
+    for (i, frame) in frames.iter_mut().enumerate() {
+        let readings: Vec<_> =
+            points.iter().filter_map(|point| point.readings.as_ref()?[i]).collect();
         if let Some(frame) = frame.as_mut().filter(|_| !readings.is_empty()) {
-            let new = fit(readings);
+            let new = fit(&readings);
             let change =
-                mean(readings, |at| libm::log(at.precision(new) / at.precision(*frame))) / 2.0;
+                mean(&readings, |at| libm::log(at.precision(new) / at.precision(*frame))) / 2.0;
             (*frame, squares) = (new, squares + change * change);
         }
     }
-    squares
+    (frames, libm::sqrt(squares / old.iter().flatten().count() as f64))
 }
 
 /// The point with z in the place of each coordinate that has a frame, and so the same in all frames.

@@ -11,7 +11,7 @@ use libm::{exp, log, sinh, sqrt};
 
 use super::target::Traced;
 use crate::Real;
-use crate::batch::Erased;
+use crate::batch::{Erased, Evaluation};
 
 /// The stops on a line, which fill the lanes. They lie at 1.2·sinh(0.3k) widths, and so reach 63.
 const STOPS: usize = 32;
@@ -23,6 +23,8 @@ const FAR: (f64, f64) = (4.0, 3.167_12e-5);
 const SLIGHT: f64 = 0.05;
 /// The points that must show a bend before the others are asked.
 const FIRST_POINTS: usize = 2;
+/// The most operations for that.
+const MOST: u64 = 2_000_000_000;
 /// A coordinate is tied to others if its conditional variance is less than this share of the whole. A
 /// warp would then bend a straight ridge.
 const TIED: f64 = 0.3;
@@ -93,7 +95,9 @@ impl Warp {
         };
 
         let (mut masses, mut conditional) = (vec![0.0; STOPS], 0.0);
-        for (seen, point) in points.iter().enumerate() {
+        // Neighbours are much alike, so the last comes beside the first.
+        let (last, others) = points.split_last()?;
+        for (seen, point) in [last].into_iter().chain(others).enumerate() {
             if seen == FIRST_POINTS {
                 Self::matching(&edges, &masses)?;
             }
@@ -112,6 +116,12 @@ impl Warp {
         }
         Self::matching(&edges, &masses).filter(|_| conditional > TIED * variance(&masses))
     }
+}
+
+/// Whether that many `coordinates` can all be asked for a bend.
+pub(super) fn is_affordable(density: &Traced, coordinates: usize) -> bool {
+    let calls = (coordinates * FIRST_POINTS * STOPS) as u64;
+    matches!(density.evaluation(), Evaluation::Traced { operations } if calls * operations <= MOST)
 }
 
 /// The place before which lies this `share` of the `masses`, as if their sum grew exponentially within

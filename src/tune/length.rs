@@ -45,6 +45,8 @@ const GENTLE: (f64, f64) = (0.6, 0.7);
 const THIN: f64 = 0.1;
 /// So they are if short ones take this many tours for an effective draw.
 const POOR: f64 = 4.0;
+/// Among several charts they may gain nothing, and an effective draw may then cost this much more.
+const DEARER: f64 = 2.0;
 /// A run's 512 batches need this many effective draws in all.
 const BATCH_DRAWS: f64 = 512.0 * 30.0;
 /// The share of what a budget has left that a run is sized for, since tours differ in length.
@@ -173,15 +175,24 @@ pub(super) fn choose_moves(
         return pilot(kernel, members, probe);
     };
     // Scouts have tried the short ones on an intricate shape.
-    let needed = *thin > THIN && kernel.moves.charts.len() <= FEW_CHARTS;
-    if !needed || *mean_tour < NEARLY_NORMAL {
-        let short = pilot(kernel, members, probe)?;
-        if short.memory < if needed { 1.0 } else { POOR } * short.mean_tour {
-            return Ok(short);
-        }
+    let charts = kernel.moves.charts.len();
+    let needed = *thin > THIN && charts <= FEW_CHARTS;
+    if needed && charts == 1 && *mean_tour >= NEARLY_NORMAL {
+        *kernel = trial;
+        return pilot(kernel, members, probe);
+    }
+    let short = pilot(kernel, members, probe)?;
+    let most = if !needed { POOR } else { f64::from(short.mean_tour < NEARLY_NORMAL) };
+    if short.memory < most * short.mean_tour {
+        return Ok(short);
+    }
+    let long = pilot(&trial, members, probe)?;
+    let price = |kernel: &Trial, pilot: Pilot| pilot.memory * step_cost(kernel, probe);
+    if charts > 1 && price(&trial, long) > DEARER * price(kernel, short) {
+        return Ok(Pilot { sticks: long.sticks, ..short });
     }
     *kernel = trial;
-    pilot(kernel, members, probe)
+    Ok(long)
 }
 
 /// How long a run should be.

@@ -23,6 +23,8 @@ const LAST_WINDOWS: [usize; 2] = [24, 48];
 const MAX_SHORT_WINDOWS: usize = 32;
 /// A width that changes by less than this factor in a window has settled.
 const SETTLED: f64 = 1.4;
+/// So has a mean that moves by less than this many standard deviations.
+const DRIFT: f64 = 0.75;
 /// Draws that spread over this many of the region's scales, and go on, show an improper target.
 const RUNAWAY: f64 = 1e9;
 /// The fewest chains that count as a group. Fewer may be strays in a heavy tail.
@@ -101,7 +103,7 @@ pub(in crate::tune) struct Warm {
     trajectory: (f64, u32),
     /// The median log-density in the last window.
     level: f64,
-    /// Whether the widths and the log-densities have stopped changing.
+    /// Whether the means, the widths and the log-densities have stopped changing.
     pub(in crate::tune) settled: bool,
     /// Whether the chains form groups that never met, in separate modes.
     pub(in crate::tune) apart: bool,
@@ -180,9 +182,13 @@ impl Warm {
             (self.recipe.method != Method::Walk).then(|| columns(&self.draws.gradients, d));
         // Early on, chains may only be on their way.
         self.apart = draws > SHORT_WINDOW && points.iter().any(|column| is_split(column, draws));
+        let before = self.shape.centre.clone();
         let change = self.shape.update(points, gradients).ok_or(ChainError::NoScale)?;
+        // In many dimensions chains can crawl along a ridge with hardly a change in the log-density.
+        let Shape { centre, spreads, .. } = &self.shape;
+        let drifts = (0..d).any(|i| (centre[i] - before[i]).abs() > DRIFT * spreads[i]);
         let (level, spread) = centre_and_spread(self.draws.values.clone());
-        self.settled = change < SETTLED && (level - self.level).abs() <= spread / 2.0;
+        self.settled = change < SETTLED && !drifts && (level - self.level).abs() <= spread / 2.0;
         self.level = level;
 
         let whole =

@@ -97,7 +97,7 @@ pub(super) fn bells(
             .then(|| d == 1 || pairs.iter().filter(|pair| pair.0 > FLAT).count() == d);
         let directions: Vec<_> =
             pairs.into_iter().map(|(value, u)| (sqrt(value).recip(), u)).collect();
-        let metric = match dense(widths, &directions).filter(|_| !directions.is_empty()) {
+        let metric = match (!directions.is_empty()).then(|| dense(widths, &directions)).flatten() {
             Some(full) => Metric::Dense(full),
             None => {
                 Metric::Diagonal(Diagonal::new(widths.to_vec()).map_err(|_| ChainError::NoScale)?)
