@@ -72,7 +72,7 @@ pub(super) fn warm(
         acceptance: method.acceptance(),
         form: Form::Exact,
         thorough,
-        rescues: sound.is_none(),
+        rescues: method == Method::Hmc,
     };
     warm_up(&starts, Shape::new(scales, whitening), (recipe, &region.scales), probe)
 }

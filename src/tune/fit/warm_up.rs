@@ -11,7 +11,7 @@ use crate::density::Metric;
 use crate::density::scale::{colour, colour_transposed, squared_distance};
 use crate::kernel::StepCounts;
 use crate::tune::Gait;
-use crate::tune::algebra::{add_multiple, dot, median};
+use crate::tune::algebra::{self, add_multiple, dot, median};
 use crate::tune::chains::{Chains, Controller};
 use crate::tune::probe::{Failure, Probe};
 use crate::{ChainError, Real};
@@ -29,8 +29,8 @@ const DRIFT: f64 = 0.75;
 const RUNAWAY: f64 = 1e9;
 /// The fewest chains that count as a group. Fewer may be strays in a heavy tail.
 const MIN_GROUP: usize = 4;
-/// A chain is stuck if its squared gradient stays this many times the median.
-const STEEP: f64 = 3.0;
+/// A chain is stuck if its squared jumps sum to less than this share of the median.
+const STUCK: f64 = 0.05;
 /// Windows stop growing when the variance of log w is below this, or not below that share of the last.
 const SHARP: f64 = 2.0;
 const SHARPER: f64 = 0.8;
@@ -86,7 +86,7 @@ pub(in crate::tune) struct Recipe {
     pub(in crate::tune) form: Form,
     /// Whether the metric must be accurate, and not only the draws typical.
     pub(in crate::tune) thorough: bool,
-    /// Whether chains that are stuck on a steep slope, as in a funnel, are moved to the others.
+    /// Whether chains that are stuck, as in a funnel, are moved to the others.
     pub(in crate::tune) rescues: bool,
 }
 
@@ -216,17 +216,14 @@ impl Warm {
         Ok(change)
     }
 
-    /// Moves the chains whose gradients were far steeper than the others' all through the last window
-    /// to where others stand, and says whether there were any.
+    /// Moves the chains that hardly moved in the last window to where others stand, and says whether
+    /// there were any.
     fn rescue(&mut self) -> bool {
-        let steepness = |gradient: &[f64]| {
-            gradient.iter().zip(&self.shape.scales).map(|(g, s)| (g * s).square()).sum()
-        };
-        let all: Vec<f64> =
-            self.draws.gradients.chunks(self.shape.scales.len()).map(steepness).collect();
-        let limit = if all.is_empty() { return false } else { STEEP * median(all.clone()) };
-        let free = |chain: &usize| all.iter().skip(*chain).step_by(CHAINS).any(|&own| own <= limit);
-        self.chains = self.chains.select((0..CHAINS).filter(free));
+        let stride = |k: usize| algebra::squared_distance(self.draws.row(k), self.draws.row(k - CHAINS), &self.shape.scales);
+        let way = |chain: usize| (chain + CHAINS..self.draws.len()).step_by(CHAINS).map(stride).sum();
+        let ways: Vec<f64> = (0..CHAINS).map(way).collect();
+        let least = STUCK * median(ways.clone());
+        self.chains = self.chains.select((0..CHAINS).filter(|&chain| ways[chain] >= least));
         let any = self.chains.len() < CHAINS;
         self.chains = self.chains.resized(CHAINS);
         any
