@@ -117,13 +117,8 @@ impl<T, K, X: Vector<F>, F: Scalar> Tuning<T, K, X, F> {
         batched: Lender<T, X, F>,
         build: fn(&Metric, f64, u32) -> Result<K, Error>,
     ) -> Self {
-        let recipe = Recipe {
-            method,
-            acceptance: method.acceptance(),
-            form: Form::Thrifty,
-            thorough: true,
-            rescues: false,
-        };
+        let recipe =
+            Recipe { method, acceptance: method.acceptance(), form: Form::Thrifty, rescues: false };
         Self { target, start, batched, build, recipe, seed: 0 }
     }
 
@@ -213,6 +208,7 @@ fn adapt(start: Vec<f64>, recipe: Recipe, probe: &mut Probe) -> Result<Warm, Fai
     let learns = recipe.form == Form::Dense || (recipe.form == Form::Thrifty && d <= MAX_LEARNT);
     let whitening = (recipe.method == Method::Walk && learns).then(|| identity(d));
     let mut warm = warm_up(&starts, Shape::new(vec![1.0; d], whitening), (recipe, &scales), probe)?;
+    warm.finish(probe)?;
     warm.polish(probe)?;
     Ok(warm)
 }

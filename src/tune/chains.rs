@@ -51,10 +51,11 @@ pub(super) struct Chains {
 }
 
 impl Chains {
-    /// Chains at those of the `points` that lie inside the support.
+    /// Chains at those of the `points` that lie inside the support, each marked with its index.
     pub(super) fn at(points: Vec<f64>, probe: &mut Probe) -> Result<Self, Failure> {
         let all = Self { values: probe.values(&points)?, points, ..Self::default() };
-        Ok(all.select((0..all.len()).filter(|&index| all.values[index].is_finite())))
+        let inside = (0..all.len()).filter(|&index| all.values[index].is_finite());
+        Ok(Self { marks: inside.clone().map(|index| index as f64).collect(), ..all.select(inside) })
     }
 
     /// The ends of `count` forward paths, with log(W/c) as their marks. Their log-densities are right

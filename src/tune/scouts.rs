@@ -158,10 +158,10 @@ pub(super) fn has_outlying_mass(
         - libm::lgamma(0.5 * d)
         + scales.iter().map(|scale| log(*scale)).sum::<f64>();
     let (points, mut mass) = (Chains::at(points, probe)?, 0.0);
-    for (k, (row, value)) in points.rows().zip(&points.values).enumerate() {
+    for ((row, value), &k) in points.rows().zip(&points.values).zip(&points.marks) {
         let level = value - kernel.log_c();
         if level - jump.teleport.reference().log_density(&row.to_vec()) > CAP {
-            mass += exp(level + d * log_radius(k) + log_volume);
+            mass += exp(level + d * log_radius(k as usize) + log_volume);
         }
     }
     Ok(mass > OUTLYING)

@@ -10,6 +10,8 @@ pub(super) mod metric;
 pub(super) mod mixture;
 pub(super) mod modes;
 mod seeds;
+mod sketch;
+mod tails;
 pub(super) mod warm_up;
 
 use alloc::vec::Vec;

@@ -114,7 +114,12 @@ pub(in crate::tune) fn fit(
         let mode = match trusted(&peaks[0], (found, region), probe)? {
             Some(mode) => mode,
             None => {
-                let mut warm = seeds::warm(peaks, true, (found, region), probe)?;
+                let mut warm = seeds::warm(peaks, (found, region), probe)?;
+                // Chains from several starts may stand in several modes, which only longer windows show.
+                if peaks.len() == 1 && !is_new(&warm.normal()) {
+                    continue;
+                }
+                warm.finish(probe)?;
                 if warm.apart || is_new(&warm.normal()) {
                     warm.sharpen(probe)?;
                 }

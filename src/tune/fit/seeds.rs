@@ -44,7 +44,6 @@ pub(super) fn method(probe: &Probe) -> Method {
 /// Warms up chains for some `peaks`: one that has a bell, or all that have none.
 pub(super) fn warm(
     peaks: &[Peak],
-    thorough: bool,
     (found, region): (&Found, &Region),
     probe: &mut Probe,
 ) -> Result<Warm, Failure> {
@@ -71,7 +70,6 @@ pub(super) fn warm(
         method,
         acceptance: method.acceptance(),
         form: Form::Exact,
-        thorough,
         rescues: method == Method::Hmc,
     };
     warm_up(&starts, Shape::new(scales, whitening), (recipe, &region.scales), probe)

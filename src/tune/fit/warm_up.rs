@@ -17,9 +17,10 @@ use crate::tune::probe::{Failure, Probe};
 use crate::{ChainError, Real};
 
 pub(in crate::tune) const CHAINS: usize = 64;
-/// The draws of each chain in a short window, and in the two that end a thorough warm-up.
+/// The draws of each chain in a short window, and in the two that finish a warm-up: by a walk, and
+/// with gradients, which tell more.
 const SHORT_WINDOW: usize = 12;
-const LAST_WINDOWS: [usize; 2] = [24, 48];
+const LAST_WINDOWS: [[usize; 2]; 2] = [[24, 48], [13, 24]];
 const MAX_SHORT_WINDOWS: usize = 32;
 /// A width that changes by less than this factor in a window has settled.
 const SETTLED: f64 = 1.4;
@@ -84,8 +85,6 @@ pub(in crate::tune) struct Recipe {
     pub(in crate::tune) method: Method,
     pub(in crate::tune) acceptance: f64,
     pub(in crate::tune) form: Form,
-    /// Whether the metric must be accurate, and not only the draws typical.
-    pub(in crate::tune) thorough: bool,
     /// Whether chains that are stuck, as in a funnel, are moved to the others.
     pub(in crate::tune) rescues: bool,
 }
@@ -219,14 +218,27 @@ impl Warm {
     /// Moves the chains that hardly moved in the last window to where others stand, and says whether
     /// there were any.
     fn rescue(&mut self) -> bool {
-        let stride = |k: usize| algebra::squared_distance(self.draws.row(k), self.draws.row(k - CHAINS), &self.shape.scales);
-        let way = |chain: usize| (chain + CHAINS..self.draws.len()).step_by(CHAINS).map(stride).sum();
+        let stride = |k: usize| {
+            algebra::squared_distance(
+                self.draws.row(k),
+                self.draws.row(k - CHAINS),
+                &self.shape.scales,
+            )
+        };
+        let way =
+            |chain: usize| (chain + CHAINS..self.draws.len()).step_by(CHAINS).map(stride).sum();
         let ways: Vec<f64> = (0..CHAINS).map(way).collect();
         let least = STUCK * median(ways.clone());
         self.chains = self.chains.select((0..CHAINS).filter(|&chain| ways[chain] >= least));
         let any = self.chains.len() < CHAINS;
         self.chains = self.chains.resized(CHAINS);
         any
+    }
+
+    /// Makes the metric accurate, once the draws are typical.
+    pub(in crate::tune) fn finish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+        let windows = LAST_WINDOWS[usize::from(self.recipe.method != Method::Walk)];
+        windows.into_iter().try_for_each(|draws| self.window(draws, probe).map(drop))
     }
 
     /// Takes ever longer windows, for as long as each makes the normal law of this shape fit the next
@@ -310,11 +322,6 @@ pub(in crate::tune) fn warm_up(
             break;
         }
     }
-    // Gradients tell as much from a third of the draws.
-    let thrift = if recipe.method == Method::Walk { 1 } else { 3 };
-    for draws in LAST_WINDOWS.into_iter().filter(|_| recipe.thorough) {
-        warm.window((draws * 2 / (1 + thrift)).max(SHORT_WINDOW + 1), probe)?;
-    }
     Ok(warm)
 }
 
@@ -328,14 +335,14 @@ fn a_warm_up_learns_scales_that_differ_by_a_million() {
             method,
             acceptance: method.acceptance(),
             form: Form::Diagonal,
-            thorough: true,
             rescues: false,
         };
         let mut probe = probe(target, 2, method == Method::Hmc, 1);
         let starts = Chains::at(vec![1.0; 2], &mut probe).unwrap();
-        let warm =
+        let mut warm =
             warm_up(&starts, Shape::new(vec![1.0; 2], None), (recipe, &[1.0; 2]), &mut probe)
                 .unwrap();
+        warm.finish(&mut probe).unwrap();
         let ratios = [warm.metric.diagonal(0) * 1e3, warm.metric.diagonal(1) * 1e-3];
         assert!(
             warm.settled && ratios.iter().all(|ratio| (0.85..1.15).contains(ratio)),

@@ -249,10 +249,10 @@ fn starts(
         if size < 1.0 {
             break;
         }
-        let points = region.draws(size as usize, reach, &mut rng);
-        let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
-        let kept = (0..all.len()).filter(|&k| all.values[k].is_finite()).take(count - inside.len());
-        inside.append(Chains { marks: kept.clone().map(reach).collect(), ..all.select(kept) });
+        let mut more = Chains::at(region.draws(size as usize, reach, &mut rng), probe)?;
+        let kept = more.len().min(count - inside.len());
+        let marks = more.marks.drain(..kept).map(|index| reach(index as usize)).collect();
+        inside.append(Chains { marks, ..more.select(0..kept) });
     }
     Ok(inside)
 }

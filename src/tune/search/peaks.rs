@@ -249,13 +249,11 @@ impl Atlas {
             let from = |pair: (usize, usize)| &self.landmarks[pair.0].end;
             let points =
                 trials.iter().flat_map(|(pair, to)| between(&from(*pair).point, to, share));
-            let points: Vec<f64> = points.collect();
-            let all = Chains { values: probe.values(&points)?, points, ..Chains::default() };
-            let inside: Vec<_> = (0..all.len()).filter(|&k| all.values[k].is_finite()).collect();
-            let (starts, most_calls) =
-                (all.select(inside.iter().copied()), 0.1 * probe.left_of(1.0));
-            let (ends, _) = climb(&starts, (&region.scales, None), most_calls, probe)?;
-            let passed = ends.into_iter().zip(inside).filter_map(|(end, k)| {
+            let starts = Chains::at(points.collect(), probe)?;
+            let (ends, _) =
+                climb(&starts, (&region.scales, None), 0.1 * probe.left_of(1.0), probe)?;
+            let passed = ends.into_iter().zip(starts.marks).filter_map(|(end, k)| {
+                let k = k as usize;
                 let (from, to) = (from(trials[k].0), &trials[k].1);
                 let [near, far] = [&end.point, to].map(|x| region.squared_distance(&from.point, x));
                 let beside = range.contains(&libm::sqrt(near / far));

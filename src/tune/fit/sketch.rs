@@ -1,0 +1,163 @@
+//! The mixture that is being fitted, and the kernel that it gives.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::em::{Cloud, Cluster, Fit};
+use super::growth::usable_dof;
+use super::metric::centre_and_spread;
+use super::mixture::SHARE;
+use super::{Part, seeds, with_teleport};
+use crate::ChainError;
+use crate::density::Metric;
+use crate::tune::chains::{Chains, Trial};
+use crate::tune::probe::{Failure, Probe};
+use crate::tune::region::Region;
+use crate::tune::search::{Found, NEGLIGIBLE};
+
+/// The most peaks whose bells are so bad that they get a warm-up.
+const MAX_WARM_UPS: usize = 8;
+/// The most degrees of freedom once tours have been long, with one more for each coordinate.
+const HEAVY_TAILS: f64 = 2.0;
+/// The share of the reference that covers the whole target with heavy tails, and how much wider it is.
+/// The second covers the tails of a skewed bell, which spares a dear target the trajectories.
+const GUARDS: [(f64, f64); 2] = [(0.035, 1.5), (0.15, 2.2)];
+/// The share that covers the region.
+const REGION: f64 = 0.015;
+/// The share of the mass that is spread evenly over the clusters, once tours are short and before.
+const EVEN: [f64; 2] = [0.05, 0.2];
+
+pub(super) fn part(cluster: &Cluster) -> Part {
+    let Cluster { weight, centre, shape } = cluster.clone();
+    Part { weight, centre, metric: Metric::Dense(shape) }
+}
+
+/// The mixture so far.
+pub(super) struct Sketch {
+    pub(super) fit: Fit,
+    /// One cluster over the target, and one over the region.
+    pub(super) whole: Fit,
+    region: Cluster,
+    pub(super) log_c: f64,
+}
+
+impl Sketch {
+    /// P₂ with this mixture, whose weights may still be `unsure`, and which may be `guarded` widely.
+    pub(super) fn kernel(&self, unsure: bool, guarded: bool) -> Result<Trial, Failure> {
+        let Fit { clusters, dof } = self.fit.evened(EVEN[usize::from(unsure)]);
+        let (share, factor) = GUARDS[usize::from(guarded)];
+        // Far heavier tails than the target's would only find where its code overflows.
+        let wide_dof =
+            if dof <= 2.0 { 1.0 } else { usable_dof(4.0, self.region.centre.len()).min(dof) };
+        let wide = [(share, &self.whole.clusters[0].widened(factor)), (REGION, &self.region)];
+        let wide = wide.map(|(weight, cluster)| Part { weight, ..part(cluster) });
+        let parts: Vec<_> = clusters.iter().map(part).collect();
+        with_teleport((&parts, dof), (&wide, wide_dof), self.log_c)
+    }
+
+    /// The cluster in the middle of the mass by its volume, whose shape suits most of the others.
+    pub(super) fn typical(&self) -> &Cluster {
+        let mut sorted: Vec<_> = self.fit.clusters.iter().map(|it| (it.log_volume(), it)).collect();
+        sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut rest = 0.5;
+        let middle = sorted.into_iter().find(|(_, cluster)| {
+            rest -= cluster.weight;
+            rest <= 0.0
+        });
+        middle.map_or(&self.fit.clusters[0], |middle| middle.1)
+    }
+
+    /// Adds clusters of their own for the places that scouts have `found`, with this `share` of the mass.
+    pub(super) fn extend(&mut self, found: &Chains, share: f64, probe: &mut Probe) {
+        let d = probe.dimension;
+        let sample: Vec<_> = found.rows().map(|row| (row, 1.0 / found.len() as f64)).collect();
+        let axis = |i: usize| {
+            let (centre, spread) = centre_and_spread(found.rows().map(|row| row[i]).collect());
+            (centre, spread.max(1e-12 * self.region.centre[i].abs()).max(f64::MIN_POSITIVE.sqrt()))
+        };
+        let (centre, spreads): (_, Vec<f64>) = (0..d).map(axis).unzip();
+        let mut own = Fit {
+            clusters: vec![Cluster::diagonal(centre, &spreads)],
+            dof: usable_dof(HEAVY_TAILS + d as f64, d),
+        };
+        own.grow(&sample, &self.region, &mut probe.streams);
+        self.fit
+            .clusters
+            .extend(own.clusters.into_iter().map(|it| Cluster { weight: share * it.weight, ..it }));
+        self.fit.normalise();
+    }
+
+    /// The tails of a `rough` target are heavy in any case.
+    pub(super) fn refit(&mut self, sample: &[(&[f64], f64)], rough: bool, probe: &mut Probe) {
+        let d = probe.dimension;
+        self.whole.improve(&Cloud::new(d, sample.iter().copied()), 2);
+        if !rough || self.fit.clusters.len() < 16 {
+            self.fit.choose_tails(sample);
+        }
+        if rough {
+            self.fit.dof = self.fit.dof.min(usable_dof(HEAVY_TAILS + d as f64, d));
+        }
+        self.fit.grow(sample, &self.region, &mut probe.streams);
+    }
+}
+
+/// The first mixture: the bells of the peaks, and clusters from chains where those are bad. It comes
+/// with those chains.
+pub(super) fn first(
+    found: &Found,
+    region: &Region,
+    probe: &mut Probe,
+) -> Result<(Sketch, Chains), Failure> {
+    let (d, wide) = (probe.dimension, Cluster::diagonal(region.centre.clone(), &region.scales));
+    let (mut fit, heavy) = (found.fit(usable_dof(f64::MAX, d)), found.heavy(NEGLIGIBLE / 2.0));
+    let heavy = &heavy[..heavy.len().min(8 * MAX_WARM_UPS)];
+    let bells: Vec<_> = heavy.iter().filter_map(|peak| found.atlas.bell(peak)).collect();
+    let bad = |(peaks, misfit): &(&[_], f64)| {
+        *misfit > 2.0 + 0.5 * d as f64 || found.atlas.ridge(&peaks[0]).is_some()
+    };
+    let bad = heavy.chunks(1).zip(seeds::misfits(&bells, probe)?).filter(bad).map(|pair| pair.0);
+    let groups = [&found.singular[..]]
+        .into_iter()
+        .filter(|peaks| !peaks.is_empty())
+        .chain(bad.take(MAX_WARM_UPS));
+
+    let mut members = Chains::default();
+    for peaks in groups {
+        // A warm-up takes some ten windows.
+        let calls = 10 * 1000 * seeds::method(probe).thinning(d).max(5);
+        if !fit.clusters.is_empty() && f64::from(calls) > probe.left_of(SHARE) {
+            break;
+        }
+        let warm = seeds::warm(peaks, (found, region), probe)?;
+        let sample: Vec<_> =
+            warm.draws.rows().map(|row| (row, 1.0 / warm.draws.len() as f64)).collect();
+        let mut own = Fit {
+            clusters: vec![Cluster::diagonal(warm.shape.centre, &warm.shape.spreads)],
+            dof: fit.dof,
+        };
+        own.improve(&Cloud::new(d, sample.iter().copied()), 4);
+        fit.clusters.extend(own.clusters);
+        members.append(warm.chains);
+    }
+    if fit.clusters.is_empty() {
+        return Err(ChainError::NoScale);
+    }
+    fit.normalise();
+
+    // These points have about the covariance of the mixture.
+    let mut points = Vec::new();
+    for (cluster, k) in
+        fit.clusters.iter().flat_map(|cluster| (0..2 * d).map(move |k| (cluster, k)))
+    {
+        let mut point = vec![0.0; d];
+        point[k / 2] = [-1.0, 1.0][k % 2] * libm::sqrt(d as f64);
+        crate::density::scale::colour_around(&cluster.shape, &mut point, &cluster.centre);
+        points.push((point, cluster.weight));
+    }
+    let heaviest = fit.clusters.iter().max_by(|a, b| a.weight.total_cmp(&b.weight));
+    let mut whole = Fit { clusters: heaviest.into_iter().cloned().collect(), dof: f64::INFINITY };
+    whole.improve(&Cloud::new(d, points.iter().map(|(point, weight)| (&point[..], *weight))), 2);
+    whole.dof = 4.0;
+    let log_c = members.values.iter().copied().fold(found.log_z(), f64::max);
+    Ok((Sketch { fit, whole, region: wide, log_c }, members))
+}
