@@ -159,11 +159,11 @@ impl<F: Scalar + Stored> Stored for Progress<F> {
             None if total % budget == 0 && (1..=most).contains(&(total / budget)) => {
                 (0..total, done.min(1))
             }
-            None if identity.goal().is_some() && done == total && (1..budget).contains(&total) => {
-                (0..total, 1)
+            None if identity.goal().is_some() && (1..budget).contains(&total) => {
+                (0..total, done.min(1))
             }
             Some((index, count)) if index < count && form.precision.is_none() => {
-                (identity.plan.shard((index, count)), done)
+                (identity.shard((index, count)), done)
             }
             _ => return Err(CheckpointError::invalid("its blocks do not fit its budget")),
         };

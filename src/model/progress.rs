@@ -22,7 +22,7 @@ impl SamplerProgress {
         self.run.done()
     }
 
-    /// The most blocks to run. The run ends sooner once it has its effective draws.
+    /// The number of blocks to run. It grows or shrinks to what the effective draws need.
     pub fn total(&self) -> u64 {
         self.run.total()
     }

@@ -132,9 +132,10 @@ impl<'a, 'c> Sampler<'a, 'c> {
         self.posterior(&mut |_, ready| {
             let parts = shards.drain(..).map(|shard| (shard.run, shard.chains)).collect();
             let mut chains = Vec::new();
-            let report = ready.estimation.merge_parts(parts, &mut |chain, draws: &[f64]| {
-                extend(&mut chains, chain, draws).map_err(Stopped::Sink)
-            })?;
+            let report =
+                ready.estimation.merge_parts(parts, ready.every, &mut |chain, draws: &[f64]| {
+                    extend(&mut chains, chain, draws).map_err(Stopped::Sink)
+                })?;
             Ok((report, chains))
         })
     }

@@ -140,3 +140,45 @@ fn quantile<'a>(
     }
     f64::NAN
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Batched, Density};
+
+    /// The logarithm of a half-normal variable, a normal one, and any third that follows the first closely.
+    struct Three;
+
+    impl Density<Vec<f64>> for Three {
+        fn log_density<R: Real<Scalar = f64>>(&self, x: &Vec<R>) -> R {
+            let tied = x.get(2).map_or(R::lit(0.0), |&y| (y - x[0]).square() * 50.0);
+            x[0] - (x[0] * 2.0).exp() * 0.5 - x[1].square() * 0.5 - tied
+        }
+    }
+
+    fn fitted(dimension: usize, i: usize) -> Option<Warp> {
+        let points = [-2.0, -1.0, -0.5, 0.0, 0.5].map(|u| [u, u + 0.6, u][..dimension].to_vec());
+        Warp::fit(&Batched::traced(Three, &points[0]).unwrap(), &points, i, 1.0)
+    }
+
+    #[test]
+    fn only_a_free_coordinate_with_a_long_tail_is_warped() {
+        let warp = fitted(2, 0).unwrap();
+        // The quantiles of ln|Z| that lie where those of Z are.
+        for (z, exact) in [(-4.0, -10.13), (-1.0, -1.61), (1.0, 0.34), (4.0, 1.43)] {
+            assert!((warp.at(z).0 - exact).abs() < 0.1 * (1.0 + z * z / 2.0), "{z}: {warp:?}");
+        }
+        assert!(fitted(2, 1).is_none() && fitted(3, 0).is_none());
+    }
+
+    #[test]
+    fn a_warp_has_its_slope_and_its_inverse() {
+        let warp = fitted(2, 0).unwrap();
+        for z in [-1e4, -3.0, 0.0, 0.7, 50.0] {
+            let ((u, slope), step) = (warp.at(z), 1e-5 * (1.0 + z.abs()));
+            let difference = (warp.at(z + step).0 - warp.at(z - step).0) / (2.0 * step);
+            assert!(slope > 0.0 && (difference / slope - 1.0).abs() < 1e-6);
+            assert!((warp.inverse(u) - z).abs() < step);
+        }
+    }
+}

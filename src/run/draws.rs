@@ -11,8 +11,6 @@ use super::order::{in_order, threads};
 use super::plan::Plan;
 use super::record::{LaneSink, Recorder};
 use super::{Estimation, Progress, Report};
-#[cfg(feature = "std")]
-use crate::Error;
 use crate::chain::draws::{MAX_KEPT, require_room, require_thinning};
 use crate::estimate::{Draws, memory};
 use crate::{AnyError, ChainError, Scalar, StreamError, noise};
@@ -99,15 +97,16 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
     }
 
     /// The report from all `shards`. Each comes with the draws of its lanes, block by block, and
-    /// `sink` gets those that count with the number of their chain.
+    /// `sink` gets those that count with the number of their chain, and then the draws of any more blocks.
     #[cfg(feature = "std")]
-    pub(crate) fn merge_parts<E: From<Error>>(
+    pub(crate) fn merge_parts<E: From<ChainError<X>>>(
         mut self,
         mut shards: Vec<(Progress<F>, Vec<Vec<F>>)>,
+        every: u64,
         sink: &mut dyn Sink<F, E>,
     ) -> Result<Report<F>, E> {
         shards.sort_by_key(|shard| shard.0.shard);
-        self.take_in(shards.iter().map(|shard| shard.0.clone()))?;
+        self.take_in(shards.iter().map(|shard| shard.0.clone())).map_err(ChainError::from)?;
         let (Progress { identity, done, .. }, width) = (&self.ledger.progress, self.width);
         for (shard, lanes) in &shards {
             for (block, lanes) in (shard.blocks.start..*done).zip(lanes.chunks(width)) {
@@ -116,7 +115,7 @@ impl<X: Send, F: Scalar> Estimation<'_, X, F> {
                 }
             }
         }
-        Ok(self.ledger.report())
+        self.drain(every, MAX_KEPT as usize / (2 * threads()), sink)
     }
 
     fn drain<E: From<ChainError<X>>>(

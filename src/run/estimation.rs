@@ -129,8 +129,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
     }
 
     /// Runs shard `index` of `count`, from 0, for [`merge`](Self::merge). Past the number of
-    /// blocks, more shards are empty. The shards of a tuned run cover the most blocks that it may
-    /// need, unless it is given its [`steps`](super::Run::steps) or its tours.
+    /// blocks, more shards are empty.
     ///
     /// # Errors
     /// As any run, or if it has a [`precision`](super::Run::precision) and so no fixed budget.
@@ -154,7 +153,8 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         Ok(())
     }
 
-    /// The report of the whole run, from all of its shards in any order.
+    /// The report of the whole run, from all of its shards in any order. The shards of a tuned run hold
+    /// the blocks that were planned, and this runs any more that its effective draws need.
     ///
     /// # Errors
     /// If a shard is missing, repeated or unfinished, or comes from another run.
@@ -162,7 +162,10 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
         mut self,
         shards: impl IntoIterator<Item = Progress<F>>,
     ) -> Result<Report<F>, Error> {
-        self.take_in(shards).map(|()| self.ledger.report())
+        self.take_in(shards)?;
+        let requirement = "free of errors: run it whole to see the cause";
+        let failed = Error::Parameter { name: "the rest of the run", index: None, requirement };
+        self.complete().map_err(|_| failed)
     }
 
     pub(super) fn take_in(
@@ -188,7 +191,7 @@ impl<'a, X: Send, F: Scalar> Estimation<'a, X, F> {
             let parts = sorted.remove(&index).ok_or(Error::MissingShard(index))?;
             for part in parts {
                 // The whole run would have ended at its goal.
-                if self.ledger.is_open() {
+                if !self.ledger.progress.remaining().is_empty() {
                     self.ledger.progress.push(part);
                 }
             }

@@ -99,12 +99,6 @@ impl Plan {
         !matches!(self.work, Work::Batches { .. })
     }
 
-    /// The blocks of shard `index` of `count`.
-    pub(crate) fn shard(&self, (index, count): (u64, u64)) -> Range<u64> {
-        let start = self.blocks / count * index + index.min(self.blocks % count);
-        start..start + share(self.blocks, count, index)
-    }
-
     /// The chain that a lane's draws belong to. Tours are independent, so a lane's stretches in
     /// all blocks join into one chain.
     pub(super) fn chain(&self, block: u64, lane: usize, width: usize) -> usize {

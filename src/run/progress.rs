@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::block::BlockSums;
-use super::plan::Plan;
+use super::plan::{Plan, share};
 use super::{Report, names};
 use crate::kernel::{Goal, TunerVerdict};
 use crate::{Error, Scalar, Withheld};
@@ -30,6 +30,24 @@ pub(crate) struct Identity<F> {
 impl<F: Scalar> Identity<F> {
     pub(crate) fn goal(&self) -> Option<Goal> {
         self.verdict?.goal
+    }
+
+    /// The blocks that the run is planned to take.
+    fn blocks(&self) -> u64 {
+        match self.verdict {
+            Some(TunerVerdict { steps, goal: Some(goal), .. }) => {
+                let block = goal.most_steps / self.plan.blocks;
+                steps.div_ceil(block.max(1)).clamp(1, self.plan.blocks)
+            }
+            _ => self.plan.blocks,
+        }
+    }
+
+    /// Those of shard `index` of `count`.
+    pub(crate) fn shard(&self, (index, count): (u64, u64)) -> Range<u64> {
+        let blocks = self.blocks();
+        let start = blocks / count * index + index.min(blocks % count);
+        start..start + share(blocks, count, index)
     }
 
     /// The steps that the run should observe, or the tours if it counts those.
@@ -70,7 +88,7 @@ pub struct Progress<F = f64> {
 
 impl<F: Scalar> Progress<F> {
     pub(super) fn new(identity: Identity<F>, shard: Option<(u64, u64)>) -> Self {
-        let blocks = identity.plan.shard(shard.unwrap_or((0, 1)));
+        let blocks = identity.shard(shard.unwrap_or((0, 1)));
         Self { identity, shard, blocks, done: 0, parts: Vec::new() }
     }
 
@@ -80,7 +98,7 @@ impl<F: Scalar> Progress<F> {
     }
 
     /// The number of blocks to run. It grows if a [`precision`](super::Run::precision) needs more,
-    /// and a tuned run ends before it once it has its effective draws.
+    /// and in a tuned run it grows or shrinks to what the effective draws need.
     pub fn total(&self) -> u64 {
         self.blocks.end - self.blocks.start
     }
@@ -108,8 +126,13 @@ impl<F: Scalar> Progress<F> {
             _ => self.parts.push(part),
         }
         self.done += 1;
-        if self.shard.is_none() && self.meets_goal(&self.parts[0]) {
-            self.blocks.end = self.done;
+        if self.shard.is_none() && self.identity.goal().is_some() {
+            if self.meets_goal(&self.parts[0]) {
+                self.blocks.end = self.done;
+            } else if self.remaining().is_empty() {
+                self.blocks.end =
+                    (self.done + self.done.div_ceil(2)).min(self.identity.plan.blocks);
+            }
         }
         if let Some((_, most)) = self.identity.precision
             && self.remaining().is_empty()

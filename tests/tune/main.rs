@@ -7,6 +7,7 @@ mod failures;
 #[path = "../../benches/common/hard.rs"]
 mod hard;
 mod kinds;
+mod length;
 #[cfg(feature = "json")]
 mod saved;
 

@@ -15,7 +15,7 @@ fn parse<T: Stored>(text: &str) -> T {
     serde_json::from_str::<Checkpoint<T>>(text).unwrap().0
 }
 
-fn reloaded<T: Stored>(value: T) -> T {
+pub fn reloaded<T: Stored>(value: T) -> T {
     parse(&serde_json::to_string(&Checkpoint(value)).unwrap())
 }
 

@@ -350,3 +350,19 @@ fn a_warm_up_learns_scales_that_differ_by_a_million() {
         );
     }
 }
+
+#[test]
+fn chains_that_do_not_move_are_rescued() {
+    use crate::tune::testing::{Target, bells, probe};
+    // One chain of eight begins in a spike that holds no mass.
+    let target: Target = &|x| bells(x, &[[1.0, 1.0, 0.0], [1e-9, 1e-4, 30.0]]);
+    for rescues in [false, true] {
+        let recipe = Recipe { method: Method::Hmc, acceptance: 0.8, form: Form::Exact, rescues };
+        let mut probe = probe(target, 2, true, 1);
+        let starts = Chains::at([vec![0.0; 14], vec![30.0; 2]].concat(), &mut probe).unwrap();
+        let warm =
+            warm_up(&starts, Shape::new(vec![1.0; 2], None), (recipe, &[1.0; 2]), &mut probe)
+                .unwrap();
+        assert_eq!(warm.chains.rows().all(|x| x[0] < 10.0), rescues);
+    }
+}

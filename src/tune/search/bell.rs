@@ -166,3 +166,18 @@ fn a_bell_has_the_mass_of_a_correlated_normal_law() {
     let bell = &bells(&[&ends[0]], &region.scales, &mut probe).unwrap()[0];
     assert!((bell.log_mass - log(TAU * 0.03)).abs() < 1e-3 && bell.definite == Some(true));
 }
+
+#[test]
+fn a_peak_is_smooth_though_rounding_stalls_the_climb_but_a_kink_is_not() {
+    use crate::tune::testing::{Target, probe};
+    let (round, kinked): (Target, Target) =
+        (&|x| -x[0] * x[0] - x[1] * x[1], &|x| -x[0] * x[0] - x[1].abs());
+    for (target, smooth) in [(round, true), (kinked, false)] {
+        let (mut probe, origin) = (probe(target, 2, true, 1), alloc::vec![0.0; 2]);
+        let start = crate::tune::chains::Chains::at(origin, &mut probe).unwrap();
+        let (ends, _) =
+            super::climb::climb(&start, (&[1.0; 2], None), f64::INFINITY, &mut probe).unwrap();
+        assert!(ends[0].is_stalled());
+        assert_eq!(bells(&[&ends[0]], &[1.0; 2], &mut probe).unwrap()[0].smooth, smooth);
+    }
+}

@@ -217,7 +217,7 @@ impl Wave<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tune::testing::{Target, cube, probe, starts};
+    use crate::tune::testing::{Target, bells, cube, probe, squares, starts};
 
     fn ends(target: Target, d: usize, exact: bool) -> Vec<End> {
         let (mut region, mut probe) = (cube(d, 5.0), probe(target, d, exact, 1));
@@ -237,6 +237,50 @@ mod tests {
         let stiff: Target = &|x| -1e6 * x[0] * x[0] - 0.01 * x[1] * x[1];
         for (target, exact) in [(banana, true), (banana, false), (stiff, true), (stiff, false)] {
             assert!(ends(target, 2, exact).iter().all(|end| end.value > -1e-3));
+        }
+    }
+
+    #[test]
+    fn both_memories_reach_the_top_of_a_correlated_bell() {
+        let walk: Target =
+            &|x| -x.windows(2).map(|x| 50.0 * (x[1] - x[0]).powi(2)).sum::<f64>() - squares(x);
+        for d in [Whole::MOST, Whole::MOST + 1] {
+            assert!(ends(walk, d, true).iter().all(|end| end.value > -1e-4 && !end.is_stalled()));
+        }
+    }
+
+    #[test]
+    fn a_climb_stops_early_on_a_known_peak_but_not_on_its_neighbour() {
+        let target: Target = &|x| bells(x, &[[1.0, 1.0, 0.0], [0.1, 0.3, 1.5]]);
+        let (mut region, mut probe) = (cube(2, 3.0), probe(target, 2, true, 1));
+        let (starts, scales) = (starts(200, &mut region, &mut probe), &region.scales[..]);
+        let mut run = |known| {
+            let before = probe.calls;
+            let ends = climb(&starts, (scales, known), f64::INFINITY, &mut probe).unwrap().0;
+            (probe.calls - before, ends.iter().filter(|end| end.point[0] > 1.0).count(), ends)
+        };
+        let (calls, neighbours, ends) = run(None);
+        let top = ends.iter().find(|end| end.point[0] < 1.0).unwrap();
+        let bell = super::super::bell::bells(&[top], scales, &mut self::probe(target, 2, true, 1))
+            .unwrap();
+        let known = [(top, &bell[0])];
+        let (fewer, still, _) = run(Some(&known));
+        assert!(
+            3 * fewer < 2 * calls && neighbours > 10 && 10 * still >= 9 * neighbours,
+            "{fewer} {calls} {still} {neighbours}"
+        );
+    }
+
+    #[test]
+    fn a_slow_climb_is_left_out_only_where_it_is_too_low_to_matter() {
+        for (depth, kept) in [(1000.0, 1), (5.0, 2)] {
+            // Beyond 10 lies a narrow valley that winds on and on, and rises very little.
+            let valley = |x: &[f64]| -1e3 * (x[1] - x[0].sin()).powi(2) + 1e-3 * x[0] - depth;
+            let target: Target = &|x| if x[0] < 10.0 { -squares(x) } else { valley(x) };
+            let mut probe = probe(target, 2, true, 1);
+            let starts = Chains::at(alloc::vec![1.0, 1.0, 20.0, 0.0], &mut probe).unwrap();
+            let ends = climb(&starts, (&[1.0; 2], Some(&[])), f64::INFINITY, &mut probe).unwrap().0;
+            assert_eq!(ends.len(), kept);
         }
     }
 

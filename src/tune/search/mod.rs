@@ -414,6 +414,19 @@ mod tests {
     }
 
     #[test]
+    fn a_rare_stall_is_no_peak_where_no_compass_confirms_it() {
+        for (d, peaks) in [(MAX_COMPASS, 2), (MAX_COMPASS + 1, 1)] {
+            let target: Target = &|x| bells(x, &[[1.0, 1.0, 0.0], [1.0, 1.0, 50.0]]);
+            let (mut region, mut probe) = (cube(d, 2.0), probe(target, d, true, 1));
+            let mut found = count(&mut region, &mut probe).unwrap();
+            let (top, point) = (found.atlas.landmarks[0].end.clone(), alloc::vec![49.9; d]);
+            let stall = End { value: target(&point), point, ending: climb::Ending::Stalled, ..top };
+            found.add(alloc::vec![stall], true, &region, &mut probe).unwrap();
+            assert_eq!((found.peaks.len(), found.singular.len()), (peaks, 2 - peaks));
+        }
+    }
+
+    #[test]
     fn a_shell_and_a_plateau_are_one_peak_each() {
         let shell: Target = &|x| -50.0 * (squares(x).sqrt() - 2.0).powi(2);
         let plateau: Target = &|x| -(squares(x) - 4.0).max(0.0);
