@@ -1,7 +1,5 @@
 //! How a budget is cut into blocks. The cut depends on the budget alone, and so do the results.
 
-use core::ops::Range;
-
 use crate::Error;
 use crate::estimate::MAX_TOUR;
 use crate::kernel::Goal;

@@ -183,9 +183,11 @@ impl Warm {
         self.apart = draws > SHORT_WINDOW && points.iter().any(|column| is_split(column, draws));
         let before = self.shape.centre.clone();
         let change = self.shape.update(points, gradients).ok_or(ChainError::NoScale)?;
-        // In many dimensions chains can crawl along a ridge with hardly a change in the log-density.
+        // In many dimensions chains can crawl along a ridge with hardly a change in the log-density. A walk's
+        // means cannot show that, since strays move them.
         let Shape { centre, spreads, .. } = &self.shape;
-        let drifts = (0..d).any(|i| (centre[i] - before[i]).abs() > DRIFT * spreads[i]);
+        let drifts = self.recipe.method != Method::Walk
+            && (0..d).any(|i| (centre[i] - before[i]).abs() > DRIFT * spreads[i]);
         let (level, spread) = centre_and_spread(self.draws.values.clone());
         self.settled = change < SETTLED && !drifts && (level - self.level).abs() <= spread / 2.0;
         self.level = level;

@@ -22,8 +22,8 @@ const MAX_HESSIAN: usize = 128;
 const FLAT: f64 = 1e-6;
 
 /// A climb is on a known peak once it is within this many nats of the top, and the bell gives its
-/// depth to that share.
-const CAPTURE: f64 = 4.0;
+/// depth to that share. Lower down, it might yet turn to a neighbour.
+const CAPTURE: f64 = 1.0;
 const AGREEMENT: f64 = 0.25;
 
 #[derive(Clone, Debug)]

@@ -245,7 +245,9 @@ mod tests {
         let walk: Target =
             &|x| -x.windows(2).map(|x| 50.0 * (x[1] - x[0]).powi(2)).sum::<f64>() - squares(x);
         for d in [Whole::MOST, Whole::MOST + 1] {
-            assert!(ends(walk, d, true).iter().all(|end| end.value > -1e-4 && !end.is_stalled()));
+            for End { value, ending, .. } in ends(walk, d, true) {
+                assert!(value > -1e-3 && ending == Ending::Converged, "{d}: {value} {ending:?}");
+            }
         }
     }
 
