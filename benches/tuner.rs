@@ -111,6 +111,18 @@ fn normal(d: usize, seed: u64) -> Trial {
     hard((d, 5.0), |x| -0.5 * squares(x), |x| [x[0], squares(x)], truth, seed)
 }
 
+/// The mean of |x|^−`power` under a normal law. From a power of ¼ it has no fourth moment, and from ½ no
+/// variance. A run that is `fixed` takes its planned steps, and does not wait for an error bar.
+fn tail(power: f64, fixed: bool, seed: u64) -> Trial {
+    let tuner = Tuner::in_box(|x: &Vec<f64>| -0.5 * x[0] * x[0], vec![-5.0], vec![5.0])?;
+    let frozen = tuner.effective_draws(10_000).seed(seed).tune()?;
+    let (findings, run) = (frozen.findings.clone(), frozen.run());
+    let run = if fixed { run.steps(findings.choice.map_or(1, |choice| choice.steps)) } else { run };
+    let report = run.estimate(["a"], |x: &Vec<f64>| x[0].abs().powf(-power))?;
+    let mean = libm::tgamma(0.5 - 0.5 * power) / (PI * power.exp2()).sqrt();
+    Ok((findings, report, exact([("a", mean)])))
+}
+
 fn funnel(d: usize, seed: u64) -> Trial {
     let density = |x: &[f64]| {
         -x[0] * x[0] / 18.0 - 0.5 * (squares(&x[1..]) * (-x[0]).exp() + (x.len() - 1) as f64 * x[0])
@@ -233,6 +245,10 @@ const PROBLEMS: &[Problem] = &[
     ("random-5d", |seed| random(5, 5, (0.2, 0.6), seed)),
     ("random-10d", |seed| random(10, 4, (0.4, 0.8), seed)),
     ("random-20d", |seed| random(20, 3, (0.5, 1.0), seed)),
+    ("tail-0.25", |seed| tail(0.25, false, seed)),
+    ("tail-0.25-fixed", |seed| tail(0.25, true, seed)),
+    ("tail-0.5", |seed| tail(0.5, false, seed)),
+    ("tail-0.5-fixed", |seed| tail(0.5, true, seed)),
     ("hard-funnel-2d", |seed| funnel(2, seed)),
     ("hard-funnel-3d", |seed| funnel(3, seed)),
     ("hard-funnel-5d", |seed| funnel(5, seed)),
