@@ -41,6 +41,9 @@ const ALONE: f64 = 2.5;
 const LONGER: f64 = 2.5;
 const LONG_ANGLE: f64 = 3.0;
 const GENTLE: (f64, f64) = (0.6, 0.7);
+/// With longer tours than this, a tail is likely to widen as it goes. They are then twice as long again,
+/// up to that many steps.
+const FAR_FROM_NORMAL: (f64, u32) = (4.0, 13);
 /// They are needed if more of the scouts than this came to places where the reference is thin.
 const THIN: f64 = 0.1;
 /// So they are if short ones take this many tours for an effective draw.
@@ -179,6 +182,11 @@ pub(super) fn choose_moves(
     let needed = *thin > THIN && charts <= FEW_CHARTS;
     if needed && charts == 1 && *mean_tour >= NEARLY_NORMAL {
         *kernel = trial;
+        if let Gait::Split(steps) = &mut kernel.moves.gait
+            && *mean_tour > FAR_FROM_NORMAL.0
+        {
+            *steps = (2 * *steps).min(FAR_FROM_NORMAL.1).max(*steps);
+        }
         return pilot(kernel, members, probe);
     }
     let short = pilot(kernel, members, probe)?;
