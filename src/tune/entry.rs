@@ -13,7 +13,7 @@ use crate::batch::Evaluation;
 use crate::{Batched, ChainError, Error};
 
 /// With a number of draws to give, a budget is a limit and not a sum to spend.
-const FRUGAL: f64 = 0.4;
+const FRUGAL: f64 = 0.2;
 
 /// Where the search begins.
 pub(super) enum Start<'a> {

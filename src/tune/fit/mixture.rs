@@ -190,15 +190,13 @@ pub(in crate::tune) fn fit(
             (Some(round.constant), rounds + 1, work + count * parameters(probe) * clusters);
         let last =
             rounds == MAX_ROUNDS || work > MOST_WORK || probe.left_of(SHARE) < 2.0 * count as f64;
+        let few = effective_size(round.weights.iter().copied()) < FEW_DRAWS * count as f64;
         if bells_do && !hamiltonian && (clusters > 1 || !probe.has_gradient) {
             // The moves only guard against long tours, so the cheapest will do.
             let typical = part(sketch.typical());
             let walk = Part { metric: typical.metric.scaled(walk_size(d))?, ..typical };
             round.kernel.moves = local(&[walk], sketch.fit.dof)?.with_moves(Gait::Walk, 1.0).moves;
-        } else if settled
-            || last
-            || effective_size(round.weights.iter().copied()) < FEW_DRAWS * count as f64
-        {
+        } else if settled || last || few {
             round.size_moves(&sketch, &members, &mut size, probe)?;
             let steps = Task::Steps(if round.kernel.moves.gait.gradients() == 0 {
                 4 + d as u32
@@ -206,7 +204,7 @@ pub(in crate::tune) fn fit(
                 4
             });
             let calls = members.len() as u64 * most_calls(&round.kernel, steps);
-            if !bells_do && (calls as f64) < probe.left_of(SHARE) / 4.0 {
+            if !bells_do && (few || !one_bell) && (calls as f64) < probe.left_of(SHARE) / 4.0 {
                 members.advance(&round.kernel, steps, probe)?;
             }
         }

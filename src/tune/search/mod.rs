@@ -346,15 +346,12 @@ pub(super) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
             strange.append(hunt::strangest(&fit, before, count as usize, region, probe)?);
         }
         found.coverage.screened += probe.calls - calls;
-        // Each of these climbs may take as many calls as a few of the counted ones did.
-        let usual = 3.0 * calls as f64 / found.coverage.starts as f64 * strange.len() as f64;
-        found.explore(
-            &strange,
-            usual.min(2.0 * HUNT_SHARE * probe.scope * probe.left_of(1.0)),
-            false,
-            region,
-            probe,
-        )?;
+        // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
+        // as many calls as a few of the counted ones did.
+        let each = calls as f64 / found.coverage.starts as f64;
+        let strange = strange.select(0..strange.len().min(1 + (affordable / each) as usize));
+        let most = (3.0 * each * strange.len() as f64).min(2.0 * HUNT_SHARE * probe.left_of(1.0));
+        found.explore(&strange, most, false, region, probe)?;
         owed -= 1;
         if found.log_z() >= before + RARE_MASS {
             // Only random points make one hunt differ from the last.
