@@ -158,14 +158,23 @@ pub fn binomial_logit<F: Scalar>(rng: &mut impl Rng, trials: u64, logit: F) -> u
 pub fn poisson<F: Scalar>(rng: &mut impl Rng, mut mean: F) -> u64 {
     let mut events = 0_u64;
     for _ in 0..ROUNDS {
-        let skipped = if mean > F::from_count(FEW) { (mean.as_f64() * 0.875) as u64 } else { 1 };
+        if mean <= F::from_count(FEW) || mean.is_nan() {
+            break;
+        }
+        let skipped = (mean.as_f64() * 0.875) as u64;
         let time = gamma(rng, F::from_count(skipped), F::lit(1.0));
         if time >= mean {
             return events.saturating_add(binomial(rng, skipped - 1, mean / time));
         }
         (events, mean) = (events.saturating_add(skipped), mean - time);
     }
-    events
+    // The waits for the last few events are the logarithms of uniform draws, so multiply those.
+    let (least, mut product) = (libm::exp(-mean.as_f64()), 1.0);
+    let before_end = |_: &u32| {
+        product *= Noise::<f64>::uniform(rng);
+        product > least
+    };
+    events.saturating_add((0..ROUNDS).take_while(before_end).count() as u64)
 }
 
 /// The Poisson law with the mean exp(`ln_mean`).
