@@ -65,22 +65,30 @@ mod chain;
 pub mod check;
 #[cfg(feature = "serde")]
 pub mod checkpoint;
+#[cfg(feature = "std")]
+mod cluster;
 pub mod density;
 pub mod discrete;
 pub mod embedded;
 mod error;
 pub mod estimate;
+#[cfg(feature = "std")]
+mod fit;
 pub mod kernel;
 #[cfg(feature = "std")]
 pub mod model;
 mod noise;
 #[cfg(any(feature = "csv", feature = "json", feature = "plot"))]
 pub mod output;
+mod peak;
 mod private;
+#[cfg(feature = "std")]
+mod probe;
 pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]
 pub mod run;
+#[cfg(feature = "std")]
 mod search;
 mod state;
 #[cfg(feature = "std")]

@@ -9,8 +9,8 @@ use super::{along, on_axis};
 use crate::Scalar;
 use crate::density::Full;
 use crate::density::scale::invert_lower;
-use crate::search::add_multiple;
-use crate::search::side::{MAX_TRIES, Side, WIDEST, is_regular, shift};
+use crate::peak::add_multiple;
+use crate::peak::side::{MAX_TRIES, Side, WIDEST, is_regular, shift};
 
 /// An axis that conjugation has let grow by this factor is made conjugate again, this often at most.
 const GROWN: f64 = 1.3;

@@ -6,7 +6,7 @@
 use super::gauge::Bell;
 use crate::Scalar;
 use crate::density::scale::squared_distance;
-use crate::search::{STRANGE, strangeness};
+use crate::peak::{STRANGE, strangeness};
 
 /// The points of one hunt, for each dimension.
 const POINTS: usize = 64;

@@ -45,7 +45,7 @@ use crate::Scalar;
 
 /// x + t·direction.
 fn along<F: Scalar, const D: usize>(mut x: [F; D], t: F, direction: &[F; D]) -> [F; D] {
-    crate::search::add_multiple(&mut x, t, direction);
+    crate::peak::add_multiple(&mut x, t, direction);
     x
 }
 

@@ -1,6 +1,6 @@
 //! Where a tracker looks for modes, and for how long.
 
-use crate::search::count::{FEWEST_STARTS, reach};
+use crate::peak::count::{FEWEST_STARTS, reach};
 use crate::{Error, Noise, Scalar};
 
 /// The box in which a [`Tracker`](super::Tracker) seeks modes in `D` dimensions, with room for `M`.

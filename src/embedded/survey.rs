@@ -1,13 +1,13 @@
 //! The search for modes, one density call at a time: climbs from the box, until their
-//! [count](crate::search::count) has finished, with a [hunt](super::hunt) after each of the first.
+//! [count](crate::peak::count) has finished, with a [hunt](super::hunt) after each of the first.
 
 use super::gauge::{Bell, Flaw, Gauge};
 use super::hunt::Hunt;
 use super::{Search, along, on_axis};
 use crate::density::scale::{log_determinant, squared_distance};
-use crate::search::climb::{Climb, Ending};
-use crate::search::count::{FEWEST_STARTS, OFTEN, has_finished};
-use crate::search::{FLOOR, LEVEL, STOPS, noise};
+use crate::peak::climb::{Climb, Ending};
+use crate::peak::count::{FEWEST_STARTS, OFTEN, has_finished};
+use crate::peak::{FLOOR, LEVEL, STOPS, noise};
 use crate::{ChainError, Noise, Scalar, Withheld};
 
 /// A climb has reached a known mode within this squared distance, in units of its bell.

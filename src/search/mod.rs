@@ -1,62 +1,456 @@
-//! The parts of a search for modes that need no allocator, for any float.
-//!
-//! None calls a target. Each says where it wants a value and is then shown it, so a caller can run
-//! thousands side by side in batches, or one at a time between the ticks of a control loop.
+//! Finds the peaks: climbs in waves until their [count](crate::peak::count) has finished, and
+//! then hunts.
 
-pub(crate) mod climb;
-pub(crate) mod count;
-pub(crate) mod memory;
-pub(crate) mod side;
+pub(crate) mod bell;
+pub(crate) mod coverage;
+mod hunt;
+pub(crate) mod peaks;
+pub(crate) mod proper;
+mod wave;
 
-use crate::Scalar;
+use alloc::vec::Vec;
 
-/// Heights that differ by fewer nats are equal, and a dip of fewer is no valley.
-pub(crate) const LEVEL: f64 = 0.02;
-/// Where a valley is sought, in 256ths of the way from the lower end. A true peak has one close by.
-pub(crate) const STOPS: [u8; 6] = [64, 16, 128, 4, 192, 1];
-/// A floor that is this many nats below the peak stands for zero, as −10¹⁰ often does.
-pub(crate) const FLOOR: f64 = 600.0;
-/// Sums that are kept side by side, since one is bound by the latency of addition.
-const SUMS: usize = 16;
+use coverage::Coverage;
+use libm::{exp, log};
+use peaks::{Atlas, Peak};
+use wave::{End, Ending, Known, climb};
 
-/// A point that lies above a bell by a smaller share of its depth than this is one of the bell's own.
-pub(crate) const STRANGE: f64 = 0.01;
+use crate::batch::Evaluation;
+use crate::cluster::{Cluster, Fit};
+use crate::peak::climb::MAX_COMPASS;
+pub(crate) use crate::peak::count::FEWEST_STARTS;
+use crate::peak::count::{OFTEN, RARE_MASS, has_finished, reach};
+use crate::probe::chains::Chains;
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
+use crate::{ChainError, Real};
 
-/// By what share of its `depth` below a bell's top a point lies higher than the bell says, given that
-/// `excess`. A bell's errors grow with the depth, from about ten nats at its top.
-pub(crate) fn strangeness<F: Scalar>(excess: F, depth: F) -> F {
-    excess / (depth + F::lit(10.0))
+/// The starts that are made if they take under [`USUAL`]: where most reach the best peak, and where not.
+/// The second number is made in any case if it takes under [`CHEAP`].
+const USUAL_STARTS: [u64; 2] = [256, 1024];
+/// The starts that a budget must allow where some heavy mode has a small basin.
+const OWED_STARTS: u64 = 512;
+/// Operations that hardly count, those for the usual starts, and those for a search that the count
+/// keeps going.
+const CHEAP: f64 = 3e7;
+const USUAL: f64 = 1e9;
+const MOST: f64 = 4e10;
+/// The shares of a budget for the usual starts, for the whole count, and for a hunt.
+const USUAL_SHARE: f64 = 1.0 / 3.0;
+pub(crate) const MOST_SHARE: f64 = 0.6;
+const HUNT_SHARE: f64 = 0.05;
+/// The most peaks that climbs look out for.
+const KNOWN: usize = 32;
+/// A basin with less than this share of the starts is small.
+const SMALL_BASIN: f64 = 0.15;
+/// The draws of the region that may all miss the support, and the coordinates in them.
+const BLIND: (u64, u64) = (1 << 22, 1 << 26);
+/// The coordinates of the climbs that go side by side, and of all landmarks: they bound the memory.
+const SIDE_BY_SIDE: usize = 1 << 17;
+const MAX_LANDMARKS: usize = 1 << 16;
+/// A peak this many nats lighter than the heaviest is left out.
+pub(crate) const NEGLIGIBLE: f64 = 16.0;
+/// A peak that is this much narrower than the region may be the end of a funnel.
+pub(crate) const NARROW: f64 = 1e-4;
+/// The most bells in a reference.
+pub(crate) const MAX_BELLS: usize = 2048;
+/// The points in a hunt where they are cheap: it finds a basin of 10⁻⁴ of the region 99 times
+/// in 100. Beyond that dimension no such basin is worth the calls.
+const SCREENED: f64 = 48_000.0;
+const MAX_HUNT_DIMENSION: usize = 32;
+/// The most hunts that may find heavy modes. A mode that only a hunt found may have others like it,
+/// so that many more in a row must then find none.
+const MAX_HUNTS: usize = 8;
+const EMPTY_HUNTS: usize = 6;
+
+/// What a search found.
+pub(crate) struct Found {
+    pub(crate) atlas: Atlas,
+    /// The peaks that have a bell, heaviest first.
+    pub(crate) peaks: Vec<Peak>,
+    /// Those at which the climbs found no top.
+    pub(crate) singular: Vec<Peak>,
+    pub(crate) coverage: Coverage,
 }
 
-/// The rounding to expect in a log-density of this `value`, in a float with that `epsilon`.
-pub(crate) fn noise<F: Scalar>(epsilon: F, value: F) -> F {
-    F::lit(4.0) * epsilon * (value.abs() + F::lit(1.0))
-}
+impl Found {
+    pub(crate) fn log_mass(&self, peak: &Peak) -> f64 {
+        self.atlas.bell(peak).map_or(f64::NEG_INFINITY, |bell| bell.log_mass)
+    }
 
-#[inline(always)]
-pub(crate) fn dot<F: Scalar>(a: &[F], b: &[F]) -> F {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
-    let mut total = F::lit(0.0);
-    if !a.is_empty() {
-        let mut sums = [F::lit(0.0); SUMS];
-        for (a, b) in a.iter().zip(b) {
-            for k in 0..SUMS {
-                sums[k] += a[k] * b[k];
+    /// The logarithm of the mass of all bells.
+    pub(crate) fn log_z(&self) -> f64 {
+        self.peaks.iter().map(|peak| self.log_mass(peak)).fold(f64::NEG_INFINITY, Real::log_add_exp)
+    }
+
+    /// The bells within this many nats of all the mass.
+    pub(crate) fn heavy(&self, nats: f64) -> &[Peak] {
+        let least = self.log_z() - nats;
+        &self.peaks[..self.peaks.partition_point(|peak| self.log_mass(peak) > least)]
+    }
+
+    /// Whether some climbs found no top, or the heaviest peak is narrow enough to end a funnel.
+    pub(crate) fn has_funnel(&self, region: &Region) -> bool {
+        let heaviest = self.peaks.first().and_then(|peak| self.atlas.bell(peak));
+        !self.singular.is_empty() || heaviest.is_some_and(|bell| bell.is_narrower(NARROW, region))
+    }
+
+    /// Whether most climbs reach the heaviest peak, as they do on an ordinary posterior.
+    fn is_plain(&self) -> bool {
+        self.peaks.first().is_some_and(|best| 2 * best.hits > self.coverage.starts)
+    }
+
+    /// Whether some heavy mode draws few of the climbs.
+    fn has_small_basin(&self) -> bool {
+        let Coverage { rarest, starts, .. } = self.coverage;
+        self.peaks.len() > 1 && (rarest as f64) < SMALL_BASIN * starts as f64
+    }
+
+    /// The heavy bells as a mixture.
+    pub(crate) fn fit(&self, dof: f64) -> Fit {
+        let log_z = self.log_z();
+        let bells = self.heavy(NEGLIGIBLE).iter().filter_map(|peak| self.atlas.bell(peak));
+        let clusters =
+            bells.take(MAX_BELLS).map(|bell| Cluster::of(exp(bell.log_mass - log_z), bell));
+        Fit { clusters: clusters.collect(), dof }
+    }
+
+    /// The heaviest smooth peaks, at which a climb may stop early.
+    fn known(&self) -> Vec<Known<'_>> {
+        let smooth = |peak: &Peak| {
+            let (top, bell) = (&self.atlas.landmarks[peak.top].end, self.atlas.bell(peak)?);
+            let regular = bell.smooth && bell.definite != Some(false);
+            (regular && self.atlas.ridge(peak).is_none()).then_some((top, bell))
+        };
+        self.peaks.iter().take(KNOWN).filter_map(smooth).collect()
+    }
+
+    /// Climbs from some `starts` with at most that many calls, and takes in the ends. Says whether
+    /// the calls were enough.
+    fn explore(
+        &mut self,
+        starts: &Chains,
+        most_calls: f64,
+        counted: bool,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<bool, Failure> {
+        probe.on_peaks = true;
+        let (mut ends, whole) =
+            climb(starts, (&region.scales, Some(&self.known())), most_calls, probe)?;
+        ends.retain(|end| counted || end.ending != Ending::Endless);
+        if whole || !counted {
+            self.coverage.starts += if counted { starts.len() as u64 } else { 0 };
+            self.add(ends, counted, region, probe)?;
+        }
+        probe.on_peaks = false;
+        Ok(whole)
+    }
+
+    /// Takes in the ends of some climbs, weighs the new peaks, and counts again.
+    fn add(
+        &mut self,
+        ends: Vec<End>,
+        counted: bool,
+        region: &Region,
+        probe: &mut Probe,
+    ) -> Result<(), Failure> {
+        self.atlas.add(ends, counted, region, probe)?;
+        let peaks = self.atlas.peaks();
+
+        // A peak that would be light even if it filled the region needs no bell.
+        let log_volume: f64 = region.scales.iter().map(|scale| log(10.0 * scale)).sum();
+        let mut heaviest = f64::NEG_INFINITY;
+        for batch in peaks.chunks(32) {
+            let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
+            let regular = |peak: &&Peak| !self.atlas.is_singular(peak, region);
+            let matters = |peak: &&Peak| {
+                regular(peak) && end(peak).value + log_volume > heaviest - NEGLIGIBLE
+            };
+            let new: Vec<_> = batch
+                .iter()
+                .filter(|peak| self.atlas.bell(peak).is_none())
+                .filter(matters)
+                .collect();
+            let ends: Vec<_> = new.iter().map(|peak| end(peak)).collect();
+            for (peak, bell) in new.iter().zip(bell::bells(&ends, &region.scales, probe)?) {
+                self.atlas.landmarks[peak.top].bell = Some(bell);
             }
+            let regular = batch.iter().filter(|peak| !self.atlas.is_singular(peak, region));
+            heaviest = regular.map(|peak| self.log_mass(peak)).fold(heaviest, f64::max);
         }
-        for k in 0..SUMS / 4 {
-            total += (sums[k] + sums[k + 8]) + (sums[k + 4] + sums[k + 12]);
+        let (mut singular, mut peaks): (Vec<_>, Vec<_>) =
+            peaks.into_iter().partition(|peak| self.atlas.is_singular(peak, region));
+        // Where most climbs go down a funnel, some stop on the way, each at a place of its own.
+        if 2 * singular.iter().map(|peak| peak.hits).sum::<u64>() > self.coverage.starts {
+            let narrow = |peak: &Peak| {
+                self.atlas.bell(peak).is_none_or(|bell| bell.is_narrower(NARROW, region))
+            };
+            singular.extend(peaks.extract_if(.., |peak| peak.hits < OFTEN && narrow(peak)));
         }
+        // With no compass search to confirm it, a rare stall below a true top is no peak, and its bell
+        // would have any mass.
+        let end = |peak: &Peak| &self.atlas.landmarks[peak.top].end;
+        if probe.dimension > MAX_COMPASS
+            && let Some(top) = peaks.iter().position(|peak| !end(peak).is_stalled())
+        {
+            singular.extend(
+                peaks.extract_if(top.., |peak| peak.hits < OFTEN && end(peak).is_stalled()),
+            );
+        }
+        // Chains will follow the climbs that found no top, so those count as one more mode.
+        // The count speaks for the region itself, unless most of the support lies beyond it.
+        let (starts, own) =
+            (self.coverage.starts, peaks.iter().chain(&singular).map(|peak| peak.own_hits).sum());
+        let among = if 2 * own > starts { own } else { starts };
+        let is_lone = |peak: &&Peak| peak.hits == 1 && (peak.own_hits == 1 || among == starts);
+        let lone = peaks.iter().filter(is_lone).count() as u64;
+        peaks.retain(|peak| self.atlas.bell(peak).is_some());
+        peaks.sort_by(|a, b| self.log_mass(b).total_cmp(&self.log_mass(a)));
+        (self.peaks, self.singular) = (peaks, singular);
+
+        if counted {
+            let log_z = self.log_z();
+            let share = |peak: &Peak| exp(self.log_mass(peak) - log_z);
+            let modes = self.peaks.iter().map(|peak| (peak.hits, share(peak)));
+            let topless: u64 = self.singular.iter().map(|peak| peak.hits).sum();
+            let rarest = self.heavy(-log(RARE_MASS)).iter().map(|peak| peak.hits).min();
+            let finished = has_finished(starts, (lone * starts).div_ceil(among.max(1)), modes);
+            self.coverage = Coverage {
+                lone,
+                topless,
+                rarest: rarest.unwrap_or(topless),
+                finished,
+                ..self.coverage
+            };
+        }
+        Ok(())
     }
-    for (&a, &b) in a_rest.iter().zip(b_rest) {
-        total += a * b;
-    }
-    total
 }
 
-#[inline(always)]
-pub(crate) fn add_multiple<F: Scalar>(sum: &mut [F], factor: F, term: &[F]) {
-    for (sum, &term) in sum.iter_mut().zip(term) {
-        *sum += factor * term;
+/// The operations that a search spends freely. Without a program their number is a guess, so it is
+/// generous.
+fn cheap(probe: &Probe) -> f64 {
+    if matches!(probe.target.evaluation(), Evaluation::Traced { .. }) { CHEAP } else { USUAL }
+}
+
+/// Up to `count` draws inside the support, a quarter of all draws from a region three times as wide.
+/// Each is marked with its reach. It stops after `most_calls`.
+fn starts(
+    count: usize,
+    most_calls: f64,
+    region: &mut Region,
+    probe: &mut Probe,
+) -> Result<Chains, Failure> {
+    let (mut inside, mut rng, before) = (Chains::default(), probe.streams.generator(), probe.calls);
+    while inside.len() < count {
+        let tried = (probe.calls - before) as f64;
+        let needed = (count - inside.len()) as f64 * (tried + 1.0) / (inside.len() + 1) as f64;
+        let size = needed.min((SIDE_BY_SIDE / probe.dimension) as f64).min(most_calls - tried);
+        if size < 1.0 {
+            break;
+        }
+        let mut more = Chains::at(region.draws(size as usize, reach, &mut rng), probe)?;
+        let kept = more.len().min(count - inside.len());
+        let marks = more.marks.drain(..kept).map(|index| reach(index as usize)).collect();
+        inside.append(Chains { marks, ..more.select(0..kept) });
+    }
+    Ok(inside)
+}
+
+/// Climbs until the count shows that little can be missing, or the calls end.
+fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
+    let d = probe.dimension;
+    // A climb does its own work once for each gradient.
+    let cost = probe.cost()
+        + (1000.0 + 100.0 * d as f64) / if probe.has_gradient { 1.0 } else { d as f64 };
+    let usual = (USUAL / cost).min(probe.left_of(USUAL_SHARE * probe.scope));
+    let mut most = if probe.budget.is_some() { probe.left_of(MOST_SHARE) } else { MOST / cost };
+
+    let blind = (BLIND.0.min(BLIND.1 / d as u64) as f64).min(most);
+    let mut wave = starts(FEWEST_STARTS as usize, blind, region, probe)?;
+    if wave.len() == 0 {
+        return Err(ChainError::NoSupport { tried: probe.calls });
+    }
+    wave.append(starts(FEWEST_STARTS as usize - wave.len(), 0.9 * most - blind, region, probe)?);
+    let mut found = Found {
+        atlas: Atlas::default(),
+        peaks: Vec::new(),
+        singular: Vec::new(),
+        coverage: Coverage::default(),
+    };
+    loop {
+        let first = found.coverage.starts == 0;
+        // Climbs that were cut short are not counted, nor those beside them, which would be the quick ones.
+        if !found.explore(&wave, probe.left_of(MOST_SHARE), true, region, probe)? {
+            let budget = probe.budget.unwrap_or(0);
+            return if first {
+                Err(ChainError::Budget { budget, least: 3 * budget })
+            } else {
+                found.coverage.finished &= !found.has_small_basin();
+                Ok(found)
+            };
+        }
+        if first {
+            proper::require_proper(&found, &wave, region, probe)?;
+            // However dear a climb is, a few modes must be able to be reached often enough.
+            most = most
+                .max(8.0 * probe.calls as f64)
+                .min(probe.calls as f64 + probe.left_of(MOST_SHARE));
+        }
+        let Coverage { starts: made, finished, .. } = found.coverage;
+        let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
+        let wanted = (made + fitting(cheap(probe) / cost))
+            .clamp(USUAL_STARTS[usize::from(!found.is_plain())], USUAL_STARTS[1]);
+        let due = |calls: f64| wanted.saturating_sub(made).min(fitting(calls));
+        // A few starts pass the count most easily when they miss a small basin. So where they show
+        // that basins can be small, a budget may not cut them that far.
+        let owed = if found.has_small_basin() {
+            due(USUAL / cost).min(OWED_STARTS.saturating_sub(made))
+        } else {
+            0
+        };
+        let due = due(usual).max(owed.min(fitting(0.95 * most)));
+        let more = if finished { due } else { due.max(made / 2).min(fitting(0.95 * most)) };
+        if more < FEWEST_STARTS / 4
+            || found.atlas.landmarks.len() > MAX_LANDMARKS.min(SIDE_BY_SIDE * 32 / d)
+        {
+            found.coverage.finished &= owed < FEWEST_STARTS / 4;
+            return Ok(found);
+        }
+        let more = (more as usize).min(SIDE_BY_SIDE / d).min(4096).max(FEWEST_STARTS as usize / 4);
+        wave = starts(more, most - probe.calls as f64, region, probe)?;
+    }
+}
+
+/// Finds the peaks of the target from a `region`.
+pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
+    let mut found = count(region, probe)?;
+    let d = probe.dimension;
+    let (mut finds, mut owed) = (0, 1);
+    while owed > 0 && !found.peaks.is_empty() && found.coverage.finished {
+        let (before, calls) = (found.log_z(), probe.calls);
+        let affordable =
+            HUNT_SHARE * probe.scope * probe.budget.map_or(f64::INFINITY, |all| all as f64);
+        let tops: Vec<_> = found
+            .heavy(NEGLIGIBLE)
+            .iter()
+            .map(|peak| &found.atlas.landmarks[peak.top].end)
+            .collect();
+        let mut strange =
+            hunt::on_lines(&tops, (0.2 * affordable).min(USUAL / probe.cost()), region, probe)?;
+        if d <= MAX_HUNT_DIMENSION {
+            let fit = found.fit(f64::INFINITY);
+            let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
+            let operations = if found.is_plain() { cheap(probe) } else { USUAL };
+            let count = SCREENED.min(operations / cost).min(0.8 * affordable);
+            strange.append(hunt::strangest(&fit, before, count as usize, region, probe)?);
+        }
+        found.coverage.screened += probe.calls - calls;
+        // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
+        // as many calls as a few of the counted ones did.
+        let each = calls as f64 / found.coverage.starts as f64;
+        let strange = strange.select(0..strange.len().min(1 + (affordable / each) as usize));
+        let most = (3.0 * each * strange.len() as f64).min(2.0 * HUNT_SHARE * probe.left_of(1.0));
+        found.explore(&strange, most, false, region, probe)?;
+        owed -= 1;
+        if found.log_z() >= before + RARE_MASS {
+            // Only random points make one hunt differ from the last.
+            let varies = d <= MAX_HUNT_DIMENSION && probe.budget.is_none();
+            (finds, owed) = (finds + 1, if varies { EMPTY_HUNTS } else { 1 });
+            found.coverage.finished &= finds < MAX_HUNTS;
+        }
+    }
+    let left_out = found.peaks.iter().skip(MAX_BELLS).map(|peak| found.log_mass(peak));
+    found.coverage.finished &=
+        left_out.fold(f64::NEG_INFINITY, Real::log_add_exp) <= found.log_z() + log(RARE_MASS);
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::testing::{Target, bells, cube, probe, squares};
+
+    fn found(target: Target, d: usize, budget: Option<u64>, seed: u64) -> Result<Found, Failure> {
+        let mut probe = probe(target, d, false, seed);
+        probe.budget = budget;
+        search(&mut cube(d, 6.0), &mut probe)
+    }
+
+    /// About 40 peaks, of which the one at 0 has most of the mass.
+    fn comb(x: &[f64]) -> f64 {
+        if x[0].abs() > 6.0 {
+            f64::NEG_INFINITY
+        } else {
+            8.0 * (20.0 * x[0]).cos() + 20.0 * (-200.0 * x[0] * x[0]).exp()
+        }
+    }
+
+    #[test]
+    fn the_count_goes_on_until_the_heavy_mode_is_reached_often() {
+        for seed in 0..10 {
+            let found = found(&|x| comb(x), 1, None, seed).unwrap();
+            assert!(found.coverage.finished && found.coverage.rarest >= OFTEN);
+            assert!(found.atlas.landmarks[found.peaks[0].top].end.point[0].abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn a_search_that_the_budget_ends_has_not_finished() {
+        let coverage = found(&|x| comb(x), 1, Some(5000), 1).unwrap().coverage;
+        assert!(!coverage.finished && coverage.starts >= FEWEST_STARTS, "{coverage}");
+    }
+
+    #[test]
+    fn light_peaks_beyond_the_region_do_not_keep_the_count_going() {
+        let rough: Target =
+            &|x| -x[0] * x[0] + if x[0].abs() > 7.0 { (4000.0 * x[0]).cos() } else { 0.0 };
+        let found = found(rough, 1, None, 1).unwrap();
+        assert!(found.atlas.peaks().len() > 20, "no peaks to disregard");
+        assert!(found.coverage.finished && found.coverage.starts == USUAL_STARTS[1]);
+    }
+
+    #[test]
+    fn a_rare_stall_is_no_peak_where_no_compass_confirms_it() {
+        for (d, peaks) in [(MAX_COMPASS, 2), (MAX_COMPASS + 1, 1)] {
+            let target: Target = &|x| bells(x, &[[1.0, 1.0, 0.0], [1.0, 1.0, 50.0]]);
+            let (mut region, mut probe) = (cube(d, 2.0), probe(target, d, true, 1));
+            let mut found = count(&mut region, &mut probe).unwrap();
+            let (top, point) = (found.atlas.landmarks[0].end.clone(), alloc::vec![49.9; d]);
+            let stall = End { value: target(&point), point, ending: Ending::Stalled, ..top };
+            found.add(alloc::vec![stall], true, &region, &mut probe).unwrap();
+            assert_eq!((found.peaks.len(), found.singular.len()), (peaks, 2 - peaks));
+        }
+    }
+
+    #[test]
+    fn a_shell_and_a_plateau_are_one_peak_each() {
+        let shell: Target = &|x| -50.0 * (squares(x).sqrt() - 2.0).powi(2);
+        let plateau: Target = &|x| -(squares(x) - 4.0).max(0.0);
+        for target in [shell, plateau] {
+            let found = found(target, 5, None, 1).unwrap();
+            assert!(found.coverage.finished && found.heavy(10.0).len() == 1, "{}", found.coverage);
+        }
+    }
+
+    #[test]
+    fn the_hunt_finds_what_no_start_reaches() {
+        let narrow: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.01, 3.1]]);
+        let mirrored: Target = &|x| bells(x, &[[1.0, 1.0, -2.0], [1.0, 0.5, 2.0]]);
+        for (target, d) in [
+            (&(|x: &Vec<f64>| narrow(&alloc::vec![x[0], -x[1] + 1.0])) as Target, 2),
+            (mirrored, 40),
+        ] {
+            let found = found(target, d, None, 1).unwrap();
+            assert!((found.log_z() - log(2.0)).abs() < 1e-3 && found.coverage.finished);
+        }
+    }
+
+    #[test]
+    fn a_floor_that_stands_for_zero_is_proper_and_a_plateau_is_not() {
+        assert!(found(&|x| (-x[0] * x[0]).max(-1e10), 1, None, 1).is_ok());
+        let error = found(&|x| -x[0] * x[0] + (-x[1] * x[1]).max(-50.0), 2, None, 1).err();
+        assert_eq!(error, Some(ChainError::Improper { coordinate: 1 }));
     }
 }

@@ -7,20 +7,20 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 pub use super::Frozen;
-use super::algebra::identity;
-use super::chains::Chains;
 use super::entry::Trail;
-use super::fit::MAX_LEARNT;
-use super::fit::metric::Shape;
-use super::fit::warm_up::{Form, Method, Recipe, Warm, warm_up};
 use super::frozen::judge;
-use super::probe::{Failure, Probe};
-use super::search::proper::require_decay;
 use super::{Findings, pipeline};
 use crate::batch::{BatchTarget, Erased, Lent};
 pub use crate::density::Metric;
 use crate::density::require_finite;
+use crate::fit::MAX_LEARNT;
+use crate::fit::metric::Shape;
+use crate::fit::warm_up::{Form, Method, Recipe, Warm, warm_up};
 use crate::kernel::Site;
+use crate::probe::algebra::identity;
+use crate::probe::chains::Chains;
+use crate::probe::{Failure, Probe};
+use crate::search::proper::require_decay;
 use crate::state::{convert, require_small};
 use crate::{
     Batched, ChainError, Density, Error, Gradient, Hmc, Mala, MetropolisHastings, RandomWalk,

@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow;
 
-use super::Journal;
-use super::hazards::Hazards;
 use super::journal::{Journaled, Shared};
-use super::pipeline::{self, Tuned, Wishes};
-use super::probe::{Failure, Probe};
-use super::region::{Draw, Region};
+use super::pipeline::{Tuned, Wishes};
+use super::{Journal, pipeline};
 use crate::batch::Evaluation;
+use crate::probe::hazards::Hazards;
+use crate::probe::region::{Draw, Region};
+use crate::probe::{Failure, Probe};
 use crate::{Batched, ChainError, Error};
 
 /// With a number of draws to give, a budget is a limit and not a sum to spend.

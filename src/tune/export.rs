@@ -6,13 +6,13 @@ use alloc::vec::Vec;
 
 use rand_core::SeedableRng;
 
-use super::FittedKernel;
+use super::Frozen;
 use crate::density::bounded::ORDINARY;
 use crate::density::scale::whiten;
 use crate::density::{Component, Full, Metric};
+use crate::kernel::fitted::FittedKernel;
 use crate::kernel::fitted::moves::Gait;
-use crate::tune::Frozen;
-use crate::tune::algebra::{identity, products};
+use crate::probe::algebra::{identity, products};
 use crate::{Density, Error, Generator, Mixture, Reference, Scalar, StudentT, Vector};
 
 /// The draws of the widest component at which the target is noted.
@@ -35,7 +35,7 @@ fn dense<F: Scalar>(metric: &Metric<F>, dimension: usize, factor: f64) -> Result
         // Read from its last entry backwards, the root of the precision is lower triangular.
         let columns: Vec<_> = identity(dimension).iter().rev().map(column).collect();
         let singular = Error::Parameter { name: "the scale", index: None, requirement: "regular" };
-        let root = crate::tune::algebra::root(products(&columns, &columns)).ok_or(singular)?;
+        let root = crate::probe::algebra::root(products(&columns, &columns)).ok_or(singular)?;
         root.into_iter().rev().map(|row| row.into_iter().rev().collect()).collect()
     };
     Ok(Full::from_whitening(rows.iter().map(|row| crate::state::convert(row)).collect()))

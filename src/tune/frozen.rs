@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use super::Findings;
 use super::entry::Trail;
-use super::probe::Failure;
+use crate::probe::Failure;
 use crate::state::convert;
 use crate::{Batched, ChainError, Density, Kernel, Run, Scalar, Vector};
 

@@ -3,35 +3,24 @@
 //! A [`Tuner`] gives a whole P₂. [`teleport`] chooses only c, for a reference of your own, and
 //! [`adapt`] tunes a kernel that has no teleport.
 
-// `pipeline` calls the stages in order: `search` finds the peaks, `fit` a reference for them,
-// `ladder` the teleport and `length` the run. All of them work on rows of `f64`, through a `probe`.
-
 pub mod adapt;
-mod algebra;
-mod chains;
-mod constant;
 mod entry;
 mod export;
 mod findings;
-mod fit;
 mod frozen;
-mod hazards;
 mod journal;
-mod ladder;
 mod length;
+mod pilot;
 mod pipeline;
-mod probe;
-mod region;
-mod scouts;
-mod search;
-#[cfg(test)]
-mod testing;
+mod teleport;
 mod tuner;
 
 pub use crate::kernel::fitted::moves::Gait;
 pub use crate::kernel::fitted::{FittedKernel, FittedMixture};
-pub use constant::teleport;
-pub use findings::{Choice, Coverage, FarNans, Findings, Mode};
+pub use crate::probe::hazards::FarNans;
+pub use crate::search::coverage::Coverage;
+pub use findings::{Choice, Findings, Mode};
 pub use frozen::Frozen;
 pub use journal::Journal;
+pub use teleport::teleport;
 pub use tuner::Tuner;

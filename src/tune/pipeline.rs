@@ -2,19 +2,18 @@
 
 use alloc::vec::Vec;
 
-use super::chains::{Chains, Trial};
-use super::fit::warm_up::CHAINS;
-use super::fit::{self, Fitted, Part};
 use super::length::Length;
-use super::probe::{Failure, Probe};
-use super::region::Region;
-use super::scouts;
-use super::search::{self, Found};
-use super::{Choice, Findings, Mode, ladder, length};
+use super::{Choice, Findings, Mode, length};
 use crate::batch::BatchTarget;
 use crate::density::scale::squared_distance;
+use crate::fit::warm_up::CHAINS;
+use crate::fit::{Fitted, Part, ladder, scouts};
 use crate::kernel::{Advice, TunerVerdict};
-use crate::{ChainError, Withheld};
+use crate::probe::chains::{Chains, Trial};
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
+use crate::search::Found;
+use crate::{ChainError, Withheld, fit, search};
 
 /// Lighter modes are not listed.
 const MIN_WEIGHT: f64 = 1e-4;
@@ -155,7 +154,7 @@ pub(super) fn tune(
     if fitted.mean_tour > ladder::SHORT_TOUR {
         regenerate(&mut fitted, probe)?;
     }
-    let mut pilot = length::choose_moves(&mut fitted, wishes.hamiltonian, probe)?;
+    let mut pilot = super::pilot::choose_moves(&mut fitted, wishes.hamiltonian, probe)?;
     let stuck = last_look(&mut fitted, probe)?;
     let Fitted { mut kernel, members, parts, refits, mean_tour: expected, thin, doubt, .. } =
         fitted;

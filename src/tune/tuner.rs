@@ -5,12 +5,13 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::ControlFlow;
 
-use super::entry::{self, Start};
+use super::entry::Start;
 use super::frozen::judge;
 use super::pipeline::Wishes;
-use super::{FittedKernel, Frozen, Journal};
+use super::{Frozen, Journal, entry};
 use crate::batch::Erased;
 use crate::density::require_finite;
+use crate::kernel::fitted::FittedKernel;
 use crate::state::convert;
 use crate::{
     Batched, ChainError, Density, Error, Generator, Gradient, Reference, Scalar, Uniform, Vector,

@@ -5,18 +5,18 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::metric::{Columns, Shape, centre_and_spread};
+use super::metric::{Columns, Shape};
 use super::{Part, local};
 use crate::density::Metric;
 use crate::density::scale::{colour, colour_transposed, squared_distance};
 use crate::kernel::StepCounts;
-use crate::tune::Gait;
-use crate::tune::algebra::{self, add_multiple, dot, median};
-use crate::tune::chains::{Chains, Controller};
-use crate::tune::probe::{Failure, Probe};
+use crate::kernel::fitted::moves::Gait;
+use crate::probe::algebra::{add_multiple, centre_and_spread, dot, median};
+use crate::probe::chains::{Chains, Controller};
+use crate::probe::{Failure, Probe, algebra};
 use crate::{ChainError, Real};
 
-pub(in crate::tune) const CHAINS: usize = 64;
+pub(crate) const CHAINS: usize = 64;
 /// The draws of each chain in a short window, and in the two that finish a warm-up: by a walk, and
 /// with gradients, which tell more.
 const SHORT_WINDOW: usize = 12;
@@ -42,7 +42,7 @@ const MOST: f64 = 2e10;
 const TRAJECTORY: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::tune) enum Method {
+pub(crate) enum Method {
     Walk,
     Mala,
     Hmc,
@@ -51,7 +51,7 @@ pub(in crate::tune) enum Method {
 impl Method {
     /// The best acceptance rate. It lies above the textbooks' since the shrunken steps of the
     /// default jitter are mostly accepted.
-    pub(in crate::tune) fn acceptance(self) -> f64 {
+    pub(crate) fn acceptance(self) -> f64 {
         match self {
             Self::Walk => 0.33,
             Self::Mala => 0.62,
@@ -60,7 +60,7 @@ impl Method {
     }
 
     /// The steps between two draws, about what a well-tuned kernel needs to forget a point.
-    pub(in crate::tune) fn thinning(self, dimension: usize) -> u32 {
+    pub(crate) fn thinning(self, dimension: usize) -> u32 {
         match self {
             Self::Walk => 4 + 2 * dimension as u32,
             Self::Mala => (3.0 + 2.0 * libm::cbrt(dimension as f64)) as u32,
@@ -71,7 +71,7 @@ impl Method {
 
 /// Which metric a warm-up uses.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::tune) enum Form {
+pub(crate) enum Form {
     Diagonal,
     Dense,
     /// With the correlations, where they repay their cost in a step.
@@ -81,31 +81,31 @@ pub(in crate::tune) enum Form {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::tune) struct Recipe {
-    pub(in crate::tune) method: Method,
-    pub(in crate::tune) acceptance: f64,
-    pub(in crate::tune) form: Form,
+pub(crate) struct Recipe {
+    pub(crate) method: Method,
+    pub(crate) acceptance: f64,
+    pub(crate) form: Form,
     /// Whether chains that are stuck, as in a funnel, are moved to the others.
-    pub(in crate::tune) rescues: bool,
+    pub(crate) rescues: bool,
 }
 
 /// A warm-up, as far as it has come.
-pub(in crate::tune) struct Warm {
+pub(crate) struct Warm {
     recipe: Recipe,
-    pub(in crate::tune) chains: Chains,
+    pub(crate) chains: Chains,
     /// Those of the last window.
-    pub(in crate::tune) draws: Chains,
-    pub(in crate::tune) shape: Shape,
-    pub(in crate::tune) metric: Metric,
-    pub(in crate::tune) size: f64,
+    pub(crate) draws: Chains,
+    pub(crate) shape: Shape,
+    pub(crate) metric: Metric,
+    pub(crate) size: f64,
     /// The length of a trajectory, and the most steps in it.
     trajectory: (f64, u32),
     /// The median log-density in the last window.
     level: f64,
     /// Whether the means, the widths and the log-densities have stopped changing.
-    pub(in crate::tune) settled: bool,
+    pub(crate) settled: bool,
     /// Whether the chains form groups that never met, in separate modes.
-    pub(in crate::tune) apart: bool,
+    pub(crate) apart: bool,
 }
 
 /// Whether the chains, with that many `draws` each in a `column`, form groups that never met.
@@ -139,7 +139,7 @@ fn columns(rows: &[f64], dimension: usize) -> Columns {
 
 impl Warm {
     /// The leapfrog steps follow the step size, since the acceptance rate depends on the length too.
-    pub(in crate::tune) fn gait(&self, size: f64) -> Gait {
+    pub(crate) fn gait(&self, size: f64) -> Gait {
         let (length, most) = self.trajectory;
         match self.recipe.method {
             Method::Walk => Gait::Walk,
@@ -238,14 +238,14 @@ impl Warm {
     }
 
     /// Makes the metric accurate, once the draws are typical.
-    pub(in crate::tune) fn finish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+    pub(crate) fn finish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
         let windows = LAST_WINDOWS[usize::from(self.recipe.method != Method::Walk)];
         windows.into_iter().try_for_each(|draws| self.window(draws, probe).map(drop))
     }
 
     /// Takes ever longer windows, for as long as each makes the normal law of this shape fit the next
     /// one's draws much better.
-    pub(in crate::tune) fn sharpen(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+    pub(crate) fn sharpen(&mut self, probe: &mut Probe) -> Result<(), Failure> {
         let (mut before, d) = (f64::INFINITY, probe.dimension);
         loop {
             let (draws, old) = (2 * self.draws.len() / CHAINS, self.normal());
@@ -274,7 +274,7 @@ impl Warm {
     }
 
     /// The normal law that the last window shows.
-    pub(in crate::tune) fn normal(&self) -> Part {
+    pub(crate) fn normal(&self) -> Part {
         let (mut centre, mut shift) = (self.shape.centre.clone(), self.shape.slope.clone());
         // On a normal law, Σ times the mean gradient leads from the draws' mean to the true one. If it
         // leads much farther than their noise, the mass leans on an edge.
@@ -287,13 +287,13 @@ impl Warm {
     }
 
     /// Sets the step size to a few per cent.
-    pub(in crate::tune) fn polish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
+    pub(crate) fn polish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
         self.sample(16, 0, probe).map(drop)
     }
 }
 
 /// Warms up chains from some `starts` and a first guess of the `shape`, in a region with these `scales`.
-pub(in crate::tune) fn warm_up(
+pub(crate) fn warm_up(
     starts: &Chains,
     mut shape: Shape,
     (recipe, scales): (Recipe, &[f64]),
@@ -330,7 +330,7 @@ pub(in crate::tune) fn warm_up(
 #[test]
 fn a_warm_up_learns_scales_that_differ_by_a_million() {
     use crate::density::Scale;
-    use crate::tune::testing::{Target, probe};
+    use crate::probe::testing::{Target, probe};
     let target: Target = &|x| -0.5 * ((x[0] * 1e3).square() + (x[1] * 1e-3).square());
     for method in [Method::Walk, Method::Hmc] {
         let recipe = Recipe {
@@ -355,7 +355,7 @@ fn a_warm_up_learns_scales_that_differ_by_a_million() {
 
 #[test]
 fn chains_that_do_not_move_are_rescued() {
-    use crate::tune::testing::{Target, bells, probe};
+    use crate::probe::testing::{Target, bells, probe};
     // One chain of eight begins in a spike that holds no mass.
     let target: Target = &|x| bells(x, &[[1.0, 1.0, 0.0], [1e-9, 1e-4, 30.0]]);
     for rescues in [false, true] {

@@ -5,18 +5,17 @@ use alloc::vec::Vec;
 
 use libm::exp;
 
-use super::growth::usable_dof;
 use super::warm_up::{CHAINS, Warm};
-use super::{Fitted, Part, seeds, with_teleport};
+use super::{Fitted, Part, ladder, seeds, with_teleport};
+use crate::cluster::growth::usable_dof;
 use crate::density::scale::{log_determinant, squared_distance};
 use crate::density::{Diagonal, Metric};
-use crate::tune::algebra::median;
-use crate::tune::chains::{Chains, Task, Trial};
-use crate::tune::ladder;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
-use crate::tune::search::peaks::Peak;
-use crate::tune::search::{Found, NEGLIGIBLE};
+use crate::probe::algebra::median;
+use crate::probe::chains::{Chains, Task, Trial};
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
+use crate::search::peaks::Peak;
+use crate::search::{Found, NEGLIGIBLE};
 use crate::{ChainError, Real, Withheld};
 
 /// The most modes that get chains of their own.
@@ -50,7 +49,7 @@ fn kernel(
     let dof = usable_dof(f64::MAX, probe.dimension);
     let mut kernel = with_teleport((parts, dof), (&[wide], WIDE.1), log_c)?;
 
-    kernel.moves = kernel.sized(super::plain_gait(probe.dimension), 1.0, members, probe)?;
+    kernel.moves = kernel.sized(super::moves::plain_gait(probe.dimension), 1.0, members, probe)?;
     Ok(kernel)
 }
 
@@ -93,11 +92,7 @@ fn trusted(
     Ok(Some(Mode { part, members, log_mass: bell.log_mass }))
 }
 
-pub(in crate::tune) fn fit(
-    found: &Found,
-    region: &Region,
-    probe: &mut Probe,
-) -> Result<Fitted, Failure> {
+pub(crate) fn fit(found: &Found, region: &Region, probe: &mut Probe) -> Result<Fitted, Failure> {
     // A bell's mass is less sure in many dimensions.
     let heavy = found.heavy(NEGLIGIBLE + probe.dimension as f64 / 4.0);
     let mut doubt = (heavy.len() > MAX_MODES).then_some(Withheld::UnfinishedSearch);
@@ -170,12 +165,12 @@ pub(in crate::tune) fn fit(
 
 #[test]
 fn modes_that_are_no_bells_get_their_weights() {
-    use crate::tune::testing::{Target, cube, probe};
+    use crate::probe::testing::{Target, cube, probe};
     let skewed =
         |x: &[f64], at: f64| x.iter().map(|x| 4.0 * ((x - at) - (x - at).exp())).sum::<f64>();
     let target: Target = &|x| skewed(x, -3.0).log_add_exp(skewed(x, 3.0) + libm::log(3.0));
     let (mut region, mut probe) = (cube(33, 4.0), probe(target, 33, true, 1));
-    let found = crate::tune::search::search(&mut region, &mut probe).unwrap();
+    let found = crate::search::search(&mut region, &mut probe).unwrap();
     let weights: Vec<_> =
         fit(&found, &region, &mut probe).unwrap().parts.iter().map(|part| part.weight).collect();
     assert!(weights.len() == 2 && (weights[0] - 0.75).abs() < 0.08, "{weights:?}");

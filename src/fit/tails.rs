@@ -6,12 +6,13 @@
 use alloc::vec::Vec;
 
 use super::mixture::{Round, SHARE, normalised};
+use super::scouts;
+use super::scouts::{CAP, HARMLESS, POWER, WEIGH};
 use super::sketch::Sketch;
+use crate::probe::algebra::median;
+use crate::probe::chains::{Chains, Task, Trial, most_calls};
+use crate::probe::{Failure, Probe};
 use crate::real::LANES;
-use crate::tune::algebra::median;
-use crate::tune::chains::{Chains, Task, Trial, most_calls};
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::scouts::{self, CAP, HARMLESS, POWER, WEIGH};
 
 /// The share of the sample that the scouts' finds have.
 pub(super) const TAILS: f64 = 0.35;

@@ -7,12 +7,12 @@
 
 use alloc::vec::Vec;
 
-use super::climb::End;
-use crate::search::{STRANGE, strangeness};
-use crate::tune::chains::Chains;
-use crate::tune::fit::em::{Cloud, Cluster, Fit};
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
+use super::wave::End;
+use crate::cluster::{Cloud, Cluster, Fit};
+use crate::peak::{STRANGE, strangeness};
+use crate::probe::chains::Chains;
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
 
 /// Points screened at a time.
 const BATCH: usize = 1 << 12;

@@ -3,24 +3,13 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::em::Shape as Dense;
 use super::fisher;
+use crate::cluster::{Direction, dense};
 use crate::density::{Diagonal, Full, LowRank, Metric};
-use crate::tune::algebra::{Rows, add_multiple, dot, identity, product};
-
-/// A unit vector, after the factor by which the target is wider along it than its scales say.
-pub(in crate::tune) type Direction = (f64, Vec<f64>);
-
-/// The median of `values`, and half the width of their central 68%: for a normal law, μ and σ.
-pub(in crate::tune) fn centre_and_spread(mut values: Vec<f64>) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mut quantile =
-        |p: f64| *values.select_nth_unstable_by((p * count) as usize, f64::total_cmp).1;
-    (quantile(0.5), (quantile(0.8413) - quantile(0.1587)) / 2.0)
-}
+use crate::probe::algebra::{Rows, add_multiple, centre_and_spread, dot, product};
 
 /// Draws, one coordinate to a column. The first and second halves are from different chains.
-pub(in crate::tune) type Columns = Vec<Vec<f64>>;
+pub(crate) type Columns = Vec<Vec<f64>>;
 
 /// Centres and scales each column, draws far points in, and returns the scales. A column that has
 /// not moved is below the float's resolution, and gets a multiple of its `previous` scale.
@@ -92,17 +81,17 @@ fn largest_variance(columns: &Columns) -> f64 {
 
 /// What the draws so far say of the target's shape.
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct Shape {
+pub(crate) struct Shape {
     /// About the standard deviation of each coordinate.
-    pub(in crate::tune) scales: Vec<f64>,
+    pub(crate) scales: Vec<f64>,
     correlations: Correlations,
     /// The largest variance in any direction, in units of the scales.
-    pub(in crate::tune) elongation: f64,
+    pub(crate) elongation: f64,
     /// The centre and the spread of the last draws.
-    pub(in crate::tune) centre: Vec<f64>,
-    pub(in crate::tune) spreads: Vec<f64>,
+    pub(crate) centre: Vec<f64>,
+    pub(crate) spreads: Vec<f64>,
     /// The mean gradient at them, which would be 0 if they were typical of a smooth target.
-    pub(in crate::tune) slope: Vec<f64>,
+    pub(crate) slope: Vec<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -115,7 +104,7 @@ enum Correlations {
 
 impl Shape {
     /// A first guess. Draws alone can learn correlations only if it has a `whitening`.
-    pub(in crate::tune) fn new(scales: Vec<f64>, whitening: Option<Rows>) -> Self {
+    pub(crate) fn new(scales: Vec<f64>, whitening: Option<Rows>) -> Self {
         let correlations =
             whitening.map_or(Correlations::Directions(Vec::new()), Correlations::Whitening);
         let (centre, slope) = (vec![0.0; scales.len()], Vec::new());
@@ -124,11 +113,7 @@ impl Shape {
 
     /// Learns from `draws` and any `gradients` at them, and returns the largest factor by which a
     /// width has changed; `None` if they have no shape.
-    pub(in crate::tune) fn update(
-        &mut self,
-        mut draws: Columns,
-        gradients: Option<Columns>,
-    ) -> Option<f64> {
+    pub(crate) fn update(&mut self, mut draws: Columns, gradients: Option<Columns>) -> Option<f64> {
         let (before, mut factors) = ([self.scales.clone(), self.spreads.clone()], Vec::new());
         if let Some(gradients) = gradients {
             let known = if let Correlations::Directions(known) = &self.correlations {
@@ -159,7 +144,7 @@ impl Shape {
 
     /// About how many times fewer steps a random walk needs with the correlations: the longest
     /// direction's variance times the mean precision, both in units of the scales.
-    pub(in crate::tune) fn gain(&self) -> f64 {
+    pub(crate) fn gain(&self) -> f64 {
         let dimension = self.scales.len() as f64;
         let precision: f64 = match &self.correlations {
             Correlations::Whitening(rows) => {
@@ -173,12 +158,12 @@ impl Shape {
         self.elongation * precision / dimension
     }
 
-    pub(in crate::tune) fn diagonal(&self) -> Option<Metric> {
+    pub(crate) fn diagonal(&self) -> Option<Metric> {
         Diagonal::new(self.scales.clone()).ok().map(Metric::Diagonal)
     }
 
     /// The metric with its correlations: dense if that is asked for, and else in the cheapest form.
-    pub(in crate::tune) fn metric(&self, as_dense: bool) -> Option<Metric> {
+    pub(crate) fn metric(&self, as_dense: bool) -> Option<Metric> {
         match &self.correlations {
             Correlations::Whitening(rows) => {
                 Some(Metric::Dense(Full::from_whitening(rows.clone())))
@@ -192,19 +177,6 @@ impl Shape {
             }
         }
     }
-}
-
-/// The full form of some `scales` with orthonormal `directions`, unless rounding spoils it.
-pub(in crate::tune) fn dense(scales: &[f64], directions: &[Direction]) -> Option<Dense> {
-    let mut covariance = identity(scales.len());
-    for (factor, direction) in directions {
-        for (row, u) in covariance.iter_mut().zip(direction) {
-            add_multiple(row, (factor * factor - 1.0) * u, direction);
-        }
-    }
-    let unit = Dense::new(covariance).ok()?;
-    let row = |row: &Vec<f64>| row.iter().zip(scales).map(|(w, scale)| w / scale).collect();
-    Some(Full::from_whitening(unit.whitening().iter().map(row).collect()))
 }
 
 /// Corrects L⁻¹ by the covariance of the draws that it whitens, and returns their scales. Shrinking

@@ -6,38 +6,38 @@ use alloc::vec::Vec;
 use libm::sqrt;
 
 use crate::Real;
+pub(crate) use crate::peak::{add_multiple, dot};
 use crate::real::instructions::dispatch;
 use crate::real::{InstructionSet, Lanes};
-pub(super) use crate::search::{add_multiple, dot};
 
 /// Jacobi's method converges quadratically, and needs about eight.
 const MAX_SWEEPS: usize = 30;
 
 /// A matrix, as its rows.
-pub(super) type Rows = Vec<Vec<f64>>;
+pub(crate) type Rows = Vec<Vec<f64>>;
 
 /// Runs `work` with the processor's widest instructions.
 #[inline(always)]
-pub(super) fn wide<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn wide<T>(work: impl FnOnce() -> T) -> T {
     dispatch!(InstructionSet::detect(), |I| Lanes::<f64, I>::with_instructions(work))
 }
 
 /// In units of the `scales`.
-pub(super) fn squared_distance(a: &[f64], b: &[f64], scales: &[f64]) -> f64 {
+pub(crate) fn squared_distance(a: &[f64], b: &[f64], scales: &[f64]) -> f64 {
     a.iter().zip(b).zip(scales).map(|((a, b), scale)| ((a - b) / scale).square()).sum()
 }
 
-pub(super) fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
     *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
-pub(super) fn identity(size: usize) -> Rows {
+pub(crate) fn identity(size: usize) -> Rows {
     (0..size).map(|i| (0..size).map(|j| f64::from(i == j)).collect()).collect()
 }
 
 /// AB.
-pub(super) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
+pub(crate) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
     let mut rows = vec![vec![0.0; b.first().map_or(0, Vec::len)]; a.len()];
     wide(
         #[inline(always)]
@@ -56,7 +56,7 @@ pub(super) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
 }
 
 /// ABᵀ.
-pub(super) fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
+pub(crate) fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
     let mut rows = vec![vec![0.0; b.len()]; a.len()];
     wide(
         #[inline(always)]
@@ -74,7 +74,7 @@ pub(super) fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
 }
 
 /// Makes the `rows` orthonormal, and drops those that depend on the ones before them.
-pub(super) fn orthonormal(rows: Rows) -> Rows {
+pub(crate) fn orthonormal(rows: Rows) -> Rows {
     let mut basis = Rows::new();
     wide(
         #[inline(always)]
@@ -96,14 +96,14 @@ pub(super) fn orthonormal(rows: Rows) -> Rows {
     basis
 }
 
-pub(super) fn scaled(mut row: Vec<f64>, factor: f64) -> Vec<f64> {
+pub(crate) fn scaled(mut row: Vec<f64>, factor: f64) -> Vec<f64> {
     row.iter_mut().for_each(|x| *x *= factor);
     row
 }
 
 /// The eigenvalues of AᵀA with their unit eigenvectors, by the one-sided Jacobi method, which is
 /// accurate for the small ones too. The rows of A must be independent.
-pub(super) fn eigen(mut a: Rows) -> Vec<(f64, Vec<f64>)> {
+pub(crate) fn eigen(mut a: Rows) -> Vec<(f64, Vec<f64>)> {
     wide(
         #[inline(always)]
         || {
@@ -144,7 +144,7 @@ pub(super) fn eigen(mut a: Rows) -> Vec<(f64, Vec<f64>)> {
 }
 
 /// The upper-triangular A with AᵀA = `matrix`, if that is positive definite.
-pub(super) fn root(mut matrix: Rows) -> Option<Rows> {
+pub(crate) fn root(mut matrix: Rows) -> Option<Rows> {
     for i in 0..matrix.len() {
         let (above, [row, ..]) = matrix.split_at_mut(i) else { break };
         row[..i].fill(0.0);
@@ -155,6 +155,14 @@ pub(super) fn root(mut matrix: Rows) -> Option<Rows> {
         row.iter_mut().for_each(|x| *x /= pivot);
     }
     Some(matrix)
+}
+
+/// The median of `values`, and half the width of their central 68%: for a normal law, μ and σ.
+pub(crate) fn centre_and_spread(mut values: Vec<f64>) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mut quantile =
+        |p: f64| *values.select_nth_unstable_by((p * count) as usize, f64::total_cmp).1;
+    (quantile(0.5), (quantile(0.8413) - quantile(0.1587)) / 2.0)
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::em::{Cloud, Cluster, Fit};
-use crate::tune::probe::{Streams, in_shares};
+use super::{Cloud, Cluster, Fit};
+use crate::probe::{Streams, in_shares};
 use crate::{Generator, Noise};
 
 /// No split takes a fit past this, since every step of a run evaluates all clusters.
@@ -12,7 +12,7 @@ const MAX_CLUSTERS: usize = 128;
 /// A split that gains this many nats for each of its own points separates two modes.
 const SEPARATION_GAIN: f64 = 1.0;
 /// Clusters with less of the mass are dropped.
-pub(in crate::tune) const MIN_WEIGHT: f64 = 1e-6;
+pub(crate) const MIN_WEIGHT: f64 = 1e-6;
 
 /// The most times over that one call splits a cluster.
 const LEVELS: usize = 2;
@@ -20,21 +20,16 @@ const LEVELS: usize = 2;
 const GAIN: f64 = 0.006;
 
 /// Points whose weights sum to one.
-pub(in crate::tune) type Sample<'a> = [(&'a [f64], f64)];
+pub(crate) type Sample<'a> = [(&'a [f64], f64)];
 
-pub(in crate::tune) fn effective_size(weights: impl Iterator<Item = f64>) -> f64 {
+pub(crate) fn effective_size(weights: impl Iterator<Item = f64>) -> f64 {
     let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
     if squares > 0.0 { sum * sum / squares } else { 0.0 }
 }
 
 impl Fit {
     /// Splits clusters for as long as that pays. Distances are measured in the shape of `metric`.
-    pub(in crate::tune) fn grow(
-        &mut self,
-        sample: &Sample,
-        metric: &Cluster,
-        streams: &mut Streams,
-    ) {
+    pub(crate) fn grow(&mut self, sample: &Sample, metric: &Cluster, streams: &mut Streams) {
         let cloud = Cloud::new(metric.centre.len(), sample.iter().copied());
         self.improve(&cloud, 3);
         let mut open = vec![true; self.clusters.len()];
@@ -128,7 +123,7 @@ impl Fit {
     }
 
     /// Halves or doubles the degrees of freedom for as long as that fits better.
-    pub(in crate::tune) fn choose_tails(&mut self, sample: &Sample) {
+    pub(crate) fn choose_tails(&mut self, sample: &Sample) {
         let d = self.clusters[0].centre.len();
         let cloud = Cloud::new(d, sample.iter().copied());
         let mut best = self.improve(&cloud, 1);
@@ -149,7 +144,7 @@ impl Fit {
 
 /// The nearest degrees of freedom below `dof` that are heavier than a normal's by a safe margin, and
 /// that make the density a whole power if there are such.
-pub(in crate::tune) fn usable_dof(dof: f64, dimension: usize) -> f64 {
+pub(crate) fn usable_dof(dof: f64, dimension: usize) -> f64 {
     let dof = (dof as usize).clamp(1, (2 * dimension + 8).min(1000));
     (dof - if dof > 2 { (dof + dimension) % 2 } else { 0 }) as f64
 }

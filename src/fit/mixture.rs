@@ -7,22 +7,21 @@ use alloc::vec::Vec;
 
 use libm::exp;
 
-use super::growth::effective_size;
-use super::sketch::{self, Sketch, part};
+use super::constant::Constant;
+use super::sketch::{Sketch, part};
 use super::tails::{Looks, TAILS};
-use super::{Fitted, Part, local};
-use crate::kernel::fitted::moves::walk_size;
+use super::{Fitted, Part, local, sketch};
+use crate::cluster::growth::effective_size;
+use crate::kernel::fitted::moves::{Gait, walk_size};
+use crate::probe::chains::{Chains, Task, Trial, most_calls};
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
 use crate::real::LANES;
-use crate::tune::Gait;
-use crate::tune::chains::{Chains, Task, Trial, most_calls};
-use crate::tune::constant::Constant;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
-use crate::tune::search::{Found, NEGLIGIBLE};
+use crate::search::{Found, NEGLIGIBLE};
 use crate::{ChainError, Withheld};
 
 /// Beyond this dimension a split needs too many draws.
-pub(in crate::tune) const MAX_DIMENSION: usize = 32;
+pub(crate) const MAX_DIMENSION: usize = 32;
 /// The share of a budget at which fitting ends.
 pub(super) const SHARE: f64 = 0.75;
 const MAX_ROUNDS: u32 = 40;
@@ -51,7 +50,7 @@ pub(super) fn normalised(log_weights: impl Iterator<Item = f64> + Clone) -> Vec<
     let highest = log_weights.clone().fold(f64::MIN, f64::max);
     let weights: Vec<f64> = log_weights.map(|log_weight| exp(log_weight - highest)).collect();
     let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    crate::tune::algebra::scaled(weights, total.recip())
+    crate::probe::algebra::scaled(weights, total.recip())
 }
 
 /// A kernel, and what some draws of its reference show.
@@ -122,7 +121,7 @@ impl Round {
                 self.kernel.moves = local(&[whole], sketch.fit.dof)?.moves;
             }
             let mut some = members.resized(crowd(self.draws.len()).min(128));
-            let gait = super::plain_gait(probe.dimension);
+            let gait = super::moves::plain_gait(probe.dimension);
             self.kernel.moves = self.kernel.sized(gait, *guess, &mut some, probe)?;
             *guess = self.kernel.moves.size;
         }
@@ -159,7 +158,7 @@ fn is_dear(probe: &Probe) -> bool {
 }
 
 /// With `hamiltonian`, a gradient is used for the moves even where a walk would do.
-pub(in crate::tune) fn fit(
+pub(crate) fn fit(
     found: &Found,
     region: &Region,
     hamiltonian: bool,
@@ -229,16 +228,11 @@ pub(in crate::tune) fn fit(
 
 #[test]
 fn the_mixture_grows_down_a_funnel_and_leaves_a_bell_alone() {
-    use crate::tune::testing::{Target, cube, funnel, probe, squares};
+    use crate::probe::testing::{Target, cube, funnel, probe, squares};
     let fitted = |target: Target| {
         let (mut region, mut probe) = (cube(3, 10.0), probe(target, 3, false, 1));
-        fit(
-            &crate::tune::search::search(&mut region, &mut probe).unwrap(),
-            &region,
-            false,
-            &mut probe,
-        )
-        .unwrap()
+        fit(&crate::search::search(&mut region, &mut probe).unwrap(), &region, false, &mut probe)
+            .unwrap()
     };
     let (bell, funnel) = (fitted(&|x| -squares(x)), fitted(&|x| funnel(x)));
     assert!(bell.covered && bell.refits == 0 && bell.parts.len() == 1);
@@ -249,18 +243,15 @@ fn the_mixture_grows_down_a_funnel_and_leaves_a_bell_alone() {
 #[test]
 fn the_mixture_covers_a_light_but_wide_shoulder() {
     use crate::Density;
-    use crate::tune::testing::{Target, bells, cube, probe, squares};
+    use crate::probe::testing::{Target, bells, cube, probe, squares};
     let target: Target =
         &|x| bells(&x[..1], &[[0.99, 1.0, 0.0], [0.01, 10.0, 8.0]]) - 0.5 * squares(&x[1..]);
     for seed in 0..10 {
         let (mut region, mut probe) = (cube(3, 5.0), probe(target, 3, false, seed));
-        let found = crate::tune::search::search(&mut region, &mut probe).unwrap();
+        let found = crate::search::search(&mut region, &mut probe).unwrap();
         let Fitted { kernel, doubt, .. } = fit(&found, &region, false, &mut probe).unwrap();
         let (far, teleport) = (alloc::vec![20.0, 0.0, 0.0], kernel.jump.unwrap().teleport);
         let excess = target(&far) - teleport.log_c() - teleport.reference().log_density(&far);
-        assert!(
-            doubt.is_none() && excess < crate::tune::scouts::HARMLESS / 2.0,
-            "{seed}: {excess}"
-        );
+        assert!(doubt.is_none() && excess < super::scouts::HARMLESS / 2.0, "{seed}: {excess}");
     }
 }

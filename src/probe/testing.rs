@@ -3,16 +3,16 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::Probe;
 use super::chains::Chains;
-use super::probe::Probe;
 use super::region::Region;
 use crate::Batched;
 use crate::density::WithGradient;
 
-pub(super) type Target<'a> = &'a (dyn Fn(&Vec<f64>) -> f64 + Sync);
+pub(crate) type Target<'a> = &'a (dyn Fn(&Vec<f64>) -> f64 + Sync);
 
 /// A `target` in `d` dimensions, with a gradient by central differences if it is to be `exact`.
-pub(super) fn probe(target: Target<'_>, d: usize, exact: bool, seed: u64) -> Probe<'_> {
+pub(crate) fn probe(target: Target<'_>, d: usize, exact: bool, seed: u64) -> Probe<'_> {
     let slope = move |x: &Vec<f64>, gradient: &mut Vec<f64>| {
         let mut y = x.clone();
         for (i, slope) in gradient.iter_mut().enumerate() {
@@ -32,20 +32,20 @@ pub(super) fn probe(target: Target<'_>, d: usize, exact: bool, seed: u64) -> Pro
     probe
 }
 
-pub(super) fn cube(d: usize, reach: f64) -> Region<'static> {
+pub(crate) fn cube(d: usize, reach: f64) -> Region<'static> {
     Region::between(vec![-reach; d], vec![reach; d])
 }
 
-pub(super) fn starts(count: usize, region: &mut Region, probe: &mut Probe) -> Chains {
+pub(crate) fn starts(count: usize, region: &mut Region, probe: &mut Probe) -> Chains {
     Chains::at(region.draws(count, |_| 1.0, &mut probe.streams.generator()), probe).unwrap()
 }
 
-pub(super) fn squares(x: &[f64]) -> f64 {
+pub(crate) fn squares(x: &[f64]) -> f64 {
     x.iter().map(|x| x * x).sum()
 }
 
 /// The logarithm of a sum of round normal laws, each with its weight, width and place on the diagonal.
-pub(super) fn bells(x: &[f64], laws: &[[f64; 3]]) -> f64 {
+pub(crate) fn bells(x: &[f64], laws: &[[f64; 3]]) -> f64 {
     let term = |&[weight, sd, at]: &[f64; 3]| {
         weight.ln() + x.iter().map(|&x| crate::density::log_pdf::normal(x, at, sd)).sum::<f64>()
     };
@@ -53,6 +53,6 @@ pub(super) fn bells(x: &[f64], laws: &[[f64; 3]]) -> f64 {
 }
 
 /// Neal's funnel.
-pub(super) fn funnel(x: &[f64]) -> f64 {
+pub(crate) fn funnel(x: &[f64]) -> f64 {
     -x[0] * x[0] / 18.0 - 0.5 * (squares(&x[1..]) * (-x[0]).exp() + (x.len() - 1) as f64 * x[0])
 }

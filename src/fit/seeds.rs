@@ -2,24 +2,24 @@
 
 use alloc::vec::Vec;
 
-use super::em::Cluster;
 use super::metric::Shape;
 use super::warm_up::{Form, Method, Recipe, Warm, warm_up};
 use crate::Noise;
+use crate::cluster::Cluster;
 use crate::density::Metric;
 use crate::density::scale::colour_around;
-use crate::tune::algebra::{dot, median};
-use crate::tune::chains::Chains;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
-use crate::tune::search::bell::Bell;
-use crate::tune::search::peaks::Peak;
-use crate::tune::search::{Found, NARROW};
+use crate::probe::algebra::{dot, median};
+use crate::probe::chains::Chains;
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
+use crate::search::bell::Bell;
+use crate::search::peaks::Peak;
+use crate::search::{Found, NARROW};
 
 /// The draws by which a bell is judged.
 const TRIAL_DRAWS: usize = 8;
 /// Draws alone can learn correlations in up to this many dimensions.
-pub(in crate::tune) const MAX_LEARNT: usize = 256;
+pub(crate) const MAX_LEARNT: usize = 256;
 
 /// For each of the `bells`, the median error of its log-density at its own draws.
 pub(super) fn misfits(bells: &[&Bell], probe: &mut Probe) -> Result<Vec<f64>, Failure> {

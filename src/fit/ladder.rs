@@ -2,30 +2,32 @@
 
 use alloc::vec::Vec;
 
-use super::Gait;
-use super::chains::{Chains, Task, Trial, most_calls};
 use super::constant::Constant;
-use super::length::{FEWEST_TOURS, step_cost};
-use super::probe::{Failure, Probe};
+use super::moves::step_cost;
+use crate::kernel::fitted::moves::Gait;
+use crate::probe::chains::{Chains, Task, Trial, most_calls};
+use crate::probe::{Failure, Probe};
 
+/// The checks on an error bar need some thousands of tours.
+pub(crate) const FEWEST_TOURS: f64 = 2048.0;
 /// The forward paths that choose c, and the steps of each chain that measure the tours.
 const PATHS: usize = 256;
 const STEPS: u32 = 8;
 /// Tours this short cost little beside the steps that a run needs anyway.
-pub(super) const SHORT_TOUR: f64 = 5.0;
+pub(crate) const SHORT_TOUR: f64 = 5.0;
 /// The same where P₀ is Hamiltonian: it then does the mixing, and shorter tours would hardly help it.
 const SHORT_TOUR_OF_TRAJECTORIES: f64 = 16.0;
 /// With longer tours than this, the measure of them is too poor to compare, and a run of no use.
-pub(super) const LONGEST_TOUR: f64 = 100.0;
+pub(crate) const LONGEST_TOUR: f64 = 100.0;
 /// The most operations, and the most of a budget, for trying one ladder.
 const MOST: f64 = 1e11;
 const SHARE: f64 = 0.8;
 
 /// What a kernel's teleport does.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Landing {
-    pub(super) mean_tour: f64,
-    pub(super) log_z: f64,
+pub(crate) struct Landing {
+    pub(crate) mean_tour: f64,
+    pub(crate) log_z: f64,
 }
 
 /// Gives `kernel` the best c for its ladder, which is about Z.
@@ -57,7 +59,7 @@ fn try_out(
 }
 
 /// Gives `kernel` the best ladder, which may be empty. The `members` must be typical of the target.
-pub(super) fn anneal(
+pub(crate) fn anneal(
     kernel: &mut Trial,
     members: &mut Chains,
     probe: &mut Probe,
@@ -102,11 +104,11 @@ pub(super) fn anneal(
 
 #[test]
 fn a_ladder_is_built_only_for_a_poor_reference() {
-    use super::testing::{bells, probe};
+    use crate::probe::testing::{bells, probe};
     for (width, exact) in [(1.0, true), (2.0, true), (2.0, false)] {
         let target = |x: &Vec<f64>| bells(x, &[[1.0, 1.0, 0.0]]);
         let mut probe = probe(&target, 16, exact, 1);
-        let (mut kernel, mut members) = super::fit::round(width, &mut probe);
+        let (mut kernel, mut members) = super::round(width, &mut probe);
         let landing = anneal(&mut kernel, &mut members, &mut probe).unwrap();
         assert_eq!(kernel.jump.unwrap().ladder.is_empty(), width == 1.0);
         assert!(landing.mean_tour < 30.0 && landing.log_z.abs() < 0.6, "{landing:?}");

@@ -9,9 +9,10 @@ use alloc::vec::Vec;
 
 use libm::{log, sqrt};
 
-use super::metric::{Columns, Direction};
+use super::metric::Columns;
 use crate::Real;
-use crate::tune::algebra::{
+use crate::cluster::Direction;
+use crate::probe::algebra::{
     Rows, add_multiple, dot, eigen, identity, median, orthonormal, product, products, root, scaled,
 };
 

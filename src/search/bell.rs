@@ -5,15 +5,15 @@ use core::f64::consts::TAU;
 
 use libm::{log, sqrt};
 
-use super::climb::End;
+use super::wave::End;
 use crate::ChainError;
+use crate::cluster::{Cluster, dense};
 use crate::density::scale::{log_determinant, squared_distance};
 use crate::density::{Diagonal, Metric};
-use crate::search::side::{MAX_TRIES, Side, is_regular, shift};
-use crate::tune::algebra::{Rows, eigen, identity, root};
-use crate::tune::fit::metric::dense;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
+use crate::peak::side::{MAX_TRIES, Side, is_regular, shift};
+use crate::probe::algebra::{Rows, eigen, identity, root};
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
 
 /// The whole Hessian takes d² calls. Beyond this dimension a bell is diagonal, and chains learn the
 /// rest.
@@ -27,18 +27,18 @@ const CAPTURE: f64 = 1.0;
 const AGREEMENT: f64 = 0.25;
 
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct Bell {
-    pub(in crate::tune) centre: Vec<f64>,
-    pub(in crate::tune) metric: Metric,
+pub(crate) struct Bell {
+    pub(crate) centre: Vec<f64>,
+    pub(crate) metric: Metric,
     /// Each coordinate's standard deviation, given the others.
-    pub(in crate::tune) widths: Vec<f64>,
+    pub(crate) widths: Vec<f64>,
     /// The log-density at the peak.
-    pub(in crate::tune) top: f64,
-    pub(in crate::tune) log_mass: f64,
+    pub(crate) top: f64,
+    pub(crate) log_mass: f64,
     /// Whether the Hessian, if it was taken, is that of a maximum.
     pub(super) definite: Option<bool>,
     /// Whether the peak has no kink, step or edge. A climb stalls at those, but also on rounding.
-    pub(in crate::tune) smooth: bool,
+    pub(crate) smooth: bool,
 }
 
 impl Bell {
@@ -52,7 +52,7 @@ impl Bell {
     }
 
     /// Whether some width is less than this `share` of the region's.
-    pub(in crate::tune) fn is_narrower(&self, share: f64, region: &Region) -> bool {
+    pub(crate) fn is_narrower(&self, share: f64, region: &Region) -> bool {
         self.widths.iter().zip(&region.scales).any(|(width, scale)| *width < share * scale)
     }
 }
@@ -155,28 +155,38 @@ fn precisions(
     Ok(ends.iter().zip(steps).zip(values.chunks(2 * pairs.len())).map(precision).collect())
 }
 
+impl Cluster {
+    pub(crate) fn of(weight: f64, bell: &Bell) -> Self {
+        let centre = bell.centre.clone();
+        match &bell.metric {
+            Metric::Dense(shape) => Self { weight, centre, shape: shape.clone() },
+            _ => Self { weight, ..Self::diagonal(centre, &bell.widths) },
+        }
+    }
+}
+
 #[test]
 fn a_bell_has_the_mass_of_a_correlated_normal_law() {
-    use crate::tune::testing::{Target, cube, probe, starts};
+    use crate::probe::testing::{Target, cube, probe, starts};
     let target: Target = &|x| -0.5 * ((x[0] / 3.0).powi(2) + ((x[1] - 2.0 * x[0]) / 0.01).powi(2));
     let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
     let start = starts(1, &mut region, &mut probe);
     let (ends, _) =
-        super::climb::climb(&start, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
+        super::wave::climb(&start, (&region.scales, None), f64::INFINITY, &mut probe).unwrap();
     let bell = &bells(&[&ends[0]], &region.scales, &mut probe).unwrap()[0];
     assert!((bell.log_mass - log(TAU * 0.03)).abs() < 1e-3 && bell.definite == Some(true));
 }
 
 #[test]
 fn a_peak_is_smooth_though_rounding_stalls_the_climb_but_a_kink_is_not() {
-    use crate::tune::testing::{Target, probe};
+    use crate::probe::testing::{Target, probe};
     let (round, kinked): (Target, Target) =
         (&|x| -x[0] * x[0] - x[1] * x[1], &|x| -x[0] * x[0] - x[1].abs());
     for (target, smooth) in [(round, true), (kinked, false)] {
         let (mut probe, origin) = (probe(target, 2, true, 1), alloc::vec![0.0; 2]);
-        let start = crate::tune::chains::Chains::at(origin, &mut probe).unwrap();
+        let start = crate::probe::chains::Chains::at(origin, &mut probe).unwrap();
         let (ends, _) =
-            super::climb::climb(&start, (&[1.0; 2], None), f64::INFINITY, &mut probe).unwrap();
+            super::wave::climb(&start, (&[1.0; 2], None), f64::INFINITY, &mut probe).unwrap();
         assert!(ends[0].is_stalled());
         assert_eq!(bells(&[&ends[0]], &[1.0; 2], &mut probe).unwrap()[0].smooth, smooth);
     }

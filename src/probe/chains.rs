@@ -5,10 +5,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::FittedKernel;
-use super::probe::{Failure, Probe, in_shares};
+use super::{Failure, Probe, in_shares};
 use crate::batch::Lent;
 use crate::chain::engine::Engine;
+use crate::kernel::fitted::FittedKernel;
 use crate::kernel::{Bridge, Level, StepCounts, Walker};
 use crate::real::{InstructionSet, LANES, Mask};
 use crate::run::parallel::{Job, in_lanes};
@@ -19,11 +19,11 @@ const GAIN: f64 = 0.3;
 /// Enough rounds to cross 30 powers of ten.
 const SEARCH_ROUNDS: u32 = 64;
 
-pub(super) type Trial = FittedKernel<Vec<f64>>;
+pub(crate) type Trial = FittedKernel<Vec<f64>>;
 
 /// What each chain does, and what it then has as its mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Task {
+pub(crate) enum Task {
     /// That many steps. The mark is the mean of β.
     Steps(u32),
     /// The same, and the chain's averages.
@@ -38,21 +38,21 @@ pub(super) enum Task {
 
 /// Independent chains, with a row or an entry for each.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Chains {
-    pub(super) points: Vec<f64>,
+pub(crate) struct Chains {
+    pub(crate) points: Vec<f64>,
     /// The log-densities.
-    pub(super) values: Vec<f64>,
-    pub(super) marks: Vec<f64>,
+    pub(crate) values: Vec<f64>,
+    pub(crate) marks: Vec<f64>,
     /// The gradients, after Hamiltonian moves with no teleport.
-    pub(super) gradients: Vec<f64>,
+    pub(crate) gradients: Vec<f64>,
     /// After [`Task::Watch`], the mean of each coordinate along the chain, and its variance.
-    pub(super) means: Vec<f64>,
-    pub(super) variances: Vec<f64>,
+    pub(crate) means: Vec<f64>,
+    pub(crate) variances: Vec<f64>,
 }
 
 impl Chains {
     /// Chains at those of the `points` that lie inside the support, each marked with its index.
-    pub(super) fn at(points: Vec<f64>, probe: &mut Probe) -> Result<Self, Failure> {
+    pub(crate) fn at(points: Vec<f64>, probe: &mut Probe) -> Result<Self, Failure> {
         let all = Self { values: probe.values(&points)?, points, ..Self::default() };
         let inside = (0..all.len()).filter(|&index| all.values[index].is_finite());
         Ok(Self { marks: inside.clone().map(|index| index as f64).collect(), ..all.select(inside) })
@@ -60,27 +60,27 @@ impl Chains {
 
     /// The ends of `count` forward paths, with log(W/c) as their marks. Their log-densities are right
     /// only if the ladder is empty.
-    pub(super) fn drawn(count: usize, kernel: &Trial, probe: &mut Probe) -> Result<Self, Failure> {
+    pub(crate) fn drawn(count: usize, kernel: &Trial, probe: &mut Probe) -> Result<Self, Failure> {
         let (points, values) = (vec![0.0; count * probe.dimension], vec![f64::NEG_INFINITY; count]);
         let mut draws = Self { points, values, ..Self::default() };
         draws.advance(kernel, Task::Draw, probe)?;
         Ok(draws)
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.values.len()
     }
 
-    pub(super) fn row(&self, index: usize) -> &[f64] {
+    pub(crate) fn row(&self, index: usize) -> &[f64] {
         let dimension = self.points.len() / self.len();
         &self.points[index * dimension..][..dimension]
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = &[f64]> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &[f64]> {
         (0..self.len()).map(|index| self.row(index))
     }
 
-    pub(super) fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+    pub(crate) fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
         let mut selection = Self::default();
         for index in indices {
             selection.points.extend_from_slice(self.row(index));
@@ -90,12 +90,12 @@ impl Chains {
     }
 
     /// `count` chains at even intervals, some of them twice if there are too few.
-    pub(super) fn resized(&self, count: usize) -> Self {
+    pub(crate) fn resized(&self, count: usize) -> Self {
         self.select((0..count).map(|index| index * self.len() / count))
     }
 
     /// `count` chains drawn systematically by `weights`, which sum to one.
-    pub(super) fn resampled(&self, weights: &[f64], count: usize, rng: &mut Generator) -> Self {
+    pub(crate) fn resampled(&self, weights: &[f64], count: usize, rng: &mut Generator) -> Self {
         let (mut due, mut indices): (f64, _) = (rng.uniform(), Vec::new());
         for (index, weight) in weights.iter().enumerate() {
             due += weight * count as f64;
@@ -107,7 +107,7 @@ impl Chains {
         self.select(indices.into_iter().cycle().take(count))
     }
 
-    pub(super) fn append(&mut self, other: Self) {
+    pub(crate) fn append(&mut self, other: Self) {
         self.points.extend(other.points);
         self.values.extend(other.values);
         self.marks.extend(other.marks);
@@ -117,7 +117,7 @@ impl Chains {
     }
 
     /// Has every chain do the `task`, and returns what they did in it.
-    pub(super) fn advance(
+    pub(crate) fn advance(
         &mut self,
         kernel: &Trial,
         task: Task,
@@ -143,7 +143,7 @@ impl Chains {
 }
 
 /// The most density calls that one chain makes in a `task`.
-pub(super) fn most_calls(kernel: &Trial, task: Task) -> u64 {
+pub(crate) fn most_calls(kernel: &Trial, task: Task) -> u64 {
     // A Hamiltonian move needs the gradient at its start too.
     let calls = |gradients: u32, moves: u64| {
         u64::from(gradients.max(1)) * moves + u64::from(gradients.min(1))
@@ -263,20 +263,20 @@ impl Job<f64> for Block<'_> {
 }
 
 /// Steers the step size of a kernel towards a rate of acceptance.
-pub(super) struct Controller<'a> {
+pub(crate) struct Controller<'a> {
     /// The kernel with a step size.
-    pub(super) kernel: &'a dyn Fn(f64) -> Trial,
-    pub(super) goal: f64,
+    pub(crate) kernel: &'a dyn Fn(f64) -> Trial,
+    pub(crate) goal: f64,
     /// The largest step size of any use.
-    pub(super) largest: f64,
+    pub(crate) largest: f64,
     /// The steps in a round.
-    pub(super) steps: u32,
+    pub(crate) steps: u32,
 }
 
 impl Controller<'_> {
     /// Takes a round of steps, and moves `size` by this `share` of the correction. Returns the
     /// logarithm of the whole correction, and what the chains did.
-    pub(super) fn round(
+    pub(crate) fn round(
         &self,
         size: &mut f64,
         share: f64,
@@ -294,7 +294,7 @@ impl Controller<'_> {
 
     /// Roughly the right step size, from any first guess, and then to a few per cent in that many
     /// `more` rounds. A flat target takes any size, and gets the last one tried.
-    pub(super) fn search(
+    pub(crate) fn search(
         &self,
         size: &mut f64,
         more: u32,

@@ -3,10 +3,9 @@
 
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
+use core::fmt::{self, Display};
 
-use super::algebra::squared_distance;
-use super::findings::FarNans;
-use super::fit::metric::centre_and_spread;
+use super::algebra::{centre_and_spread, squared_distance};
 use crate::density::bounded::{ORDINARY, is_cut_off};
 use crate::kernel::{EXAMINATION_CALLS, Site};
 use crate::state::convert;
@@ -22,12 +21,12 @@ const FAR: f64 = 30.0;
 const FINE: f64 = 1e-9;
 
 #[derive(Default)]
-pub(super) struct Hazards {
+pub(crate) struct Hazards {
     /// The corners of the box, if there is one.
-    pub(super) corners: Option<[Vec<f64>; 2]>,
+    pub(crate) corners: Option<[Vec<f64>; 2]>,
     /// The centre and the scales of the region where tuning began.
-    pub(super) home: [Vec<f64>; 2],
-    pub(super) far_nans: Option<FarNans>,
+    pub(crate) home: [Vec<f64>; 2],
+    pub(crate) far_nans: Option<FarNans>,
     nans: VecDeque<Vec<f64>>,
     cuts: VecDeque<Vec<f64>>,
     /// The highest log-density so far, and its point.
@@ -43,7 +42,7 @@ fn keep(rows: &mut VecDeque<Vec<f64>>, row: &[f64]) {
 
 impl Hazards {
     /// Notes the log-density at a point, and returns what a search should take it for.
-    pub(super) fn screen(&mut self, row: &[f64], log_density: f64) -> f64 {
+    pub(crate) fn screen(&mut self, row: &[f64], log_density: f64) -> f64 {
         if log_density.is_nan() {
             self.note_nan(row);
         } else if log_density < -ORDINARY {
@@ -59,7 +58,7 @@ impl Hazards {
         f64::NEG_INFINITY
     }
 
-    pub(super) fn note_nan(&mut self, row: &[f64]) {
+    pub(crate) fn note_nan(&mut self, row: &[f64]) {
         keep(&mut self.nans, row);
         let in_box = self.in_box(row);
         let seen = self.far_nans.get_or_insert_with(|| FarNans {
@@ -83,7 +82,7 @@ impl Hazards {
 
     /// Judges the borders and the floats from some `anchors` that are typical of the target, for as
     /// long as `budget` calls last, and returns the calls made. A run judges them again.
-    pub(super) fn judge<F: Scalar>(
+    pub(crate) fn judge<F: Scalar>(
         &self,
         target: &Batched<Vec<F>, F>,
         anchors: &[Vec<f64>],
@@ -135,7 +134,7 @@ impl Hazards {
 
     /// The defect that made a search fail, if one did. Where the search `ran_away`, the floats at
     /// its end say nothing about the target.
-    pub(super) fn explain<F: Scalar>(
+    pub(crate) fn explain<F: Scalar>(
         &self,
         target: &Batched<Vec<F>, F>,
         ran_away: bool,
@@ -151,5 +150,27 @@ impl Hazards {
         let [centre, scales] = &self.home;
         let at_home = squared_distance(best, centre, scales) < 25.0 * centre.len() as f64;
         (!coarse || !ran_away || at_home).then_some(error)
+    }
+}
+
+/// The points far from the mass at which the log-density was NaN, and counted as −∞.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FarNans {
+    /// How many there were.
+    pub count: u64,
+    /// How many of them lay inside the box, if the search had one.
+    pub in_box: Option<u64>,
+    /// One of them, inside the box if any was.
+    pub point: Vec<f64>,
+}
+
+impl Display for FarNans {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "NaN counted as zero density at {} points far from the mass", self.count)?;
+        if let Some(count) = self.in_box {
+            write!(f, ", {count} of them inside the box")?;
+        }
+        write!(f, ", such as {:?}", self.point)
     }
 }

@@ -3,17 +3,17 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::em::{Cloud, Cluster, Fit};
-use super::growth::usable_dof;
-use super::metric::centre_and_spread;
 use super::mixture::SHARE;
 use super::{Part, seeds, with_teleport};
 use crate::ChainError;
+use crate::cluster::growth::usable_dof;
+use crate::cluster::{Cloud, Cluster, Fit};
 use crate::density::Metric;
-use crate::tune::chains::{Chains, Trial};
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
-use crate::tune::search::{Found, NEGLIGIBLE};
+use crate::probe::algebra::centre_and_spread;
+use crate::probe::chains::{Chains, Trial};
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
+use crate::search::{Found, NEGLIGIBLE};
 
 /// The most peaks whose bells are so bad that they get a warm-up.
 const MAX_WARM_UPS: usize = 8;

@@ -1,34 +1,36 @@
 //! Mixtures of Student t laws, fitted to weighted points by expectation–maximisation.
 
+pub(crate) mod growth;
+
 use alloc::vec;
 use alloc::vec::Vec;
 
 use libm::log;
 
+use crate::density::Full;
 use crate::density::elliptical::student_log_peak;
 use crate::density::scale::{Triangle, colour, log_determinant, squared_distance, whitened};
-use crate::density::{Full, Metric};
+use crate::probe::algebra::{add_multiple, identity};
+use crate::probe::{Streams, in_shares};
 use crate::real::{InstructionSet, LANES, Mask, vectorized};
 use crate::run::parallel::{Job, in_lanes};
-use crate::tune::probe::{Streams, in_shares};
-use crate::tune::search::bell::Bell;
 use crate::{Noise, Real};
 
 /// The rows of lanes that a thread takes at a time.
 const SHARE: usize = 64;
 
-pub(in crate::tune) type Shape = Full<Vec<Vec<f64>>, Vec<f64>>;
+pub(crate) type Shape = Full<Vec<Vec<f64>>, Vec<f64>>;
 
 /// One component of a mixture.
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct Cluster {
-    pub(in crate::tune) weight: f64,
-    pub(in crate::tune) centre: Vec<f64>,
-    pub(in crate::tune) shape: Shape,
+pub(crate) struct Cluster {
+    pub(crate) weight: f64,
+    pub(crate) centre: Vec<f64>,
+    pub(crate) shape: Shape,
 }
 
 impl Cluster {
-    pub(in crate::tune) fn diagonal(centre: Vec<f64>, scales: &[f64]) -> Self {
+    pub(crate) fn diagonal(centre: Vec<f64>, scales: &[f64]) -> Self {
         let row =
             |i| (0..scales.len()).map(|j| if i == j { 1.0 / scales[i] } else { 0.0 }).collect();
         Self {
@@ -38,26 +40,18 @@ impl Cluster {
         }
     }
 
-    pub(in crate::tune) fn of(weight: f64, bell: &Bell) -> Self {
-        let centre = bell.centre.clone();
-        match &bell.metric {
-            Metric::Dense(shape) => Self { weight, centre, shape: shape.clone() },
-            _ => Self { weight, ..Self::diagonal(centre, &bell.widths) },
-        }
-    }
-
     /// The same cluster, `factor` times as wide.
-    pub(in crate::tune) fn widened(&self, factor: f64) -> Self {
+    pub(crate) fn widened(&self, factor: f64) -> Self {
         let rows =
             self.shape.whitening().iter().map(|row| row.iter().map(|w| w / factor).collect());
         Self { shape: Full::from_whitening(rows.collect()), ..self.clone() }
     }
 
-    pub(in crate::tune) fn squared_distance(&self, x: &[f64]) -> f64 {
+    pub(crate) fn squared_distance(&self, x: &[f64]) -> f64 {
         squared_distance(&self.shape, x, &self.centre)
     }
 
-    pub(in crate::tune) fn log_volume(&self) -> f64 {
+    pub(crate) fn log_volume(&self) -> f64 {
         log_determinant(&self.shape, self.centre.len())
     }
 
@@ -86,14 +80,14 @@ impl Cluster {
 }
 
 /// Weighted points, stored for lanes: each row of lanes holds the coordinates and then the weight.
-pub(in crate::tune) struct Cloud {
+pub(crate) struct Cloud {
     dimension: usize,
     count: usize,
     values: Vec<[f64; LANES]>,
 }
 
 impl Cloud {
-    pub(in crate::tune) fn new<'a>(
+    pub(crate) fn new<'a>(
         dimension: usize,
         points: impl IntoIterator<Item = (&'a [f64], f64)>,
     ) -> Self {
@@ -120,14 +114,14 @@ impl Cloud {
 
 /// A mixture whose components share their degrees of freedom, which may be infinite.
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct Fit {
-    pub(in crate::tune) clusters: Vec<Cluster>,
-    pub(in crate::tune) dof: f64,
+pub(crate) struct Fit {
+    pub(crate) clusters: Vec<Cluster>,
+    pub(crate) dof: f64,
 }
 
 impl Fit {
     /// Takes `steps` steps of EM, and returns the log-likelihood before the last.
-    pub(in crate::tune) fn improve(&mut self, cloud: &Cloud, steps: usize) -> f64 {
+    pub(crate) fn improve(&mut self, cloud: &Cloud, steps: usize) -> f64 {
         let mut log_likelihood = f64::NEG_INFINITY;
         for _ in 0..steps {
             let pass = Pass::new(self);
@@ -150,7 +144,7 @@ impl Fit {
         log_likelihood
     }
 
-    pub(in crate::tune) fn normalise(&mut self) {
+    pub(crate) fn normalise(&mut self) {
         let total: f64 = self.clusters.iter().map(|cluster| cluster.weight).sum();
         for cluster in &mut self.clusters {
             cluster.weight = (cluster.weight / total).max(f64::MIN_POSITIVE);
@@ -158,7 +152,7 @@ impl Fit {
     }
 
     /// This fit with a share of its mass spread evenly over the clusters.
-    pub(in crate::tune) fn evened(&self, share: f64) -> Self {
+    pub(crate) fn evened(&self, share: f64) -> Self {
         let (mut fit, each) = (self.clone(), share / self.clusters.len() as f64);
         fit.clusters
             .iter_mut()
@@ -167,11 +161,7 @@ impl Fit {
     }
 
     /// For each point a cluster, drawn by its responsibility, and the mixture's log-density.
-    pub(in crate::tune) fn assign(
-        &self,
-        cloud: &Cloud,
-        streams: &mut Streams,
-    ) -> Vec<(usize, f64)> {
+    pub(crate) fn assign(&self, cloud: &Cloud, streams: &mut Streams) -> Vec<(usize, f64)> {
         let (pass, generators) = (Pass::new(self), streams.split(cloud.count));
         let share = |index, rows: &[_]| {
             in_lanes::<f64, f64, _>(
@@ -333,4 +323,20 @@ impl Job<f64> for Labels<'_> {
         );
         labels
     }
+}
+
+/// A unit vector, after the factor by which the target is wider along it than its scales say.
+pub(crate) type Direction = (f64, Vec<f64>);
+
+/// The full form of some `scales` with orthonormal `directions`, unless rounding spoils it.
+pub(crate) fn dense(scales: &[f64], directions: &[Direction]) -> Option<Shape> {
+    let mut covariance = identity(scales.len());
+    for (factor, direction) in directions {
+        for (row, u) in covariance.iter_mut().zip(direction) {
+            add_multiple(row, (factor * factor - 1.0) * u, direction);
+        }
+    }
+    let unit = Shape::new(covariance).ok()?;
+    let row = |row: &Vec<f64>| row.iter().zip(scales).map(|(w, scale)| w / scale).collect();
+    Some(Full::from_whitening(unit.whitening().iter().map(row).collect()))
 }

@@ -8,26 +8,26 @@ use core::f64::consts::TAU;
 
 use libm::{exp, log, sqrt};
 
-use super::chains::{Chains, Task, Trial, most_calls};
-use super::fit::em::Cluster;
-use super::probe::{Failure, Probe};
+use crate::cluster::Cluster;
 use crate::density::scale::colour_around;
+use crate::probe::chains::{Chains, Task, Trial, most_calls};
+use crate::probe::{Failure, Probe};
 use crate::{Density, Noise};
 
 /// The law of the scouts is π·min(w/c, e^CAP)^(POWER − 1). A region above the cap with 10⁻⁵ of the
 /// target then has about half of them.
-pub(super) const POWER: f64 = 3.0;
-pub(super) const CAP: f64 = 6.0;
+pub(crate) const POWER: f64 = 3.0;
+pub(crate) const CAP: f64 = 6.0;
 /// Below this log(w/c), the teleport alone ends a tour soon enough.
-pub(super) const HARMLESS: f64 = 3.0;
+pub(crate) const HARMLESS: f64 = 3.0;
 /// Below this it may take fifty steps, but there is too little mass for that to matter.
 const SHALLOW: f64 = 4.0;
 /// Scouts move in this many parts, and are given their steps to land in as many.
 const PARTS: u32 = 4;
 
 /// Trajectories of up to this many steps count as short, and a shape of up to that many charts as simple.
-pub(super) const SHORT: u32 = 2;
-pub(super) const FEW_CHARTS: usize = 8;
+pub(crate) const SHORT: u32 = 2;
+pub(crate) const FEW_CHARTS: usize = 8;
 
 /// The points that look for outlying mass, the logarithm of their farthest distance, and the share of
 /// Z that counts as much. Their estimate is unbiased, so far less mass seldom passes for that.
@@ -41,30 +41,30 @@ const STOPS: (f64, f64, usize) = (10.0, 1.6, 8);
 const SHOULDER: f64 = 0.25;
 
 /// Marks chains with their log(w/c).
-pub(super) const WEIGH: Task = Task::Tilted { moves: 0, power: 1.0, cap: 0.0 };
+pub(crate) const WEIGH: Task = Task::Tilted { moves: 0, power: 1.0, cap: 0.0 };
 
 /// What some scouts found.
-pub(super) struct Tails {
+pub(crate) struct Tails {
     /// The share of them that did not land in time.
-    pub(super) stuck: f64,
+    pub(crate) stuck: f64,
     /// The share that ended at a thin place, which includes those.
-    pub(super) reached: f64,
+    pub(crate) reached: f64,
     /// Whether no place that they came to was so thin that the teleport would need help.
-    pub(super) shallow: bool,
+    pub(crate) shallow: bool,
     /// The places on their way at which the reference was too thin.
-    pub(super) thin: Chains,
+    pub(crate) thin: Chains,
 }
 
 /// The steps that it usually takes to land from a tail. A walk has to find the few coordinates that
 /// are out there.
-pub(super) fn usual_tour(kernel: &Trial, mean_tour: f64, dimension: usize) -> f64 {
+pub(crate) fn usual_tour(kernel: &Trial, mean_tour: f64, dimension: usize) -> f64 {
     let walk = (dimension * dimension.min(30)) as f64 / f64::from(20 * kernel.repeats);
     if kernel.moves.gait.gradients() > 0 { mean_tour } else { mean_tour.max(walk) }
 }
 
 /// Moves the `scouts` to where tours are long, and gives them that many `steps` to land, or until only
 /// the share `few` is left. It is `None` if that would pass this `share` of the budget.
-pub(super) fn send(
+pub(crate) fn send(
     mut scouts: Chains,
     (kernel, steps, few): (&Trial, f64, f64),
     share: f64,
@@ -94,7 +94,7 @@ pub(super) fn send(
     let reached = stuck.len() as f64 / scouts.len() as f64;
     // A run lengthens short trajectories, which is enough for the tails of a simple shape.
     let plain = kernel.moves.gait.gradients() <= SHORT && kernel.moves.charts.len() <= FEW_CHARTS;
-    let longer = super::length::longer(kernel).filter(|_| plain);
+    let longer = super::moves::longer(kernel).filter(|_| plain);
     let kernel = longer.as_ref().unwrap_or(kernel);
     let escape = Task::Escape(steps as u32 / PARTS + 1);
     for _ in 0..PARTS {
@@ -111,7 +111,7 @@ pub(super) fn send(
 
 /// The points far along the axes of a `cluster` at which the reference is thin, if they would add much
 /// to a variance. A run can miss such a shoulder, and few scouts find the way there by themselves.
-pub(super) fn shoulders(
+pub(crate) fn shoulders(
     kernel: &Trial,
     cluster: &Cluster,
     probe: &mut Probe,
@@ -138,7 +138,7 @@ pub(super) fn shoulders(
 
 /// Whether points at every distance from a `centre`, in units of some `scales`, show much mass where
 /// the reference is far too thin. No scout walks out to a wide mode that lies under a narrow one.
-pub(super) fn has_outlying_mass(
+pub(crate) fn has_outlying_mass(
     kernel: &Trial,
     (centre, scales): (&[f64], &[f64]),
     probe: &mut Probe,
@@ -169,11 +169,11 @@ pub(super) fn has_outlying_mass(
 
 #[test]
 fn scouts_stick_only_where_the_reference_is_too_thin() {
-    use super::testing::{Target, funnel, probe, squares};
+    use crate::probe::testing::{Target, funnel, probe, squares};
     let [normal, funnel] =
         [&(|x: &alloc::vec::Vec<f64>| -0.5 * squares(x)) as Target, &|x| funnel(x)].map(|target| {
             let mut probe = probe(target, 3, false, 1);
-            let (kernel, members) = super::fit::round(1.0, &mut probe);
+            let (kernel, members) = super::round(1.0, &mut probe);
             send(members, (&kernel, 20.0, 0.0), 1.0, &mut probe).unwrap().unwrap().stuck
         });
     assert!(normal == 0.0 && funnel > 0.5, "{normal} {funnel}");
@@ -181,11 +181,11 @@ fn scouts_stick_only_where_the_reference_is_too_thin() {
 
 #[test]
 fn a_far_wider_mode_under_a_narrow_one_is_outlying() {
-    use super::testing::{bells, probe};
+    use crate::probe::testing::{bells, probe};
     for (weight, outlying) in [(1e-9, false), (1.0, true)] {
         let target = |x: &alloc::vec::Vec<f64>| bells(x, &[[1.0, 1.0, 0.0], [weight, 1e6, 0.0]]);
         let mut probe = probe(&target, 2, false, 1);
-        let (kernel, members) = super::fit::round(1.0, &mut probe);
+        let (kernel, members) = super::round(1.0, &mut probe);
         let found = has_outlying_mass(&kernel, (members.row(0), &[1.0; 2]), &mut probe).unwrap();
         assert_eq!(found, outlying);
     }

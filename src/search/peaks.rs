@@ -9,12 +9,12 @@ use core::cmp::Reverse;
 use core::ops::Range;
 
 use super::bell::Bell;
-use super::climb::{End, Ending, climb};
-use crate::search::{LEVEL, STOPS};
-use crate::tune::algebra::squared_distance;
-use crate::tune::chains::Chains;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
+use super::wave::{End, Ending, climb};
+use crate::peak::{LEVEL, STOPS};
+use crate::probe::algebra::squared_distance;
+use crate::probe::chains::Chains;
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
 
 /// Ends of equal height coincide within this many widths.
 const NEAR: f64 = 0.05;
@@ -35,8 +35,8 @@ const STARTS: usize = 128;
 /// region, or anywhere that it is so twice over.
 const SINGULAR: f64 = 1e-6;
 
-pub(in crate::tune) struct Landmark {
-    pub(in crate::tune) end: End,
+pub(crate) struct Landmark {
+    pub(crate) end: End,
     /// The counted climbs that ended here, and those of them that began in the region itself.
     hits: u64,
     own_hits: u64,
@@ -50,9 +50,9 @@ pub(in crate::tune) struct Landmark {
 
 /// A landmark that belongs to no other, with all that belong to it.
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct Peak {
-    pub(in crate::tune) top: usize,
-    pub(in crate::tune) hits: u64,
+pub(crate) struct Peak {
+    pub(crate) top: usize,
+    pub(crate) hits: u64,
     pub(super) own_hits: u64,
     members: Vec<usize>,
 }
@@ -68,8 +68,8 @@ fn between(from: &[f64], to: &[f64], share: f64) -> impl Iterator<Item = f64> {
 }
 
 #[derive(Default)]
-pub(in crate::tune) struct Atlas {
-    pub(in crate::tune) landmarks: Vec<Landmark>,
+pub(crate) struct Atlas {
+    pub(crate) landmarks: Vec<Landmark>,
     /// The landmarks from the highest down, and among equals the earliest first.
     order: BTreeMap<(Reverse<i64>, usize), ()>,
 }
@@ -270,7 +270,7 @@ impl Atlas {
     }
 
     /// The peaks, from the highest down.
-    pub(in crate::tune) fn peaks(&self) -> Vec<Peak> {
+    pub(crate) fn peaks(&self) -> Vec<Peak> {
         let (mut peaks, mut owners) = (Vec::<Peak>::new(), alloc::vec![0; self.landmarks.len()]);
         // A parent comes before all that belong to it.
         for &(_, index) in self.order.keys() {
@@ -287,7 +287,7 @@ impl Atlas {
     }
 
     /// Whether the climbs found no top there, so that its place says little of where the mass is.
-    pub(in crate::tune) fn is_singular(&self, peak: &Peak, region: &Region) -> bool {
+    pub(crate) fn is_singular(&self, peak: &Peak, region: &Region) -> bool {
         let Landmark { end, bell, .. } = &self.landmarks[peak.top];
         let in_funnel = |bell: &Bell| {
             let narrow = |share: f64| bell.is_narrower(share, region);
@@ -297,29 +297,29 @@ impl Atlas {
         end.ending == Ending::Endless || bell.as_ref().is_some_and(in_funnel)
     }
 
-    pub(in crate::tune) fn bell(&self, peak: &Peak) -> Option<&Bell> {
+    pub(crate) fn bell(&self, peak: &Peak) -> Option<&Bell> {
         self.landmarks[peak.top].bell.as_ref()
     }
 
     /// The points of a peak's ridge, if it is one.
-    pub(in crate::tune) fn ridge(&self, peak: &Peak) -> Option<Chains> {
+    pub(crate) fn ridge(&self, peak: &Peak) -> Option<Chains> {
         let members = || peak.members.iter().map(|&index| &self.landmarks[index]);
         let ends = || members().map(|landmark| &landmark.end);
         members().any(|landmark| landmark.on_ridge).then(|| Chains::of(ends()))
     }
 
     /// The higher half of the starts that led to some `peaks`.
-    pub(in crate::tune) fn starts(&self, peaks: &[Peak]) -> Chains {
+    pub(crate) fn starts(&self, peaks: &[Peak]) -> Chains {
         let (members, mut all) = (peaks.iter().flat_map(|peak| &peak.members), Chains::default());
         members.for_each(|&index| all.append(self.landmarks[index].starts.clone()));
-        let middle = crate::tune::algebra::median(all.values.clone());
+        let middle = crate::probe::algebra::median(all.values.clone());
         all.select((0..all.len()).filter(|&index| all.values[index] >= middle))
     }
 }
 
 #[test]
 fn an_unknown_peak_of_equal_height_beside_another_makes_no_ridge() {
-    use crate::tune::testing::{Target, bells, cube, probe};
+    use crate::probe::testing::{Target, bells, cube, probe};
     // A twentieth of the way from the first to the second lies the third.
     let target: Target = &|x| bells(x, &[[1.0, 0.05, 0.0], [1.001, 0.05, 8.0], [1.0, 0.05, 0.4]]);
     let (region, mut probe, mut atlas) =

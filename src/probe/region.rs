@@ -16,20 +16,20 @@ const REACH: f64 = 2.0;
 const NEARER: f64 = 4.0;
 
 /// Overwrites a row with a draw.
-pub(super) type Draw<'a> = Box<dyn FnMut(&mut [f64], &mut Generator) + 'a>;
+pub(crate) type Draw<'a> = Box<dyn FnMut(&mut [f64], &mut Generator) + 'a>;
 
-pub(super) struct Region<'a> {
+pub(crate) struct Region<'a> {
     draw: Draw<'a>,
     /// Some rows of draws, if those are dear.
     survey: Vec<f64>,
-    pub(super) centre: Vec<f64>,
+    pub(crate) centre: Vec<f64>,
     /// About a standard deviation of each coordinate.
-    pub(super) scales: Vec<f64>,
+    pub(crate) scales: Vec<f64>,
 }
 
 impl<'a> Region<'a> {
     /// The region of a law, measured by quantiles, which one with no variance also has.
-    pub(super) fn of(
+    pub(crate) fn of(
         mut draw: Draw<'a>,
         dimension: usize,
         rng: &mut Generator,
@@ -48,7 +48,7 @@ impl<'a> Region<'a> {
         Ok(Self { draw, survey: rows, centre, scales })
     }
 
-    pub(super) fn between(low: Vec<f64>, high: Vec<f64>) -> Self {
+    pub(crate) fn between(low: Vec<f64>, high: Vec<f64>) -> Self {
         let sides = || low.iter().zip(&high);
         let centre = sides().map(|(low, high)| low + 0.5 * (high - low)).collect();
         let scales = sides().map(|(low, high)| 0.32 * (high - low)).collect();
@@ -60,7 +60,7 @@ impl<'a> Region<'a> {
         Self { draw: Box::new(draw), survey: Vec::new(), centre, scales }
     }
 
-    pub(super) fn around(guess: Vec<f64>) -> Self {
+    pub(crate) fn around(guess: Vec<f64>) -> Self {
         let scales: Vec<f64> = guess.iter().map(|x| x.abs().max(1.0)).collect();
         let (centre, sizes) = (guess.clone(), scales.clone());
         let draw = move |row: &mut [f64], rng: &mut Generator| {
@@ -75,7 +75,7 @@ impl<'a> Region<'a> {
 
     /// `count` draws, as rows. Each is moved away from the centre by the factor that `width` gives
     /// for its index.
-    pub(super) fn draws(
+    pub(crate) fn draws(
         &mut self,
         count: usize,
         width: fn(usize) -> f64,
@@ -95,7 +95,7 @@ impl<'a> Region<'a> {
 
     /// `count` points that are spread about as draws are, at less cost than those of a prior: each is a
     /// row of the survey, moved by a part of the difference between two others.
-    pub(super) fn scatter(&mut self, count: usize, rng: &mut Generator) -> Vec<f64> {
+    pub(crate) fn scatter(&mut self, count: usize, rng: &mut Generator) -> Vec<f64> {
         if self.survey.is_empty() {
             return self.draws(count, |_| 1.0, rng);
         }
@@ -111,7 +111,7 @@ impl<'a> Region<'a> {
     }
 
     /// The squared distance between two points, in units of the scales.
-    pub(super) fn squared_distance(&self, a: &[f64], b: &[f64]) -> f64 {
+    pub(crate) fn squared_distance(&self, a: &[f64], b: &[f64]) -> f64 {
         super::algebra::squared_distance(a, b, &self.scales)
     }
 }

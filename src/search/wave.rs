@@ -8,12 +8,12 @@ use libm::log;
 use super::NEGLIGIBLE;
 use super::bell::Bell;
 use crate::batch::Evaluation;
-pub(in crate::tune) use crate::search::climb::Ending;
-use crate::search::climb::runaway;
-use crate::search::memory::{Limited, Memory, Whole};
-use crate::tune::algebra::wide;
-use crate::tune::chains::Chains;
-use crate::tune::probe::{Failure, Probe};
+pub(crate) use crate::peak::climb::Ending;
+use crate::peak::climb::runaway;
+use crate::peak::memory::{Limited, Memory, Whole};
+use crate::probe::algebra::wide;
+use crate::probe::chains::Chains;
+use crate::probe::{Failure, Probe};
 
 /// Where a gradient takes fewer operations than this, a climb's own work counts, and only that many
 /// go at once so that they stay in the cache.
@@ -25,20 +25,20 @@ const STRAGGLERS: (usize, usize) = (4, 10);
 const PATIENCE: u32 = 32;
 const HEADWAY: f64 = 0.1;
 
-type Climb<M> = crate::search::climb::Climb<Vec<f64>, f64, M>;
+type Climb<M> = crate::peak::climb::Climb<Vec<f64>, f64, M>;
 
 /// Where a climb ended.
 #[derive(Clone, Debug)]
-pub(in crate::tune) struct End {
-    pub(in crate::tune) point: Vec<f64>,
-    pub(in crate::tune) value: f64,
+pub(crate) struct End {
+    pub(crate) point: Vec<f64>,
+    pub(crate) value: f64,
     /// A rough standard deviation of each coordinate there.
-    pub(in crate::tune) widths: Vec<f64>,
+    pub(crate) widths: Vec<f64>,
     /// Where it began, with the log-density there.
-    pub(in crate::tune) start: (Vec<f64>, f64),
+    pub(crate) start: (Vec<f64>, f64),
     /// Whether that was a draw from beyond the region, as the start's mark says.
     pub(super) beyond: bool,
-    pub(in crate::tune) ending: Ending,
+    pub(crate) ending: Ending,
 }
 
 impl End {
@@ -47,14 +47,14 @@ impl End {
         runaway(&self.start.0, &self.point, scales)
     }
 
-    pub(in crate::tune) fn is_stalled(&self) -> bool {
+    pub(crate) fn is_stalled(&self) -> bool {
         self.ending == Ending::Stalled
     }
 }
 
 impl Chains {
     /// Chains at some `ends`.
-    pub(in crate::tune) fn of<'a>(ends: impl IntoIterator<Item = &'a End>) -> Self {
+    pub(crate) fn of<'a>(ends: impl IntoIterator<Item = &'a End>) -> Self {
         let (points, values): (Vec<_>, _) =
             ends.into_iter().map(|end| (&end.point[..], end.value)).unzip();
         Self { points: points.concat(), values, ..Self::default() }
@@ -85,7 +85,7 @@ pub(super) type Known<'a> = (&'a End, &'a Bell);
 ///
 /// A search gives the peaks that are `known`. A climb then stops as soon as it is on one, and the last
 /// few are left out if they make no headway at a depth that cannot matter.
-pub(in crate::tune) fn climb(
+pub(crate) fn climb(
     starts: &Chains,
     (scales, known): (&[f64], Option<&[Known]>),
     most_calls: f64,
@@ -217,7 +217,7 @@ impl Wave<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tune::testing::{Target, bells, cube, probe, squares, starts};
+    use crate::probe::testing::{Target, bells, cube, probe, squares, starts};
 
     fn ends(target: Target, d: usize, exact: bool) -> Vec<End> {
         let (mut region, mut probe) = (cube(d, 5.0), probe(target, d, exact, 1));
@@ -263,7 +263,7 @@ mod tests {
         };
         let (calls, neighbours, ends) = run(None);
         let top = ends.iter().find(|end| end.point[0] < 1.0).unwrap();
-        let bell = super::super::bell::bells(&[top], scales, &mut self::probe(target, 2, true, 1))
+        let bell = crate::search::bell::bells(&[top], scales, &mut self::probe(target, 2, true, 1))
             .unwrap();
         let known = [(top, &bell[0])];
         let (fewer, still, _) = run(Some(&known));

@@ -1,11 +1,19 @@
-//! The target as the stages see it: on rows of `f64`, with a budget of calls and random streams.
+//! The target as the search and the fit see it: on rows of `f64`, with a budget of calls and random streams.
+
+pub(crate) mod algebra;
+pub(crate) mod chains;
+pub(crate) mod hazards;
+pub(crate) mod region;
+#[cfg(test)]
+pub(crate) mod testing;
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::ops::Range;
 
-use super::hazards::Hazards;
+use hazards::Hazards;
+
 use crate::batch::{BatchTarget, Erased, Evaluation};
 use crate::kernel::blame;
 use crate::run::parallel::in_threads;
@@ -19,25 +27,25 @@ const BATCH: usize = 1 << 19;
 const UNKNOWN_COST: f64 = 1000.0;
 
 /// A failure of a stage, with any point as a row.
-pub(super) type Failure = ChainError<Vec<f64>>;
+pub(crate) type Failure = ChainError<Vec<f64>>;
 
 /// Fresh random streams, none of which a run with the same seed uses.
-pub(super) struct Streams {
+pub(crate) struct Streams {
     seed: u64,
     next: u64,
 }
 
 impl Streams {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: u64) -> Self {
         Self { seed, next: 1 << 63 }
     }
 
-    pub(super) fn generator(&mut self) -> Generator {
+    pub(crate) fn generator(&mut self) -> Generator {
         self.split(1)(0)
     }
 
     /// The generator of each of `count` tasks.
-    pub(super) fn split(&mut self, count: usize) -> impl Fn(usize) -> Generator + Sync + use<> {
+    pub(crate) fn split(&mut self, count: usize) -> impl Fn(usize) -> Generator + Sync + use<> {
         let Self { seed, next } = *self;
         self.next += count as u64;
         move |task| noise::stream(seed, next + task as u64)
@@ -45,7 +53,7 @@ impl Streams {
 }
 
 /// The results of `work` on consecutive ranges of `size` indices, in threads.
-pub(super) fn in_shares<T: Send>(
+pub(crate) fn in_shares<T: Send>(
     count: usize,
     size: usize,
     work: &(dyn Fn(Range<usize>) -> T + Sync),
@@ -55,31 +63,31 @@ pub(super) fn in_shares<T: Send>(
     in_threads(0..count.div_ceil(size), share).into_iter().flatten().collect()
 }
 
-pub(super) struct Probe<'a> {
-    pub(super) target: Batched<'a, Vec<f64>>,
-    pub(super) dimension: usize,
+pub(crate) struct Probe<'a> {
+    pub(crate) target: Batched<'a, Vec<f64>>,
+    pub(crate) dimension: usize,
     /// The rounding error of the target's own float.
-    pub(super) epsilon: f64,
+    pub(crate) epsilon: f64,
     /// Whether there is a gradient, and it is of use.
-    pub(super) has_gradient: bool,
-    pub(super) streams: Streams,
-    pub(super) hazards: Hazards,
+    pub(crate) has_gradient: bool,
+    pub(crate) streams: Streams,
+    pub(crate) hazards: Hazards,
     /// Whether points are chosen and not drawn, so that +∞ may be a pole or the end of a funnel, which
     /// hold no mass. It then counts as zero density.
-    pub(super) on_peaks: bool,
-    pub(super) calls: u64,
+    pub(crate) on_peaks: bool,
+    pub(crate) calls: u64,
     /// The most calls for tuning and the run together.
-    pub(super) budget: Option<u64>,
+    pub(crate) budget: Option<u64>,
     /// The part of it by which the checks that may be left short are sized.
-    pub(super) scope: f64,
+    pub(crate) scope: f64,
     /// Is told the number of calls after each batch of them, and may end the tuning.
-    pub(super) observer: Option<Observer<'a>>,
+    pub(crate) observer: Option<Observer<'a>>,
 }
 
-pub(super) type Observer<'a> = &'a mut dyn FnMut(u64) -> Result<(), Failure>;
+pub(crate) type Observer<'a> = &'a mut dyn FnMut(u64) -> Result<(), Failure>;
 
 impl<'a> Probe<'a> {
-    pub(super) fn new(target: Batched<'a, Vec<f64>>, epsilon: f64, seed: u64) -> Self {
+    pub(crate) fn new(target: Batched<'a, Vec<f64>>, epsilon: f64, seed: u64) -> Self {
         let (dimension, streams) = (target.dimension(), Streams::new(seed));
         let (hazards, has_gradient) = (Hazards::default(), target.has_gradient());
         Self {
@@ -99,7 +107,7 @@ impl<'a> Probe<'a> {
 
     /// The cost of a call, in operations of a program on one lane, each about 0.1 ns. All work is
     /// sized by such counts, since a clock would make the results differ between machines.
-    pub(super) fn cost(&self) -> f64 {
+    pub(crate) fn cost(&self) -> f64 {
         match self.target.evaluation() {
             Evaluation::Traced { operations } => operations as f64,
             _ => UNKNOWN_COST,
@@ -107,12 +115,12 @@ impl<'a> Probe<'a> {
     }
 
     /// The calls that are left of this `share` of the budget.
-    pub(super) fn left_of(&self, share: f64) -> f64 {
+    pub(crate) fn left_of(&self, share: f64) -> f64 {
         self.budget.map_or(f64::INFINITY, |budget| share * budget as f64 - self.calls as f64)
     }
 
     /// Checks that `calls` more would be within the budget.
-    pub(super) fn afford(&self, calls: u64) -> Result<(), Failure> {
+    pub(crate) fn afford(&self, calls: u64) -> Result<(), Failure> {
         match self.budget {
             // A job that ends before its run has begun needs far more than the next step.
             Some(budget) if self.calls + calls > budget => {
@@ -123,23 +131,23 @@ impl<'a> Probe<'a> {
     }
 
     /// Counts that many `calls` as made.
-    pub(super) fn spend(&mut self, calls: u64) -> Result<(), Failure> {
+    pub(crate) fn spend(&mut self, calls: u64) -> Result<(), Failure> {
         self.calls += calls;
         self.observer.as_mut().filter(|_| calls > 0).map_or(Ok(()), |tell| tell(self.calls))
     }
 
     /// What rounding may do to a log-density of this `value`.
-    pub(super) fn noise(&self, value: f64) -> f64 {
-        crate::search::noise(self.epsilon, value)
+    pub(crate) fn noise(&self, value: f64) -> f64 {
+        crate::peak::noise(self.epsilon, value)
     }
 
     /// The log-densities at the `points`, with −∞ for all that counts as zero density.
-    pub(super) fn values(&mut self, points: &[f64]) -> Result<Vec<f64>, Failure> {
+    pub(crate) fn values(&mut self, points: &[f64]) -> Result<Vec<f64>, Failure> {
         Ok(self.evaluate(points, false)?.0)
     }
 
     /// The same at `count` points, which `place` writes a batch at a time.
-    pub(super) fn values_at(
+    pub(crate) fn values_at(
         &mut self,
         count: usize,
         place: &dyn Fn(usize, &mut [f64]),
@@ -155,7 +163,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The log-densities, and the gradients if they are `wanted`.
-    pub(super) fn evaluate(
+    pub(crate) fn evaluate(
         &mut self,
         points: &[f64],
         wanted: bool,
@@ -174,7 +182,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The same as the target gives them, for points where a NaN or +∞ means nothing.
-    pub(super) fn raw(
+    pub(crate) fn raw(
         &mut self,
         points: &[f64],
         wanted: bool,

@@ -5,12 +5,12 @@ use alloc::vec::Vec;
 use libm::log;
 
 use super::Found;
-use super::climb::{End, climb};
+use super::wave::{End, climb};
 use crate::ChainError;
-use crate::search::FLOOR;
-use crate::tune::chains::Chains;
-use crate::tune::probe::{Failure, Probe};
-use crate::tune::region::Region;
+use crate::peak::FLOOR;
+use crate::probe::chains::Chains;
+use crate::probe::region::Region;
+use crate::probe::{Failure, Probe};
 
 /// Two distances, in units of the region's scales, beyond the reach of any proper prior.
 const FAR: [f64; 2] = [1e12, 1e27];
@@ -43,7 +43,7 @@ pub(super) fn require_proper(
 
 /// Checks that the density falls faster than 1/x along each axis through a `point` with this `value`.
 /// By Fubini's theorem, a proper one does so on almost every such line.
-pub(in crate::tune) fn require_decay(
+pub(crate) fn require_decay(
     (point, value): (&[f64], f64),
     scales: &[f64],
     probe: &mut Probe,
