@@ -192,8 +192,9 @@ impl<X: Debug> Display for ChainError<X> {
             ),
             Self::TourTooLong { limit, point } => write!(
                 f,
-                "a tour passed {limit} steps, last at {point:?}: give the reference more weight \
-                 there, bring log c nearer to log Z, or raise the tour limit"
+                "a tour passed {limit} steps, last at {point:?}: a tuner has missed a mode \
+                 there, so narrow the priors or the box round it; for a kernel of your own, give the \
+                 reference more weight there, bring log c nearer to log Z, or raise the tour limit"
             ),
             Self::NoSupport { tried } => write!(
                 f,

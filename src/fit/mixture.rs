@@ -18,7 +18,7 @@ use crate::probe::region::Region;
 use crate::probe::{Failure, Probe};
 use crate::real::LANES;
 use crate::search::{Found, NEGLIGIBLE};
-use crate::{ChainError, Withheld};
+use crate::{ChainError, Real, Withheld};
 
 /// Beyond this dimension a split needs too many draws.
 pub(crate) const MAX_DIMENSION: usize = 32;
@@ -98,6 +98,16 @@ impl Round {
     fn capped(&self) -> Vec<f64> {
         let cap = MAX_WEIGHT / self.draws.len() as f64;
         normalised(self.weights.iter().map(|weight| libm::log(weight.min(cap))))
+    }
+
+    /// That of coordinate `i` under the target.
+    fn kurtosis(&self, i: usize) -> f64 {
+        let moment = |centre: f64, power| -> f64 {
+            let weighed = self.draws.rows().zip(&self.weights).filter(|draw| *draw.1 > 0.0);
+            weighed.map(|(row, weight)| weight * Real::powi(row[i] - centre, power)).sum()
+        };
+        let mean = moment(0.0, 1);
+        moment(mean, 4) / moment(mean, 2).square()
     }
 
     /// Whether it is clearly better than the round `before`.
@@ -212,8 +222,11 @@ pub(crate) fn fit(
         }
         round.refit(&mut sketch, &members, &looks, probe);
     };
+    // A budget that ends the fit before its first look leaves only a good fit to be trusted.
+    let unseen = looks.due > 0 && looks.finds.is_empty() && round.constant.mean_tour > SHORT_TOUR;
     let Looks { mut finds, due, thin, missed, shoulder, .. } = looks;
     Ok(Fitted {
+        kurtosis: (0..d).map(|i| round.kurtosis(i)).fold(0.0, f64::max),
         kernel: round.kernel,
         members,
         parts: sketch.fit.clusters.iter().map(part).collect(),
@@ -222,7 +235,7 @@ pub(crate) fn fit(
         covered: due == 0,
         thin: if due == 0 && finds.is_empty() { thin } else { 1.0 },
         front: finds.pop().map(|find| (find, missed)),
-        doubt: shoulder.then_some(Withheld::Neglected),
+        doubt: (shoulder || unseen).then_some(Withheld::Neglected),
     })
 }
 

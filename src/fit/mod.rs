@@ -43,6 +43,8 @@ pub(crate) struct Fitted {
     pub(crate) parts: Vec<Part>,
     /// As the draws of the reference predict it; infinite if they have not been weighed.
     pub(crate) mean_tour: f64,
+    /// The largest that the same draws show in any coordinate; 0 if they have not been weighed.
+    pub(crate) kurtosis: f64,
     pub(crate) refits: u32,
     /// Whether scouts have found that no tours are long.
     pub(crate) covered: bool,

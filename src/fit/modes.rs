@@ -155,6 +155,7 @@ pub(crate) fn fit(found: &Found, region: &Region, probe: &mut Probe) -> Result<F
         members,
         parts,
         mean_tour: f64::INFINITY,
+        kurtosis: 0.0,
         refits: 0,
         covered: false,
         thin: 1.0,

@@ -35,3 +35,14 @@ pub struct Advice {
     /// Where batch means start, if the kernel does not regenerate.
     pub(crate) start: Option<Vec<f64>>,
 }
+
+#[cfg(feature = "alloc")]
+impl Goal {
+    pub(crate) const PATIENCE: u64 = 4;
+
+    /// How many times its draws a run takes for an error bar that more tours may bring. A skewed
+    /// quantity needs some tens of thousands, however few were asked for.
+    pub(crate) fn patience(self) -> u64 {
+        Self::PATIENCE.max(30_000 / self.draws.max(1))
+    }
+}

@@ -200,7 +200,10 @@ impl<'a> Target<'a> {
 
     fn trials(&self) -> impl Iterator<Item = Pass<'_>> {
         let starts = (0..TRIALS).map(|trial| self.start(noise::stream(0, trial)));
-        [vec![0.0; self.dimension()]].into_iter().chain(starts).map(|point| self.at(&point))
+        [vec![0.0; self.dimension()]]
+            .into_iter()
+            .chain(starts)
+            .map(|point| self.pass(Input::Point(list(&point)), Treatment::Summed))
     }
 
     /// Checks that the model does again what it did in the survey, which gave the `first` numbers.

@@ -10,9 +10,6 @@ use super::{Report, names};
 use crate::kernel::{Goal, TunerVerdict};
 use crate::{Error, Scalar, Withheld};
 
-/// A run goes this many times as far as its goal for an error bar that more tours may bring.
-const PATIENCE: u64 = 4;
-
 /// All that decides the bits of a run.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Identity<F> {
@@ -151,13 +148,15 @@ impl<F: Scalar> Progress<F> {
         let means = totals.quantities.iter().map(|moments| totals.mean(moments, false));
         let (mut least, mut pending) = (f64::INFINITY, false);
         for row in means.chain(self.identity.log_c.map(|log_c| totals.log_evidence(log_c))) {
-            if let None | Some(Withheld::FewTours | Withheld::HeavyTails) = row.doubt {
+            // Thousands of tours count as few only if one is so long that no number of others helps.
+            if let None | Some(Withheld::HeavyTails) = row.doubt {
                 least = least.min(row.effective_size.map_or(least, F::as_f64));
                 pending |= row.doubt.is_some();
             }
         }
-        let times = if pending { PATIENCE } else { 1 };
-        totals.tours / times >= tours && least / times as f64 >= goal.draws as f64
+        let times = if pending { goal.patience() } else { 1 };
+        totals.tours / times.min(Goal::PATIENCE) >= tours
+            && least / times as f64 >= goal.draws as f64
     }
 
     /// The multiple of the budget at which to look at the precision next. It ignores whether error

@@ -7,6 +7,7 @@
 
 use alloc::vec::Vec;
 
+use super::bell::Bell;
 use super::wave::End;
 use crate::cluster::{Cloud, Cluster, Fit};
 use crate::peak::{STRANGE, strangeness};
@@ -18,25 +19,38 @@ use crate::probe::{Failure, Probe};
 const BATCH: usize = 1 << 12;
 /// The points that are kept to climb from.
 const KEPT: usize = 32;
+/// A coordinate is loose if a bell is this wide in it, in the region's scales. Up to that many such get a
+/// hunt of their own.
+const LOOSE: (f64, usize) = (0.25, 4);
 /// The modes that get lines, the points on a line, and how far it reaches in the region's scales.
 const LINED: usize = 4;
 const STOPS: usize = 24;
 const REACH: f64 = 3.0;
 
+/// The coordinates in which a `bell` is narrow, each with its value at the centre, if that leaves a few
+/// others. The depth in those would hide a mode that lies beside the bell in these.
+pub(super) fn pinned(bell: &Bell, region: &Region) -> Vec<(usize, f64)> {
+    let is_narrow = |&(i, _): &(usize, f64)| bell.widths[i] < LOOSE.0 * region.scales[i];
+    let narrow: Vec<_> = bell.centre.iter().copied().enumerate().filter(is_narrow).collect();
+    if (1..=LOOSE.1).contains(&(bell.centre.len() - narrow.len())) { narrow } else { Vec::new() }
+}
+
 /// Of `count` draws of the region, those that the normal laws of `fit`, with the mass e^`log_z`,
-/// explain least.
+/// explain least. Some coordinates may be `pinned` to a value.
 pub(super) fn strangest(
-    fit: &Fit,
-    log_z: f64,
+    (fit, log_z): (&Fit, f64),
     count: usize,
-    region: &mut Region,
+    (region, pinned): (&mut Region, &[(usize, f64)]),
     probe: &mut Probe,
 ) -> Result<Chains, Failure> {
     let log_volumes: Vec<f64> = fit.clusters.iter().map(Cluster::log_volume).collect();
     let (d, mut rng, mut best) = (probe.dimension, probe.streams.generator(), Vec::new());
     let mut least = STRANGE;
     for first in (0..count).step_by(BATCH) {
-        let points = region.scatter(BATCH.min(count - first), &mut rng);
+        let mut points = region.scatter(BATCH.min(count - first), &mut rng);
+        for row in points.chunks_exact_mut(d) {
+            pinned.iter().for_each(|&(i, x)| row[i] = x);
+        }
         let (values, rows) = (probe.values(&points)?, points.chunks_exact(d));
         let labels =
             fit.assign(&Cloud::new(d, rows.clone().map(|row| (row, 1.0))), &mut probe.streams);

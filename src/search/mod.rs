@@ -35,6 +35,8 @@ const OWED_STARTS: u64 = 512;
 const CHEAP: f64 = 3e7;
 const USUAL: f64 = 1e9;
 const MOST: f64 = 4e10;
+/// The calls of a short run, which a search may take too.
+const SHORTEST_RUN: f64 = 12_000.0;
 /// The shares of a budget for the usual starts, for the whole count, and for a hunt.
 const USUAL_SHARE: f64 = 1.0 / 3.0;
 pub(crate) const MOST_SHARE: f64 = 0.6;
@@ -300,7 +302,7 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
         }
         let Coverage { starts: made, finished, .. } = found.coverage;
         let fitting = |calls: f64| ((calls / probe.calls as f64 - 1.0) * made as f64) as u64;
-        let wanted = (made + fitting(cheap(probe) / cost))
+        let wanted = (made + fitting((cheap(probe) / cost).max(SHORTEST_RUN)))
             .clamp(USUAL_STARTS[usize::from(!found.is_plain())], USUAL_STARTS[1]);
         let due = |calls: f64| wanted.saturating_sub(made).min(fitting(calls));
         // A few starts pass the count most easily when they miss a small basin. So where they show
@@ -343,14 +345,24 @@ pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
             let fit = found.fit(f64::INFINITY);
             let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
             let operations = if found.is_plain() { cheap(probe) } else { USUAL };
-            let count = SCREENED.min(operations / cost).min(0.8 * affordable);
-            strange.append(hunt::strangest(&fit, before, count as usize, region, probe)?);
+            let pinned = found
+                .atlas
+                .bell(&found.peaks[0])
+                .map_or(Vec::new(), |bell| hunt::pinned(bell, region));
+            // On a line, a tenth as many points lie closer than they do in a plane.
+            let most = if pinned.len() + 1 == d { SCREENED / 10.0 } else { SCREENED };
+            let mut hunts = alloc::vec![(SCREENED.min(operations / cost), &[][..])];
+            hunts.extend((!pinned.is_empty()).then(|| (most.min(USUAL / cost), &pinned[..])));
+            for &(count, pinned) in &hunts {
+                let count = count.min(0.8 * affordable / hunts.len() as f64) as usize;
+                strange.append(hunt::strangest((&fit, before), count, (region, pinned), probe)?);
+            }
         }
         found.coverage.screened += probe.calls - calls;
         // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
         // as many calls as a few of the counted ones did.
         let each = calls as f64 / found.coverage.starts as f64;
-        let strange = strange.select(0..strange.len().min(1 + (affordable / each) as usize));
+        let strange = strange.select(0..strange.len().min((1.0 + affordable / each) as usize));
         let most = (3.0 * each * strange.len() as f64).min(2.0 * HUNT_SHARE * probe.left_of(1.0));
         found.explore(&strange, most, false, region, probe)?;
         owed -= 1;
@@ -444,6 +456,17 @@ mod tests {
         ] {
             let found = found(target, d, None, 1).unwrap();
             assert!((found.log_z() - log(2.0)).abs() < 1e-3 && found.coverage.finished);
+        }
+    }
+
+    #[test]
+    fn a_narrow_coordinate_with_heavy_tails_does_not_blind_the_hunt() {
+        let target: Target = &|x| {
+            bells(&[x[0], 1.0 - x[1]], &[[1.0, 2.0, -2.0], [1.0, 0.01, 3.1]])
+                - 1e3 * (x[2] * x[2]).ln_1p()
+        };
+        for seed in 0..10 {
+            assert_eq!(found(target, 3, None, seed).unwrap().heavy(2.0).len(), 2, "{seed}");
         }
     }
 

@@ -246,7 +246,11 @@ mod tests {
             &|x| -x.windows(2).map(|x| 50.0 * (x[1] - x[0]).powi(2)).sum::<f64>() - squares(x);
         for d in [Whole::MOST, Whole::MOST + 1] {
             for End { value, ending, .. } in ends(walk, d, true) {
-                assert!(value > -1e-3 && ending == Ending::Converged, "{d}: {value} {ending:?}");
+                // Ends within that height of each other count as one peak.
+                assert!(
+                    value > -crate::peak::LEVEL && ending == Ending::Converged,
+                    "{d}: {value} {ending:?}"
+                );
             }
         }
     }

@@ -34,7 +34,7 @@ pub struct Choice {
     /// Whether a run goes by tours. If not, it goes by batch means, and has no log Z.
     pub by_tours: bool,
     /// The steps that a default run should take, by a pilot run. One by tours ends when it has its
-    /// effective draws, and takes at most six times as many.
+    /// effective draws.
     pub steps: u64,
 }
 

@@ -18,11 +18,15 @@ const EFFECTIVE_DRAWS: u64 = 10_000;
 const FREE: [(u64, f64); 3] =
     [(DEFAULT_TOURS, 1e8), (DEFAULT_TOURS, 1e9), (4 * DEFAULT_TOURS, 6e9)];
 /// The pilot's measure of that memory is rough. So a run by batch means is this many times as long as
-/// it says, and one by tours may be that many.
+/// it says, and one by tours that waits for an error bar may be that many.
 const MARGIN: f64 = 2.0;
-const LONGEST: f64 = 6.0;
+const LONGEST: f64 = 1.5;
 /// The tours that the lanes of a block could make while they wait for the last one.
 const IDLE_TOURS: f64 = 128.0;
+/// Mass that holds most of a variance, and has a share p, gives a kurtosis of about 1/p. A run comes to it
+/// this many times, unless that takes more operations than the second number.
+const VISITS: f64 = 12.0;
+const MOST_FOR_VISITS: f64 = 2e10;
 /// A run's 512 batches need this many effective draws in all.
 const BATCH_DRAWS: f64 = 512.0 * 30.0;
 /// The share of what a budget has left that a run is sized for, since tours differ in length.
@@ -43,11 +47,11 @@ pub(super) struct Length {
 
 impl Length {
     /// It aims at the `wanted` effective draws, and takes more tours the greater the target's
-    /// `roughness`, an index into [`FREE`].
+    /// `roughness`, an index into [`FREE`], and its `kurtosis`.
     pub(super) fn of(
         (kernel, pilot): (&Trial, Pilot),
         wanted: Option<u64>,
-        roughness: usize,
+        (roughness, kurtosis): (usize, f64),
         probe: &Probe,
     ) -> Self {
         let (by_tours, draws) = (pilot.mean_tour.is_finite(), wanted.unwrap_or(EFFECTIVE_DRAWS));
@@ -61,12 +65,19 @@ impl Length {
         let free = (operations / step_cost(kernel, probe)).min(tours as f64 * unit);
         let left = SHARE * (probe.left_of(1.0) - overhead(probe.dimension));
         let affordable = left / (pilot.calls_per_step * warm_up);
-        let fewest = fewest.max(if wanted.is_none() { free } else { 0.0 }).min(0.8 * affordable);
+        // A run that never came to some far, light mass would have a wrong mean and a small error.
+        let visits = (VISITS * kurtosis * unit).min(MOST_FOR_VISITS / step_cost(kernel, probe));
+        let fewest =
+            fewest.max(visits).max(if wanted.is_none() { free } else { 0.0 }).min(0.8 * affordable);
         let steps = (margin * pilot.memory * draws as f64).max(fewest).min(affordable);
 
         // This balances the lanes that wait at the end of each block against passing the goal.
-        let (block, most) = (sqrt(IDLE_TOURS * unit * steps), (LONGEST * steps).min(affordable));
-        let goal = Goal { draws, blocks: (most / block) as u64, most_steps: most as u64 };
+        let block = sqrt(IDLE_TOURS * unit * steps);
+        let mut goal = Goal { draws, blocks: 0, most_steps: 0 };
+        let waiting =
+            (Goal::PATIENCE as f64 * steps).max(pilot.memory * (goal.patience() * draws) as f64);
+        let most = (LONGEST * waiting).min(affordable);
+        (goal.blocks, goal.most_steps) = ((most / block) as u64, most as u64);
         Self { steps: steps as u64, tours: (fewest / unit) as u64, goal: by_tours.then_some(goal) }
     }
 }
@@ -78,10 +89,12 @@ fn a_run_is_sized_for_its_draws_and_its_budget() {
     let (kernel, members) = crate::fit::round(1.0, &mut probe);
     let pilot = super::pilot::pilot(&kernel, &members, &mut probe).unwrap();
     assert!(pilot.mean_tour < 1.1 && (0.6..1.6).contains(&pilot.memory), "{pilot:?}");
-    assert!(Length::of((&kernel, pilot), None, 1, &probe).tours.abs_diff(DEFAULT_TOURS) <= 1);
-    let steps = Length::of((&kernel, pilot), Some(20_000), 1, &probe).steps;
+    assert!(
+        Length::of((&kernel, pilot), None, (1, 3.0), &probe).tours.abs_diff(DEFAULT_TOURS) <= 1
+    );
+    let steps = Length::of((&kernel, pilot), Some(20_000), (1, 3.0), &probe).steps;
     assert_eq!(steps, (20_000.0 * pilot.memory) as u64);
     probe.budget = Some(probe.calls + 10_000);
-    let goal = Length::of((&kernel, pilot), None, 1, &probe).goal.unwrap();
+    let goal = Length::of((&kernel, pilot), None, (1, 3.0), &probe).goal.unwrap();
     assert!((3000..4500).contains(&goal.most_steps));
 }

@@ -115,7 +115,8 @@ fn last_look(fitted: &mut Fitted, probe: &mut Probe) -> Result<Option<f64>, Fail
     let steps = TOO_LONG * scouts::usual_tour(kernel, *mean_tour, probe.dimension);
     let Some(tails) = scouts::send(scouts.resized(CHAINS / 2), (kernel, steps, FEW), 0.85, probe)?
     else {
-        *doubt = doubt.or((mass > TOO_MUCH).then_some(Withheld::Neglected));
+        // With no look at all, a curved tail passes for a bell.
+        *doubt = doubt.or((front.is_none() || mass > TOO_MUCH).then_some(Withheld::Neglected));
         return Ok(None);
     };
     let neglects = tails.stuck >= TOO_MANY || (tails.stuck > FEW && tails.stuck * mass > TOO_MUCH);
@@ -156,8 +157,17 @@ pub(super) fn tune(
     }
     let mut pilot = super::pilot::choose_moves(&mut fitted, wishes.hamiltonian, probe)?;
     let stuck = last_look(&mut fitted, probe)?;
-    let Fitted { mut kernel, members, parts, refits, mean_tour: expected, thin, doubt, .. } =
-        fitted;
+    let Fitted {
+        mut kernel,
+        members,
+        parts,
+        refits,
+        mean_tour: expected,
+        thin,
+        doubt,
+        kurtosis,
+        ..
+    } = fitted;
     // Chains that sink into a tail as they go land ever less often.
     let sinking =
         kernel.jump.is_some() && pilot.mean_tour > SINKING * expected.max(ladder::SHORT_TOUR);
@@ -172,7 +182,8 @@ pub(super) fn tune(
     // With no error bars to give, the shortest run will do.
     let wanted = if pilot.mean_tour == mean_tour { wishes.effective_draws } else { Some(1) };
     let roughness = usize::from(thin > 0.0) + usize::from(refits > 0);
-    let Length { steps, tours, goal } = Length::of((&kernel, pilot), wanted, roughness, probe);
+    let Length { steps, tours, goal } =
+        Length::of((&kernel, pilot), wanted, (roughness, kurtosis), probe);
     if let Some(budget) = probe.budget.filter(|_| tours < FEWEST_OF_USE) {
         return Err(ChainError::Budget { budget, least: 2 * budget });
     }

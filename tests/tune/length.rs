@@ -44,9 +44,10 @@ fn a_row_that_cannot_have_an_error_bar_holds_a_run_up_for_a_while_only() {
     let plain = run.means().unwrap().steps;
     let constant = run.estimate(["x", "one"], |x: &Vec<f64>| [x[0], 1.0]).unwrap();
     assert_eq!((constant.steps, constant.means[1].1.error), (plain, Err(Withheld::NoVariation)));
+    // It waits for 30,000 effective draws, which is six times the goal.
     let heavy = run.estimate(["x", "1/x"], |x: &Vec<f64>| [x[0], x[0].recip()]).unwrap();
     assert_eq!(heavy.means[1].1.error, Err(Withheld::HeavyTails));
-    assert!((3 * plain..8 * plain).contains(&heavy.steps), "{plain} {}", heavy.steps);
+    assert!((5 * plain..12 * plain).contains(&heavy.steps), "{plain} {}", heavy.steps);
 }
 
 #[test]
@@ -70,4 +71,31 @@ fn shards_give_the_whole_run_whether_it_is_shorter_or_longer_than_planned() {
         assert_eq!(start().resume(last).unwrap().finish().unwrap(), whole);
     }
     assert_eq!(seen, [true; 2]);
+}
+
+#[test]
+fn a_run_is_long_enough_to_meet_far_and_light_mass() {
+    // A share of 10⁻⁴ moves the mean by 0.1, which is ten errors of a run that misses it.
+    let target: Target =
+        &|x| (-0.5 * x[0] * x[0]).log_add_exp(1e-4_f64.ln() - 0.5 * (x[0] - 1e3).powi(2));
+    for seed in 0..10 {
+        let tuner = Tuner::in_box(target, vec![-1e3], vec![2e3]).unwrap().effective_draws(DRAWS);
+        let report = tuner.seed(seed).tune().unwrap().run().means().unwrap();
+        assert!(report.tours > 50_000);
+        assert_right(&report, &[("x1", 0.1 / 1.0001)], 0.0);
+    }
+}
+
+#[test]
+fn a_budget_that_ends_before_the_tails_are_seen_withholds_error_bars() {
+    let banana: Target = &|x| -0.5 * (x[0] * x[0] + ((x[1] - x[0] * x[0]) / 0.3).powi(2));
+    let mut tuned = 0;
+    for seed in 0..20 {
+        let tuner = Tuner::in_box(banana, vec![-5.0; 2], vec![5.0; 2]).unwrap().budget(12_000);
+        if let Ok(frozen) = tuner.effective_draws(1000).seed(seed).tune() {
+            assert_eq!(frozen.findings.withheld, Some(Withheld::Neglected), "{seed}");
+            tuned += 1;
+        }
+    }
+    assert!(tuned > 10);
 }
