@@ -7,7 +7,7 @@ use regenmc::{Density, Generator, Real, Scalar};
 
 /// A target on `D` coordinates.
 pub trait Workload<const D: usize>:
-    Clone + Send + Sync + Density<[f64; D]> + Density<[f32; D], f32>
+    Clone + Sync + Density<[f64; D]> + Density<[f32; D], f32>
 {
     const NAME: &str;
     /// The standard deviation of a Gaussian step.

@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal, StandardUniform};
 use regenmc::run::Coordinates;
 use regenmc::{
-    Batched, Chain, Compose, Density, Generator, Kernel, MetropolisHastings, Normal, Proposal,
-    Quantities, RandomWalk, Real, Run, Scalar, tune,
+    Chain, Compose, Density, Generator, Kernel, MetropolisHastings, Normal, Proposal, Quantities,
+    RandomWalk, Real, Run, Scalar, tune,
 };
 
 use crate::exchange::{Exchange, OURS, median, timed};
@@ -58,9 +58,6 @@ pub struct Bench<'a, W, const D: usize> {
 }
 
 impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
-    /// W4 sums over rows of data, for which the docs advise a trace.
-    const TRACED: bool = matches!(W::NAME.as_bytes(), b"W4");
-
     pub fn new(exchange: &'a Exchange, target: W, steps: u64) -> Result<Self> {
         let starts = exchange.read("starts")?.as_chunks().0.to_vec();
         Ok(Self { exchange, target, starts, steps })
@@ -68,18 +65,10 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
 
     pub fn row(&self, variant: &str, search: Search) -> Result {
         match variant {
-            "" if const { Self::TRACED } => {
-                self.lanes(self.traced()?).and_then(|()| self.peers::<f64>(W::STEP, 1.0))
-            }
-            "" => self
-                .lanes::<f64>(self.target.clone())
-                .and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
-            "f32" => self
-                .lanes::<f32>(self.target.clone())
-                .and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
+            "" => self.lanes::<f64>().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
+            "f32" => self.lanes::<f32>().and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
             "scalar" => self.scalar(),
-            "ess" if const { Self::TRACED } => self.effective_draws(&self.traced()?, search),
-            "ess" => self.effective_draws(&self.target, search),
+            "ess" => self.effective_draws(search),
             _ => Err(format!("there is no row {}-{variant}", W::NAME).into()),
         }
     }
@@ -92,15 +81,14 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         self.exchange.enter(name, median(times) / units, means)
     }
 
-    fn traced(&self) -> Result<Batched<'_, [f64; D]>> {
-        Ok(Batched::traced(self.target.clone(), &self.starts[0])?)
-    }
-
-    fn lanes<F: Scalar>(&self, target: impl Density<[F; D], F> + Clone + Sync) -> Result {
+    fn lanes<F: Scalar>(&self) -> Result
+    where
+        W: Density<[F; D], F>,
+    {
         let kernel = MetropolisHastings::new(RandomWalk::new(F::lit(W::STEP))?.gaussian());
         let steps = LANE_STEPS * self.steps;
         self.enter(OURS, steps as f64, |start, seed| {
-            let run = Run::batch_means(target.clone(), kernel, start.map(F::lit));
+            let run = Run::batch_means(self.target.clone(), kernel, start.map(F::lit));
             let report = run.seed(seed).steps(steps).warm_up(0).estimate(["x^2"], FirstSquare);
             Ok(report.map_err(|error| error.to_string())?.means[0].1.value.as_f64())
         })
@@ -183,17 +171,13 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     }
 
     /// The peers all run one Gaussian walk, so its mixing is measured once, in lanes.
-    fn effective_draws(
-        &self,
-        target: &(impl Density<[f64; D]> + Clone + Sync),
-        search: Search,
-    ) -> Result {
+    fn effective_draws(&self, search: Search) -> Result {
         let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?));
-        let ours = self.best_mixing(target, walk, search)?;
+        let ours = self.best_mixing(walk, search)?;
         self.exchange.enter(OURS, ours.seconds_per_step * ours.steps_per_draw, ours.answer)?;
 
         let walk = |scale| Ok(MetropolisHastings::new(RandomWalk::new(scale)?.gaussian()));
-        let theirs = self.best_mixing(target, walk, search)?;
+        let theirs = self.best_mixing(walk, search)?;
         self.exchange.write("gaussian", theirs.answer)?;
         let tuning = [ours.scale, ours.steps_per_draw, theirs.scale, theirs.steps_per_draw];
         self.exchange.write("tuning", tuning)?;
@@ -201,9 +185,8 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     }
 
     /// Searches the scales by octaves, and then to a quarter of an octave.
-    fn best_mixing<T: Density<[f64; D]> + Clone + Sync, K: Kernel<T, [f64; D]> + Sync>(
+    fn best_mixing<K: Kernel<W, [f64; D]> + Sync>(
         &self,
-        target: &T,
         walk: impl Fn(f64) -> Result<K>,
         Search { least, steps, runs }: Search,
     ) -> Result<Mixing> {
@@ -211,18 +194,17 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         for octaves in [&[0.0, 1.0, 2.0, 3.0, 4.0][..], &[-0.5, 0.5], &[-0.25, 0.25]] {
             let centre = best.1;
             for scale in octaves.iter().map(|&octave| centre * f64::exp2(octave)) {
-                let cost = self.mixing(target, &walk, scale, steps, 0..runs)?.steps_per_draw;
+                let cost = self.mixing(&walk, scale, steps, 0..runs)?.steps_per_draw;
                 if cost < best.0 {
                     best = (cost, scale);
                 }
             }
         }
-        self.mixing(target, &walk, best.1, steps, runs..runs * (1 + FINAL_RUNS))
+        self.mixing(&walk, best.1, steps, runs..runs * (1 + FINAL_RUNS))
     }
 
-    fn mixing<T: Density<[f64; D]> + Clone + Sync, K: Kernel<T, [f64; D]> + Sync>(
+    fn mixing<K: Kernel<W, [f64; D]> + Sync>(
         &self,
-        target: &T,
         walk: impl Fn(f64) -> Result<K>,
         scale: f64,
         steps: u64,
@@ -233,7 +215,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         let mut times = Vec::new();
         for seed in seeds {
             let start = self.starts[seed % self.starts.len()];
-            let run = Run::batch_means(target.clone(), walk(scale)?, start);
+            let run = Run::batch_means(self.target.clone(), walk(scale)?, start);
             let run = run.seed(seed as u64).steps(steps);
             let (seconds, report) =
                 timed(|| run.estimate((0..D).map(|i| format!("x{i}")), Coordinates));
