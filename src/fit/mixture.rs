@@ -241,16 +241,23 @@ pub(crate) fn fit(
 
 #[test]
 fn the_mixture_grows_down_a_funnel_and_leaves_a_bell_alone() {
+    use crate::Density;
     use crate::probe::testing::{Target, cube, funnel, probe, squares};
-    let fitted = |target: Target| {
-        let (mut region, mut probe) = (cube(3, 10.0), probe(target, 3, false, 1));
-        fit(&crate::search::search(&mut region, &mut probe).unwrap(), &region, false, &mut probe)
-            .unwrap()
+    let fitted = |target: Target, seed| {
+        let (mut region, mut probe) = (cube(3, 10.0), probe(target, 3, false, seed));
+        let found = crate::search::search(&mut region, &mut probe).unwrap();
+        fit(&found, &region, false, &mut probe).unwrap()
     };
-    let (bell, funnel) = (fitted(&|x| -squares(x)), fitted(&|x| funnel(x)));
+    let bell = fitted(&|x| -squares(x), 1);
     assert!(bell.covered && bell.refits == 0 && bell.parts.len() == 1);
-    // Below −9 lies 0.1% of the mass.
-    assert!(funnel.covered && funnel.parts.iter().any(|part| part.centre[0] < -9.0));
+    // Below this typical point of the neck lies 0.1% of the mass.
+    let neck = alloc::vec![-9.0, exp(-4.5), exp(-4.5)];
+    for seed in 0..10 {
+        let Fitted { kernel, covered, refits, .. } = fitted(&|x| funnel(x), seed);
+        let teleport = kernel.jump.unwrap().teleport;
+        let excess = funnel(&neck) - teleport.log_c() - teleport.reference().log_density(&neck);
+        assert!(covered && refits > 0 && excess < super::scouts::HARMLESS, "{seed}: {excess}");
+    }
 }
 
 #[test]

@@ -81,8 +81,10 @@ fn a_run_is_long_enough_to_meet_far_and_light_mass() {
     for seed in 0..10 {
         let tuner = Tuner::in_box(target, vec![-1e3], vec![2e3]).unwrap().effective_draws(DRAWS);
         let report = tuner.seed(seed).tune().unwrap().run().means().unwrap();
-        assert!(report.tours > 50_000);
-        assert_right(&report, &[("x1", 0.1 / 1.0001)], 0.0);
+        // A few dozen visits may be too few for an error bar, but the mean must show them.
+        let mean = report.means[0].1;
+        assert!(report.tours > 50_000 && mean.value > 0.02, "{seed}: {mean:?}");
+        assert!(mean.error.ok().is_none_or(|error| (mean.value - 0.1).abs() < 5.0 * error));
     }
 }
 
