@@ -139,8 +139,8 @@ impl<F: Scalar> Progress<F> {
         }
     }
 
-    /// A row that more tours would not help is passed over. Waiting for the others' error bars selects
-    /// no lucky runs: a run goes on only if it has met the long tours that those missed.
+    /// A row that more tours would not help is passed over. A run that waits for an error bar keeps
+    /// the long tours that withheld it, so it covers no worse than one that never met them.
     fn meets_goal(&self, BlockSums { totals, .. }: &BlockSums<F>) -> bool {
         let Some(TunerVerdict { tours, goal: Some(goal), .. }) = self.identity.verdict else {
             return false;
