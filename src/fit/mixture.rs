@@ -61,6 +61,10 @@ pub(super) struct Round {
     /// With log(w/c) as their marks.
     pub(super) draws: Chains,
     pub(super) weights: Vec<f64>,
+    /// The same, with none so large that its draw would become a cluster.
+    capped: Vec<f64>,
+    /// How many draws of equal weight they are worth.
+    effective: f64,
     /// Whether the target seems to be one skewed bell.
     pub(super) one_bell: bool,
     /// How many scouts it calls for.
@@ -84,20 +88,10 @@ impl Round {
         let few = mean_tour < SHORT_TOUR || (one_bell && is_dear(probe));
         let scouts = if few { 0 } else { (8 * parameters(probe)).clamp(256, 512) };
         let scouts = scouts.clamp(2 * LANES, 2 * crowd(count)).next_multiple_of(2 * LANES);
-        Ok(Self {
-            kernel,
-            constant,
-            weights: normalised(draws.marks.iter().copied()),
-            draws,
-            one_bell,
-            scouts,
-        })
-    }
-
-    /// The weights, with none so large that its draw would become a cluster.
-    fn capped(&self) -> Vec<f64> {
-        let cap = MAX_WEIGHT / self.draws.len() as f64;
-        normalised(self.weights.iter().map(|weight| libm::log(weight.min(cap))))
+        let (weights, cap) = (normalised(draws.marks.iter().copied()), MAX_WEIGHT / count as f64);
+        let capped = normalised(weights.iter().map(|weight| libm::log(weight.min(cap))));
+        let effective = effective_size(weights.iter().copied());
+        Ok(Self { kernel, constant, draws, weights, capped, effective, one_bell, scouts })
     }
 
     /// That of coordinate `i` under the target.
@@ -140,10 +134,11 @@ impl Round {
 
     /// Fits the `sketch` to the draws, to the finds, and to the `members` as far as the draws are few.
     fn refit(&self, sketch: &mut Sketch, members: &Chains, looks: &Looks, probe: &mut Probe) {
-        let (finds, effective) = (&looks.finds, effective_size(self.weights.iter().copied()));
+        let (finds, effective) = (&looks.finds, self.effective);
         let rest = if finds.is_empty() { 1.0 } else { 1.0 - TAILS };
         let share = rest * effective / (effective + 0.5 * members.len() as f64);
-        let weighed = self.draws.rows().zip(self.capped()).filter(|draw| draw.1 > 1e-11);
+        let weighed =
+            self.draws.rows().zip(self.capped.iter().copied()).filter(|draw| draw.1 > 1e-11);
         let mut sample: Vec<_> = weighed.map(|(row, weight)| (row, share * weight)).collect();
         let groups = finds.iter().chain(finds.last()).map(|find| (find, looks.share()));
         for (chains, weight) in groups.chain([(members, rest - share)]) {
@@ -175,8 +170,8 @@ pub(crate) fn fit(
     probe: &mut Probe,
 ) -> Result<Fitted, Failure> {
     let (d, (mut sketch, mut members)) = (probe.dimension, sketch::first(found, region, probe)?);
-    let mut looks = Looks::new(found.has_funnel(region));
-    let one_peak = found.heavy(NEGLIGIBLE).len() == 1 && !found.has_funnel(region);
+    let funnel = found.has_funnel(region);
+    let (mut looks, one_peak) = (Looks::new(funnel), found.heavy(NEGLIGIBLE).len() == 1 && !funnel);
     let (mut before, mut settled) = (None::<Constant>, members.len() == 0);
     let (mut size, mut work, mut rounds) = (1.0, 0, 0);
     let round = loop {
@@ -190,7 +185,7 @@ pub(crate) fn fit(
         sketch.log_c = round.constant.log_c;
         let (missing, rng) =
             (crowd(count).saturating_sub(members.len()), &mut probe.streams.generator());
-        members.append(round.draws.resampled(&round.capped(), missing, rng));
+        members.append(round.draws.resampled(&round.capped, missing, rng));
 
         let short = round.constant.mean_tour < SHORT_TOUR;
         let bells_do = short && rounds == 0 && settled;
@@ -199,7 +194,7 @@ pub(crate) fn fit(
             (Some(round.constant), rounds + 1, work + count * parameters(probe) * clusters);
         let last =
             rounds == MAX_ROUNDS || work > MOST_WORK || probe.left_of(SHARE) < 2.0 * count as f64;
-        let few = effective_size(round.weights.iter().copied()) < FEW_DRAWS * count as f64;
+        let few = round.effective < FEW_DRAWS * count as f64;
         if bells_do && !hamiltonian && (clusters > 1 || !probe.has_gradient) {
             // The moves only guard against long tours, so the cheapest will do.
             let typical = part(sketch.typical());
