@@ -4,8 +4,9 @@ use core::any::Any;
 
 use rand_core::Rng;
 
-use super::{Noise, bits};
+use super::{GAPPED, NORMAL, Noise, SHRINKAGE, UNIFORM, bits, coarse};
 use crate::Generator;
+use crate::private::Private;
 use crate::real::elementary::{ln_normal, sin_cos_reduced};
 use crate::real::instructions::{Instructions, Plain};
 use crate::real::{LANES, Lanes, Real, Scalar, in_parts};
@@ -43,11 +44,7 @@ impl Streams {
     }
 }
 
-const UNIFORM: usize = 0;
-const NORMAL: usize = 1;
-const EXPONENTIAL: usize = 2;
-const GAPPED: usize = 3;
-const SHRINKAGE: usize = 4;
+const EXPONENTIAL: usize = 4;
 
 /// The laws that are a function of one random word, and for the others the uniforms they need.
 macro_rules! batch {
@@ -86,16 +83,17 @@ batch!(double, f64, u64);
 fn foreign<F: Scalar, const LAW: usize>(streams: &mut Streams) -> Batch<F> {
     let mut draws = [[0.0; LANES]; ROWS];
     double::<Plain, LAW>(streams, &mut draws);
+    if LAW == EXPONENTIAL {
+        draws = draws.map(|row| (-ln_normal(Lanes(row, Plain))).0);
+    }
     draws.map(|row| row.map(F::lit))
 }
 
-/// Turns uniform draws into exponential or normal ones.
+/// Turns uniform draws into normal ones, if that is the `LAW`.
 #[inline(always)]
 fn transform<F: Scalar, I: Instructions, const LAW: usize>(rows: &mut Batch<F>) {
     let instructions = I::get();
-    if const { LAW == EXPONENTIAL } {
-        in_parts!(instructions, rows.as_flattened_mut(), |u| -ln_normal(u));
-    } else if const { LAW == NORMAL } {
+    if const { LAW == NORMAL } {
         // Box–Muller, in two passes so that the division and the root each hide behind a polynomial.
         for [first, _] in rows.as_chunks_mut().0 {
             in_parts!(instructions, first, |u| ln_normal(u) * F::lit(-2.0));
@@ -124,11 +122,13 @@ fn on_circle<F: Scalar, I: Instructions, const N: usize>(
     (((sin + sin) * cos * radius).0, across.times_sign_of(turn).0)
 }
 
-/// A batch for each law, and how many of its rows are used.
+/// A batch for each law, fine and coarse, and how many of its rows are used.
 #[repr(C, align(64))]
 pub(crate) struct LaneNoise<F, I> {
     batches: [Batch<F>; 5],
+    coarse: [coarse::Batch; 4],
     used: [usize; 5],
+    coarse_used: [usize; 4],
     streams: Streams,
     rng: Generator,
     instructions: I,
@@ -141,7 +141,9 @@ impl<F: Scalar, I: Instructions> LaneNoise<F, I> {
         let streams = Streams([(); 4].map(|()| [(); STREAMS].map(|()| seeds.next_u64())));
         Self {
             batches: [[[F::lit(0.0); LANES]; ROWS]; 5],
+            coarse: [coarse::Batch::EMPTY; 4],
             used: [ROWS; 5],
+            coarse_used: [coarse::ROWS; 4],
             streams,
             rng,
             instructions: I::get(),
@@ -171,6 +173,22 @@ impl<F: Scalar, I: Instructions> LaneNoise<F, I> {
         self.used[LAW] = 0;
     }
 
+    /// False in a trial of release 0.1.0, whose steps were the fine draws.
+    #[inline(never)]
+    fn refill_coarse<const LAW: usize>(&mut self) -> bool {
+        #[cfg(feature = "serde")]
+        if crate::real::former::in_use() {
+            return false;
+        }
+        let (streams, batch, set) = (&mut self.streams, &mut self.coarse[LAW], self.instructions);
+        set.run(
+            #[inline(always)]
+            || batch.fill::<I, LAW>(set, streams),
+        );
+        self.coarse_used[LAW] = 0;
+        true
+    }
+
     #[inline(always)]
     fn next<const LAW: usize>(&mut self) -> Lanes<F, I> {
         if self.used[LAW] >= ROWS {
@@ -195,7 +213,16 @@ impl<F: Scalar, I: Instructions> Noise<Lanes<F, I>> for LaneNoise<F, I> {
 
     #[inline(always)]
     fn exponential(&mut self) -> Lanes<F, I> {
-        self.next::<EXPONENTIAL>()
+        let (mut draws, set) = (self.next::<EXPONENTIAL>(), self.instructions);
+        if !Lanes::<F, I>::is_native() {
+            return draws;
+        }
+        // Taken here, the logarithm is worked out while an acceptance waits for its density.
+        set.run(
+            #[inline(always)]
+            || in_parts!(set, draws.0, |u| -ln_normal(u)),
+        );
+        draws
     }
 
     #[inline(always)]
@@ -206,6 +233,15 @@ impl<F: Scalar, I: Instructions> Noise<Lanes<F, I>> for LaneNoise<F, I> {
     #[inline(always)]
     fn shrinkage(&mut self) -> Lanes<F, I> {
         self.next::<SHRINKAGE>()
+    }
+
+    #[inline(always)]
+    fn coarse<const LAW: usize>(&mut self, _: Private) -> Lanes<F, I> {
+        if self.coarse_used[LAW] >= coarse::ROWS && !self.refill_coarse::<LAW>() {
+            return self.next::<LAW>();
+        }
+        self.coarse_used[LAW] += 1;
+        Lanes(self.coarse[LAW].row(self.coarse_used[LAW] - 1), self.instructions)
     }
 
     fn rng(&mut self) -> &mut impl Rng {

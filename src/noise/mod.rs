@@ -4,6 +4,8 @@
 
 mod bits;
 #[cfg(feature = "alloc")]
+mod coarse;
+#[cfg(feature = "alloc")]
 mod lanes;
 mod ziggurat;
 
@@ -12,7 +14,14 @@ use rand_core::Rng;
 #[cfg(feature = "alloc")]
 pub(crate) use lanes::LaneNoise;
 
+use crate::private::Private;
 use crate::real::{Mask, Real, Scalar, downcast};
+
+// The laws of a random walk's steps.
+pub(crate) const UNIFORM: usize = 0;
+pub(crate) const NORMAL: usize = 1;
+pub(crate) const GAPPED: usize = 2;
+pub(crate) const SHRINKAGE: usize = 3;
 
 /// Independent draws for each lane of `R`. Every `rand_core` generator is the noise of a plain float.
 ///
@@ -42,6 +51,19 @@ pub trait Noise<R: Real> {
 
     /// A plain generator, for other laws. Draw anew for each lane, with [`Real::from_fn`].
     fn rng(&mut self) -> &mut impl Rng;
+
+    /// A draw of the `LAW` for a step of a random walk, which is exact for any symmetric law. So
+    /// lanes keep the symmetry exact, and the rest only to single precision.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn coarse<const LAW: usize>(&mut self, _: Private) -> R {
+        match LAW {
+            UNIFORM => self.uniform(),
+            NORMAL => self.normal(),
+            GAPPED => self.gapped(),
+            _ => self.shrinkage(),
+        }
+    }
 
     /// Gamma with a positive `shape` and scale 1, by the method of Marsaglia and Tsang (2000).
     #[inline(always)]

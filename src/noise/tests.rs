@@ -4,7 +4,8 @@ use core::f64::consts::FRAC_1_SQRT_2;
 use rand_core::{Rng, SeedableRng};
 
 use super::lanes::Streams;
-use super::{LaneNoise, Noise, stream};
+use super::{GAPPED, LaneNoise, NORMAL, Noise, SHRINKAGE, UNIFORM, stream};
+use crate::private::Private;
 use crate::real::instructions::Baseline;
 use crate::{Generator, Real, Scalar};
 
@@ -12,6 +13,10 @@ const DRAWS: usize = 1 << 21;
 
 fn normal_cdf(x: f64) -> f64 {
     0.5 * libm::erfc(-x * FRAC_1_SQRT_2)
+}
+
+fn gapped_cdf(x: f64) -> f64 {
+    0.5 + x.signum() * (x.abs() - 0.5) / 1.86
 }
 
 /// Whether the probability transforms of the draws are uniform, in 64 equal cells and in both tails
@@ -40,15 +45,17 @@ fn has_its_laws<R: Real>(mut noise: impl Noise<R>) {
     assert!(fits(|| noise.normal(), normal_cdf));
     assert!(!fits(|| noise.normal() * R::lit(1.02), normal_cdf));
     assert!(fits(|| noise.exponential(), |x| -(-x).exp_m1()));
-    assert!(fits(|| noise.gapped(), |x| 0.5 + x.signum() * (x.abs() - 0.5) / 1.86));
+    assert!(fits(|| noise.gapped(), gapped_cdf));
     assert!(fits(|| noise.gamma(R::lit(2.0)), |x| 1.0 - (1.0 + x) * (-x).exp()));
     assert!(fits(|| noise.gamma(R::lit(0.5)), |x| libm::erf(x.sqrt())));
     // Successive rows are the two halves of a Box–Muller pair.
     let sum = || (0..8).fold(R::lit(0.0), |sum, _| sum + noise.normal());
     assert!(fits(sum, |x| normal_cdf(x / 8_f64.sqrt())));
+    shrinks(|| noise.shrinkage());
+}
 
-    let halvings: Vec<_> =
-        (0..64_000).map(|_| -noise.shrinkage().lane(0).as_f64().log2()).collect();
+fn shrinks<R: Real>(mut draw: impl FnMut() -> R) {
+    let halvings: Vec<_> = (0..64_000).map(|_| -draw().lane(0).as_f64().log2()).collect();
     for k in 1..=8 {
         let count = halvings.iter().filter(|&&h| h == f64::from(k)).count() as f64;
         assert!((count - 1000.0).abs() < 5.0 * 1000_f64.sqrt());
@@ -65,6 +72,45 @@ fn plain_draws_have_their_laws() {
 fn lane_draws_have_their_laws() {
     has_its_laws(LaneNoise::<f32, Baseline>::new(stream(1, 2)));
     has_its_laws(LaneNoise::<f64, Baseline>::new(stream(1, 3)));
+}
+
+#[test]
+fn coarse_draws_have_their_laws() {
+    let mut noise = LaneNoise::<f64, Baseline>::new(stream(1, 4));
+    assert!(fits(|| noise.coarse::<UNIFORM>(Private), |x| x));
+    assert!(fits(|| noise.coarse::<GAPPED>(Private), gapped_cdf));
+    shrinks(|| noise.coarse::<SHRINKAGE>(Private));
+    assert!(fits(|| noise.coarse::<NORMAL>(Private), normal_cdf));
+    assert!(!fits(|| noise.coarse::<NORMAL>(Private) * 1.02, normal_cdf));
+    // Rows half a batch apart come from the same bits, and must still be independent.
+    for sign in [1.0, -1.0] {
+        let mut pending = Vec::new();
+        let sum = || {
+            if pending.is_empty() {
+                let rows = [(); super::coarse::ROWS].map(|()| noise.coarse::<NORMAL>(Private));
+                let (first, second) = rows.split_at(rows.len() / 2);
+                pending.extend(first.iter().zip(second).map(|(&x, &y)| x * 0.6 + y * (0.8 * sign)));
+            }
+            pending.pop().unwrap()
+        };
+        assert!(fits(sum, normal_cdf));
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn the_steps_of_release_0_1_0_are_the_fine_draws() {
+    let [mut old, mut fine] = [(); 2].map(|()| LaneNoise::<f64, Baseline>::new(stream(1, 5)));
+    crate::real::former::using(|| {
+        for _ in 0..20 {
+            assert_eq!(old.coarse::<UNIFORM>(Private).0, fine.uniform().0);
+            assert_eq!(old.coarse::<NORMAL>(Private).0, fine.normal().0);
+            assert_eq!(old.normal().0, fine.normal().0);
+            assert_eq!(old.coarse::<GAPPED>(Private).0, fine.gapped().0);
+            assert_eq!(old.coarse::<SHRINKAGE>(Private).0, fine.shrinkage().0);
+        }
+    });
+    assert_ne!(old.coarse::<NORMAL>(Private).0, fine.normal().0);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use super::Proposal;
 use crate::density::scale::colour;
 use crate::density::{Diagonal, Full, Isotropic, Scale};
+use crate::noise::{GAPPED, NORMAL, SHRINKAGE, UNIFORM};
+use crate::private::Private;
 use crate::{Error, Noise, Real, Scalar, Vector};
 
 /// The symmetric proposal y = x + Lz, with a [`Scale`] L.
@@ -11,7 +13,7 @@ use crate::{Error, Noise, Real, Scalar, Vector};
 /// dimension it is uniform on ±(0.5, 1.43), which wastes no steps on tiny moves. One step in eight
 /// is then multiplied by 2⁻ᵏ, with k uniform on 1…8, so that too large a scale does not make the
 /// chain stick. These steps are bounded: use [`gaussian`](Self::gaussian) ones to reach every point
-/// in one move.
+/// in one move. In the lanes of a run, z has single precision and exact symmetry.
 ///
 /// For a target with standard deviation σ in d dimensions, a scale near 2.3σ/√d is best.
 ///
@@ -83,15 +85,16 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
         noise: &mut impl Noise<R>,
     ) -> R {
         let (x, y) = (X::slice(x), X::slice_mut(y));
-        let shrinkage = if GAUSSIAN { R::lit(1.0) } else { noise.shrinkage() };
+        let shrinkage = if GAUSSIAN { R::lit(1.0) } else { noise.coarse::<SHRINKAGE>(Private) };
         // A diagonal scale needs only one pass.
         let diagonal = self.0.inverse_row(1).0.is_empty() && self.0.stretches().is_empty();
         let dimension = x.len();
         for (i, (y, &x)) in y.iter_mut().zip(x).enumerate() {
             let scale = if diagonal { self.0.diagonal(i) } else { F::lit(1.0) };
             let step = match GAUSSIAN {
-                true => noise.normal() * scale,
-                false => increment(dimension, scale, shrinkage, noise),
+                true => noise.coarse::<NORMAL>(Private) * scale,
+                false if dimension == 1 => noise.coarse::<GAPPED>(Private) * (shrinkage * scale),
+                false => centred(noise.coarse::<UNIFORM>(Private), scale, shrinkage),
             };
             *y = if diagonal { x + step } else { step };
         }
@@ -123,9 +126,15 @@ pub(crate) fn increment<R: Real>(
     shrinkage: R,
     noise: &mut impl Noise<R>,
 ) -> R {
-    const SQRT_12: f64 = 3.464_101_615_137_754_4;
-    if dimension == 1 {
-        return noise.gapped() * (shrinkage * scale);
+    match dimension {
+        1 => noise.gapped() * (shrinkage * scale),
+        _ => centred(noise.uniform(), scale, shrinkage),
     }
-    (noise.uniform() - R::Scalar::lit(0.5)) * (shrinkage * (scale * R::Scalar::lit(SQRT_12)))
+}
+
+/// A step from a `uniform` draw.
+#[inline(always)]
+fn centred<R: Real>(uniform: R, scale: R::Scalar, shrinkage: R) -> R {
+    const SQRT_12: f64 = 3.464_101_615_137_754_4;
+    (uniform - R::Scalar::lit(0.5)) * (shrinkage * (scale * R::Scalar::lit(SQRT_12)))
 }

@@ -1,5 +1,6 @@
-//! In release 0.1.0, lanes took the sine and cosine of plain floats. A trial run goes back to those
-//! to recognise the checkpoints and shards of that release, whose work would else be lost.
+//! In release 0.1.0, lanes took the sine and cosine of plain floats, and drew the steps of random walks
+//! in full precision. A trial run goes back to that to recognise the checkpoints and shards of that
+//! release, whose work would else be lost.
 
 use core::cell::Cell;
 

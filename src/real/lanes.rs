@@ -12,7 +12,7 @@ use crate::private::Private;
 pub(crate) const LANES: usize = 32;
 
 /// One float for each lane. With the instructions `I` in the type, each set gets its own instance
-/// of a user's generic code. Only [`in_parts`] makes an `N` other than [`LANES`].
+/// of a user's generic code. Only long formulas, as in [`in_parts`], take an `N` other than [`LANES`].
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 pub(crate) struct Lanes<F, I, const N: usize = LANES>(pub(crate) [F; N], pub(crate) I);
@@ -96,7 +96,7 @@ impl<F: Scalar, I: Instructions, const N: usize> Lanes<F, I, N> {
 
     /// Whether `F` is one of the floats that [`elementary`] knows the bits of.
     #[inline(always)]
-    fn is_native() -> bool {
+    pub(crate) fn is_native() -> bool {
         downcast::<f32, F>(&0.0).is_some() || downcast::<f64, F>(&0.0).is_some()
     }
 }

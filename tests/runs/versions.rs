@@ -169,7 +169,8 @@ impl Density<f64> for Ripples {
     }
 }
 
-/// The last digits of `sin` and `cos` in lanes have changed, and with them this run's fingerprint.
+/// The steps of a walk and the last digits of `sin` and `cos` in lanes have changed, and with them this
+/// run's fingerprint.
 #[test]
 fn a_run_that_calls_sine_and_cosine_goes_on() {
     let saved: Progress = parse(nth(VERSION_1[0], 18)).unwrap();
@@ -184,11 +185,13 @@ fn a_run_that_calls_sine_and_cosine_goes_on() {
     };
     assert_ne!(fingerprint(&saved), fingerprint(&shards[7]));
     let resumed = start(0).resume(saved.clone()).unwrap().shard(7, 8).unwrap();
-    for last in [saved, resumed] {
+    let [own, saved, resumed] = [shards[7].clone(), saved, resumed].map(|last| {
         shards[7] = last;
-        let mean = start(0).merge(shards.clone()).unwrap().get("x").unwrap().value;
-        assert!((mean - 0.006007667635760749).abs() < 1e-12, "0.1.0 found another mean");
-    }
+        start(0).merge(shards.clone()).unwrap().get("x").unwrap()
+    });
+    assert!(saved == resumed && saved != own, "the work of 0.1.0 must be kept");
+    // The ripples are too fine to move the mean from 0.
+    assert!(saved.value.abs() < 4.0 * saved.error.unwrap());
 }
 
 #[test]
