@@ -239,7 +239,8 @@ pub(super) fn share<F: Scalar, I: Instructions, const N: usize>(
     let r2 = r.square();
     let (even, odd) = (polynomial(r2, format.pade[0]), polynomial(r2, format.pade[1]));
     let (above, below) = (r.mul_add(odd, even), (-r).mul_add(odd, even));
-    above * half_power / above.mul_add(half_power, below * F::lit(c))
+    let above = above * half_power;
+    above / if c == 1.0 { above + below } else { below.mul_add(x.number(c), above) }
 }
 
 /// max(x, 0) + 2 atanh(e/(2 + e)), in two passes so that no part waits for its own division.
@@ -249,7 +250,8 @@ pub(super) fn softplus<F: Scalar, I: Instructions, const N: usize>(
 ) -> Lanes<F, I, N> {
     let mut ratio = x;
     in_parts!(x.1, ratio.0, |x| share(x, 1.0));
-    let mut series = ratio.square();
+    // ε² is lost in the series, and keeps the square from an underflow, which is slow.
+    let mut series = ratio.mul_add(ratio, x.constant(F::epsilon().square()));
     in_parts!(x.1, series.0, |z| z
         .mul_add(polynomial(z, Format::of::<F>().wide_ln), z.number(2.0)));
     ratio.mul_add(series, x.max(x.number(0.0)))
