@@ -194,24 +194,7 @@ macro_rules! vector {
 
             #[inline(always)]
             fn all_finite<R: Real<Scalar = F>>(x: &$lanes) -> R::Mask {
-                let mut finite = R::Mask::ALL;
-                // A finite sum settles it in one test. Firmware may have to add in software.
-                if cfg!(not(target_os = "none"))
-                    && let [first, rest @ ..] = $slice(x)
-                    && !rest.is_empty()
-                {
-                    let mut sum = *first;
-                    for &x in rest {
-                        sum += x;
-                    }
-                    if sum.is_finite().all() {
-                        return finite;
-                    }
-                }
-                for x in $slice(x) {
-                    finite = finite & x.is_finite();
-                }
-                finite
+                $crate::real::all_finite($slice(x))
             }
 
             #[inline(always)]

@@ -4,7 +4,7 @@ use crate::estimate::MAX_TOUR;
 use crate::estimate::tally::{Moments, Tally};
 use crate::kernel::{Site, Walker};
 use crate::private::Private;
-use crate::real::Mask;
+use crate::real::{Mask, all_finite};
 use crate::{ChainError, Defect, Density, Error, Kernel, Noise, Real, State};
 
 /// The default limit on the steps of a tour, and on the draws for a first landing.
@@ -103,15 +103,20 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
     where
         S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>,
     {
-        let long = tally.length.open.is_ge(R::splat(crate::Scalar::from_count(limit.into())));
-        if long.any() {
-            return Err(ChainError::TourTooLong { limit, point: self.site.first_point(long) });
+        // No tour is longer than its block, and lanes are slow to ask.
+        if R::WIDTH == 1 || tally.clock >= limit.into() {
+            let long = tally.length.open.is_ge(R::splat(crate::Scalar::from_count(limit.into())));
+            if long.any() {
+                return Err(ChainError::TourTooLong { limit, point: self.site.first_point(long) });
+            }
         }
-        for (index, value) in values.iter().enumerate() {
-            let broken = active & !value.is_finite();
-            if broken.any() {
-                let point = self.site.first_point(broken);
-                return Err(ChainError::Defect { defect: Defect::Quantity(index), point });
+        if R::WIDTH == 1 || (active & !all_finite(values)).any() {
+            for (index, value) in values.iter().enumerate() {
+                let broken = active & !value.is_finite();
+                if broken.any() {
+                    let point = self.site.first_point(broken);
+                    return Err(ChainError::Defect { defect: Defect::Quantity(index), point });
+                }
             }
         }
         tally.observe(values, active);

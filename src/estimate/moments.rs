@@ -78,7 +78,8 @@ impl<R: Real> Weight<R> {
 
     #[inline(always)]
     pub(super) fn count(&mut self, mask: R::Mask) {
-        self.open += R::select(mask, R::lit(1.0), R::lit(0.0));
+        self.open +=
+            R::select(mask, self.open.constant(Real::lit(1.0)), self.open.constant(Real::lit(0.0)));
     }
 
     /// Ends the tours of `mask`, and returns their w.
@@ -156,7 +157,7 @@ impl<R: Real> Ratio<R> {
     /// Adds `value` to the unfinished tours of `mask`, and returns it centred.
     #[inline(always)]
     pub(super) fn add(&mut self, value: R, mask: R::Mask) -> R {
-        let centred = R::select(mask, value - self.centre, R::lit(0.0));
+        let centred = R::select(mask, value - self.centre, value.constant(Real::lit(0.0)));
         self.open += centred;
         centred
     }

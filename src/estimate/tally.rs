@@ -145,8 +145,9 @@ impl<R: Real, S: AsRef<[Moments<R>]> + AsMut<[Moments<R>]>> Tally<R, S> {
     /// Adds one state's values to the tours of the `active` lanes.
     #[inline(always)]
     pub(crate) fn observe(&mut self, values: &[R], active: R::Mask) {
+        let first = self.clock == 0;
         for (moments, &value) in self.quantities.as_mut().iter_mut().zip(values) {
-            moments.observe(value, active, self.clock == 0);
+            moments.observe(value, active, first);
         }
         self.length.count(active);
         self.steps += u64::from(active.count());

@@ -66,6 +66,36 @@ pub trait Mask:
     }
 }
 
+/// The lanes in which all the `values` are finite.
+#[inline(always)]
+pub(crate) fn all_finite<R: Real>(values: &[R]) -> R::Mask {
+    #[inline(always)]
+    fn one_by_one<R: Real>(values: &[R]) -> R::Mask {
+        let mut finite = R::Mask::ALL;
+        for x in values {
+            finite = finite & x.is_finite();
+        }
+        finite
+    }
+    // A finite sum settles it in one test. Firmware may have to add in software.
+    if cfg!(not(target_os = "none"))
+        && let [first, rest @ ..] = values
+        && !rest.is_empty()
+    {
+        let mut sum = *first;
+        for &x in rest {
+            sum += x;
+        }
+        if sum.is_finite().all() {
+            return Mask::ALL;
+        } else if R::WIDTH > 1 {
+            // Else the compiler spills all the values, to keep them for this.
+            return one_by_one(core::hint::black_box(values));
+        }
+    }
+    one_by_one(values)
+}
+
 /// A real number, or several that move in step.
 ///
 /// There is no `if` on a `Real`, since lanes may disagree: compare with [`is_lt`](Self::is_lt)

@@ -42,9 +42,9 @@ pub(super) fn sum_chains<'a, R: Real>(
 /// Hands `take` each entry of a `matrix` of that shape times a `vector`, whose entries are
 /// `adjoints` or values. `TILE` sums at a time stay in registers, and share each load.
 #[inline(always)]
-pub(super) fn combine<R: Real, const TILE: usize>(
+pub(super) fn combine<R: Real, Row: Fn(usize) -> R::Scalar, const TILE: usize>(
     [height, width]: [usize; 2],
-    matrix: impl Fn(usize, usize) -> R::Scalar,
+    matrix: impl Fn(usize) -> Row,
     vector: impl Fn(usize) -> R,
     mut take: impl FnMut(usize, R),
     adjoints: bool,
@@ -52,17 +52,17 @@ pub(super) fn combine<R: Real, const TILE: usize>(
     let zero = R::lit(0.0);
     for first in (0..height).step_by(TILE) {
         // The last tile repeats its last row.
-        let rows: [usize; TILE] = core::array::from_fn(|i| (first + i).min(height - 1));
+        let rows: [Row; TILE] = core::array::from_fn(|i| matrix((first + i).min(height - 1)));
         let mut sums = [zero; TILE];
         for j in 0..width {
             let entry = vector(j);
-            for (sum, &i) in sums.iter_mut().zip(&rows) {
-                *sum = entry.times_plus(zero.constant(matrix(i, j)), *sum);
+            for (sum, row) in sums.iter_mut().zip(&rows) {
+                *sum = entry.times_plus(zero.constant(row(j)), *sum);
             }
         }
         for (mut sum, i) in sums.into_iter().zip(first..height) {
             if adjoints && sum.is_nan().any() {
-                sum = mended(sum, width, &|j| [vector(j), R::splat(matrix(i, j))]);
+                sum = mended(sum, width, &|j| [vector(j), R::splat(matrix(i)(j))]);
             }
             take(i, sum);
         }

@@ -40,12 +40,16 @@ impl<R: Real> Frame<'_, R> {
         starts: &[u32],
     ) {
         let (slots, len) = (Cell::from_mut(self.slots).as_slice_of_cells(), *len as usize);
-        let entry = |row: usize, term: usize| self.numbers[starts[row] as usize + term];
+        let numbers = self.numbers;
         if *op == Op::Dot {
             let (vector, out) = (&call.operands[*a as usize..][..len], rows.slots(out));
-            return combine::<R, TILE>(
+            return combine::<R, _, TILE>(
                 [starts.len(), len],
-                entry,
+                #[inline(always)]
+                |row| {
+                    let entries = &numbers[starts[row] as usize..][..len];
+                    move |term: usize| entries[term]
+                },
                 #[inline(always)]
                 |term| slots[vector[term] as usize].get(),
                 #[inline(always)]
@@ -55,9 +59,9 @@ impl<R: Real> Frame<'_, R> {
         }
         let (vector, out) = (rows.slots(a), &call.outputs[*out as usize..][..len]);
         let factor = R::splat(self.numbers[number.in_row(0)]);
-        combine::<R, TILE>(
+        combine::<R, _, TILE>(
             [len, starts.len()],
-            |term, row| entry(row, term),
+            |term| move |row: usize| numbers[starts[row] as usize + term],
             #[inline(always)]
             |row| slots[vector[row] as usize].get(),
             #[inline(always)]

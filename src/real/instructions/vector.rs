@@ -5,6 +5,7 @@
 
 use core::any::Any;
 use core::ops::Add;
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
@@ -17,6 +18,8 @@ pub(crate) trait Token: Simd {
     /// Whether it has a fused multiply-add.
     const FUSES: bool;
     fn of(level: Level) -> Option<Self>;
+    /// Where it is kept once detected. Each constant in lanes looks there, with one comparison.
+    fn cache() -> &'static OnceLock<Self>;
 }
 
 macro_rules! tokens {
@@ -27,6 +30,11 @@ macro_rules! tokens {
             #[inline(always)]
             fn of(level: Level) -> Option<Self> {
                 level.$of()
+            }
+            #[inline(always)]
+            fn cache() -> &'static OnceLock<Self> {
+                static CACHE: OnceLock<fearless_simd::$token> = OnceLock::new();
+                &CACHE
             }
         }
     )*};
@@ -98,7 +106,9 @@ impl<S: Token> Instructions for S {
 
     #[inline(always)]
     fn get() -> Self {
-        S::of(Level::new()).expect("lanes exist only for a detected instruction set")
+        let detect =
+            || S::of(Level::new()).expect("lanes exist only for a detected instruction set");
+        *S::cache().get_or_init(detect)
     }
 
     #[inline(always)]
