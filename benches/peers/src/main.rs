@@ -30,6 +30,7 @@ fn main() -> Result {
         "W2" => Bench::new(exchange, Spherical, 1 << 18)?.row(variant, search(0.75, 1 << 20, 8)),
         "W3" => Bench::new(exchange, Rosenbrock, 1 << 19)?.row(variant, search(8.0, 1 << 29, 1)),
         "W4" => Bench::new(exchange, Logistic::default(), 1 << 13)?
+            .traced()?
             .row(variant, search(0.25, 1 << 19, 2)),
         "D1" => discrete::simulation(exchange, states()?),
         "D2" => discrete::frequencies(exchange, states()?),

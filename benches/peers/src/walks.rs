@@ -8,8 +8,8 @@ use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal, StandardUniform};
 use regenmc::run::Coordinates;
 use regenmc::{
-    Chain, Compose, Density, Generator, Kernel, MetropolisHastings, Normal, Proposal, Quantities,
-    RandomWalk, Real, Run, Scalar, tune,
+    Batched, Chain, Compose, Density, Generator, Kernel, MetropolisHastings, Normal, Proposal,
+    Quantities, RandomWalk, Real, Run, Scalar, tune,
 };
 
 use crate::exchange::{Exchange, OURS, median, timed};
@@ -48,9 +48,11 @@ pub struct Search {
     pub runs: usize,
 }
 
-pub struct Bench<'a, W, const D: usize> {
+pub struct Bench<'a, W, const D: usize, T = W> {
     exchange: &'a Exchange,
     target: W,
+    /// The target as our walks in lanes of `f64` take it.
+    double: T,
     /// Draws from the target. Each starts one run, whose mean is then unbiased however it mixes.
     starts: Vec<[f64; D]>,
     /// The length of a timed run of one chain.
@@ -60,13 +62,24 @@ pub struct Bench<'a, W, const D: usize> {
 impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     pub fn new(exchange: &'a Exchange, target: W, steps: u64) -> Result<Self> {
         let starts = exchange.read("starts")?.as_chunks().0.to_vec();
-        Ok(Self { exchange, target, starts, steps })
+        Ok(Self { exchange, double: target.clone(), target, starts, steps })
     }
 
+    /// With the target traced, as the docs advise for rows of data. Like JAX's compiling, that is not timed.
+    pub fn traced(self) -> Result<Bench<'a, W, D, Batched<'a, [f64; D]>>>
+    where
+        W: Send + 'a,
+    {
+        let Self { exchange, target, double, starts, steps } = self;
+        Ok(Bench { exchange, target, double: Batched::traced(double, &starts[0])?, starts, steps })
+    }
+}
+
+impl<W: Workload<D>, const D: usize, T: Density<[f64; D]> + Clone + Sync> Bench<'_, W, D, T> {
     pub fn row(&self, variant: &str, search: Search) -> Result {
         match variant {
-            "" => self.lanes::<f64>().and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
-            "f32" => self.lanes::<f32>().and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
+            "" => self.lanes::<f64>(&self.double).and_then(|()| self.peers::<f64>(W::STEP, 1.0)),
+            "f32" => self.lanes::<f32>(&self.target).and_then(|()| self.peers::<f32>(W::STEP, 1.0)),
             "scalar" => self.scalar(),
             "ess" => self.effective_draws(search),
             _ => Err(format!("there is no row {}-{variant}", W::NAME).into()),
@@ -81,14 +94,11 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         self.exchange.enter(name, median(times) / units, means)
     }
 
-    fn lanes<F: Scalar>(&self) -> Result
-    where
-        W: Density<[F; D], F>,
-    {
+    fn lanes<F: Scalar>(&self, target: &(impl Density<[F; D], F> + Clone + Sync)) -> Result {
         let kernel = MetropolisHastings::new(RandomWalk::new(F::lit(W::STEP))?.gaussian());
         let steps = LANE_STEPS * self.steps;
         self.enter(OURS, steps as f64, |start, seed| {
-            let run = Run::batch_means(self.target.clone(), kernel, start.map(F::lit));
+            let run = Run::batch_means(target.clone(), kernel, start.map(F::lit));
             let report = run.seed(seed).steps(steps).warm_up(0).estimate(["x^2"], FirstSquare);
             Ok(report.map_err(|error| error.to_string())?.means[0].1.value.as_f64())
         })
@@ -185,7 +195,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
     }
 
     /// Searches the scales by octaves, and then to a quarter of an octave.
-    fn best_mixing<K: Kernel<W, [f64; D]> + Sync>(
+    fn best_mixing<K: Kernel<T, [f64; D]> + Sync>(
         &self,
         walk: impl Fn(f64) -> Result<K>,
         Search { least, steps, runs }: Search,
@@ -203,7 +213,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         self.mixing(&walk, best.1, steps, runs..runs * (1 + FINAL_RUNS))
     }
 
-    fn mixing<K: Kernel<W, [f64; D]> + Sync>(
+    fn mixing<K: Kernel<T, [f64; D]> + Sync>(
         &self,
         walk: impl Fn(f64) -> Result<K>,
         scale: f64,
@@ -215,7 +225,7 @@ impl<'a, W: Workload<D>, const D: usize> Bench<'a, W, D> {
         let mut times = Vec::new();
         for seed in seeds {
             let start = self.starts[seed % self.starts.len()];
-            let run = Run::batch_means(self.target.clone(), walk(scale)?, start);
+            let run = Run::batch_means(self.double.clone(), walk(scale)?, start);
             let run = run.seed(seed as u64).steps(steps);
             let (seconds, report) =
                 timed(|| run.estimate((0..D).map(|i| format!("x{i}")), Coordinates));
