@@ -93,6 +93,8 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
             let scale = if diagonal { self.0.diagonal(i) } else { F::lit(1.0) };
             let step = match GAUSSIAN {
                 true => noise.coarse::<NORMAL>(Private) * scale,
+                // In more dimensions, a gap would forbid moves along an axis, and so along any narrow
+                // valley that runs near one.
                 false if dimension == 1 => noise.coarse::<GAPPED>(Private) * (shrinkage * scale),
                 false => centred(noise.coarse::<UNIFORM>(Private), scale, shrinkage),
             };
@@ -117,8 +119,8 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
     }
 }
 
-/// One coordinate of the default step. In more dimensions than one, a gap would forbid moves along
-/// an axis, and so along any narrow valley that runs near one.
+/// One coordinate of the default step, from fine draws, for fitted kernels.
+#[cfg(feature = "std")]
 #[inline(always)]
 pub(crate) fn increment<R: Real>(
     dimension: usize,
