@@ -16,8 +16,6 @@ use crate::real::Mask;
 const NEAR: usize = 512 << 10;
 /// The steps that wait. Their values take about as much room as the sums.
 const STEPS: usize = 16;
-/// The quantities that take a step together. Their sums fit the nearest cache.
-const TILE: usize = 8;
 /// The quantities whose lanes are merged together, since that goes over them once for each lane.
 const MERGED: usize = 64;
 
@@ -86,19 +84,14 @@ impl<R: Real> Backlog<R> {
         R::with_instructions(
             #[inline(always)]
             || {
-                for (index, tile) in self.quantities.chunks_mut(TILE).enumerate() {
-                    let own = index * TILE..index * TILE + tile.len();
-                    fetch(tile);
-                    steps.iter().for_each(|step| fetch(&step.values[own.clone()]));
+                for (index, moments) in self.quantities.iter_mut().enumerate() {
                     for step in steps {
-                        for (moments, &value) in tile.iter_mut().zip(&step.values[own.clone()]) {
-                            moments.observe(value, step.active, step.first);
-                            if let Some(length) = &step.settled {
-                                moments.settle(length);
-                            }
-                            if let Some((mask, length)) = step.ended {
-                                moments.close(mask, length);
-                            }
+                        moments.observe(step.values[index], step.active, step.first);
+                        if let Some(length) = &step.settled {
+                            moments.settle(length);
+                        }
+                        if let Some((mask, length)) = step.ended {
+                            moments.close(mask, length);
                         }
                     }
                 }
@@ -115,13 +108,5 @@ impl<R: Real> Backlog<R> {
             totals.quantities.append(&mut some.reduce().quantities);
         }
         totals
-    }
-}
-
-/// Reads the `items` into the cache. With no work between them, the reads wait for memory together.
-#[inline(always)]
-fn fetch<T: Copy>(items: &[T]) {
-    for &item in items {
-        core::hint::black_box(item);
     }
 }

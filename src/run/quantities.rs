@@ -93,9 +93,6 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             }
             Ok(())
         }
-        if R::WIDTH > 1 && values.len() >= MANY {
-            return transposed(values, active, |lane| self(X::lane(x, lane, buffer)));
-        }
         vectorized::<R, _, _>(
             self,
             #[inline(always)]
@@ -114,41 +111,6 @@ impl<X: State<F>, F: Scalar, V: Vector<F>, C: Fn(&X) -> V> Quantities<X, F> for 
             },
         )
     }
-}
-
-/// With this many values, a pass over them for each lane would fetch each from far memory again.
-const MANY: usize = 256;
-/// The lanes of `f64` in one cache line.
-const LINE: usize = 8;
-
-/// Writes the `own` values of each `active` lane, a cache line of lanes at a time.
-#[inline(never)]
-fn transposed<R: Real, V: Vector<R::Scalar>>(
-    values: &mut [R],
-    active: R::Mask,
-    mut own: impl FnMut(usize) -> V,
-) -> Result<(), Error> {
-    let count = values.len();
-    let mut rows = Vec::with_capacity(LINE * count);
-    for first in (0..R::WIDTH).step_by(LINE) {
-        rows.clear();
-        for lane in first..first + LINE {
-            if lane < R::WIDTH && active.lane(lane) {
-                let own = own(lane);
-                Error::require_length("the list of names", own.coordinates().len(), count)?;
-                rows.extend_from_slice(own.coordinates());
-            } else {
-                rows.resize(rows.len() + count, Real::lit(0.0));
-            }
-        }
-        let rows: [_; LINE] = core::array::from_fn(|i| &rows[i * count..][..count]);
-        for (index, value) in values.iter_mut().enumerate() {
-            for (lane, row) in (first..R::WIDTH).zip(rows) {
-                value.set_lane(lane, row[index]);
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The coordinates of a vector, and then their squares, for as many names as there are.

@@ -179,7 +179,7 @@ fn a_quantity_has_the_same_bits_among_few_and_many() -> Outcome {
             let values = |x: &f64| Vec::from_iter(of.iter().map(|&i| (x - f64::from(i)).abs()));
             run.estimate(of.iter().map(|i| format!("q{i}")), values)
         };
-        let (few, many) = (estimate(&[0, 70, 299])?, estimate(&Vec::from_iter(0..300))?);
+        let (few, many) = (estimate(&[0, 70, 199])?, estimate(&Vec::from_iter(0..200))?);
         for (name, row) in few.rows() {
             assert_eq!(many.get(name), Some(row), "{name}");
         }
