@@ -110,7 +110,8 @@ impl<X: State<R::Scalar>, R: Real, W, N: Noise<R>> Engine<X, R, W, N> {
                 return Err(ChainError::TourTooLong { limit, point: self.site.first_point(long) });
             }
         }
-        if R::WIDTH == 1 || (active & !all_finite(values)).any() {
+        // One test serves for a few values. Many would leave the cache before a second pass.
+        if R::WIDTH == 1 || values.len() > 64 || (active & !all_finite(values)).any() {
             for (index, value) in values.iter().enumerate() {
                 let broken = active & !value.is_finite();
                 if broken.any() {
