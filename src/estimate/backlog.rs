@@ -16,6 +16,8 @@ use crate::real::Mask;
 const NEAR: usize = 512 << 10;
 /// The steps that wait. Their values take about as much room as the sums.
 const STEPS: usize = 16;
+/// The quantities whose values are fetched together.
+const AHEAD: usize = 16;
 /// The quantities whose lanes are merged together, since that goes over them once for each lane.
 const MERGED: usize = 64;
 
@@ -85,6 +87,9 @@ impl<R: Real> Backlog<R> {
             #[inline(always)]
             || {
                 for (index, moments) in self.quantities.iter_mut().enumerate() {
+                    if index % AHEAD == 0 {
+                        fetch(steps, index);
+                    }
                     for step in steps {
                         moments.observe(step.values[index], step.active, step.first);
                         if let Some(length) = &step.settled {
@@ -108,5 +113,17 @@ impl<R: Real> Backlog<R> {
             totals.quantities.append(&mut some.reduce().quantities);
         }
         totals
+    }
+}
+
+/// Reads each cache line of some values. With no work between them, the reads wait for memory together.
+#[inline(always)]
+fn fetch<R: Real>(steps: &[Step<R>], first: usize) {
+    for step in steps {
+        for value in step.values[first..].iter().take(AHEAD) {
+            for lane in (0..R::WIDTH).step_by(8) {
+                core::hint::black_box(value.lane(lane));
+            }
+        }
     }
 }
