@@ -259,9 +259,9 @@ fn project<R: Real>(directions: &[[R::Scalar; PASS]], entry: impl Fn(usize) -> R
     sums
 }
 
-/// Replaces z by Sz, or by S⁻¹z if `inverse`.
+/// Replaces z by Sᵏz, where k is the `power`.
 #[inline(always)]
-fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], inverse: bool) {
+pub(crate) fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], power: i32) {
     // When optimising for size, only this shows the compiler that most scales have no passes.
     if scale.stretches().is_empty() {
         return;
@@ -273,7 +273,7 @@ fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], inverse: bool) {
             |i| z.get(i).copied().unwrap_or(R::lit(0.0)),
         );
         for (gain, &factor) in gains.iter_mut().zip(factors) {
-            *gain *= if inverse { factor.recip() } else { factor } - R::Scalar::lit(1.0);
+            *gain *= factor.powi(power) - R::Scalar::lit(1.0);
         }
         for (z, row) in z.iter_mut().zip(directions) {
             for (gain, &u) in gains.iter().zip(row) {
@@ -283,7 +283,7 @@ fn stretch<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R], inverse: bool) {
     }
 }
 
-/// Overwrites `z` with L⁻¹(x − centre).
+/// Overwrites `z` with T⁻¹(x − centre).
 #[cfg(feature = "std")]
 #[inline(always)]
 pub(crate) fn whiten<R: Real>(
@@ -295,7 +295,6 @@ pub(crate) fn whiten<R: Real>(
     for (i, z) in z.iter_mut().enumerate() {
         *z = whitened(scale, i, x, centre);
     }
-    stretch(scale, z, true);
 }
 
 /// Coordinate `i` of T⁻¹(x − centre).
@@ -367,7 +366,13 @@ pub(crate) fn colour_with<T, R: Real>(
 /// Replaces z by Lz.
 #[inline(always)]
 pub(crate) fn colour<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R]) {
-    stretch(scale, z, false);
+    stretch(scale, z, 1);
+    apply_triangle(scale, z);
+}
+
+/// Replaces z by Tz.
+#[inline(always)]
+pub(crate) fn apply_triangle<R: Real>(scale: &impl Scale<R::Scalar>, z: &mut [R]) {
     colour_with(
         scale,
         z,
@@ -394,6 +399,13 @@ pub(crate) fn colour_around<R: Real>(
 /// Replaces g by Lᵀg.
 #[inline(always)]
 pub(crate) fn colour_transposed<R: Real>(scale: &impl Scale<R::Scalar>, g: &mut [R]) {
+    apply_transposed(scale, g);
+    stretch(scale, g, 1);
+}
+
+/// Replaces g by Tᵀg.
+#[inline(always)]
+pub(crate) fn apply_transposed<R: Real>(scale: &impl Scale<R::Scalar>, g: &mut [R]) {
     for i in (0..g.len()).rev() {
         let Some((rest, [entry, ..])) = g.split_at_mut_checked(i) else { break };
         let solved = *entry * scale.diagonal(i);
@@ -402,5 +414,4 @@ pub(crate) fn colour_transposed<R: Real>(scale: &impl Scale<R::Scalar>, g: &mut 
             *g -= solved * w;
         }
     }
-    stretch(scale, g, false);
 }

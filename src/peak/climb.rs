@@ -186,6 +186,15 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
         false
     }
 
+    /// That of the step in its longest coordinate, in units of the `scales`.
+    fn length(&self, scales: &V) -> F {
+        let mut length = F::lit(0.0);
+        for (i, &step) in self.step.coordinates().iter().enumerate() {
+            length = length.max((step / at(scales.coordinates(), i)).abs());
+        }
+        length
+    }
+
     fn shorten(&mut self, factor: F) {
         update(&mut self.step, |_, step| step * factor);
         self.promise *= factor;
@@ -197,7 +206,11 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
         let (zero, least) = (F::lit(0.0), F::lit(QUIET).max(noise));
         if self.promise > zero {
             self.remember(gradient);
-            self.radius *= if self.backtracks == 0 { F::lit(3.0) } else { F::lit(1.0) };
+            // Along a curved valley each whole step would overshoot as the last one did.
+            self.radius = match self.backtracks {
+                0 => self.radius * F::lit(3.0),
+                _ => self.radius.min(F::lit(2.0) * self.length(scales)),
+            };
         }
         update(&mut self.gradient, |i, _| {
             F::select(at(gradient, i).is_finite(), at(gradient, i), zero)
@@ -211,10 +224,7 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
             (0, (if self.bumps.1 { self.bumps.0 + 1 } else { 0 }, false));
         let quiet = self.promise < least && self.memory.last().is_some() && !self.straight;
         self.quiet = if quiet { self.quiet + 1 } else { 0 };
-        let mut length = zero;
-        for (i, &step) in self.step.coordinates().iter().enumerate() {
-            length = length.max((step / at(scales.coordinates(), i)).abs());
-        }
+        let length = self.length(scales);
         if self.quiet == 2 || (quiet && self.promise < noise) {
             self.ending = Some(Ending::Converged);
         } else if !(self.promise > noise && self.promise.is_finite() && length.is_finite())

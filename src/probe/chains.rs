@@ -5,10 +5,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{Failure, Probe, in_shares};
+use super::{Failure, Probe, SHARE, in_shares};
 use crate::batch::Lent;
 use crate::chain::engine::Engine;
-use crate::kernel::fitted::FittedKernel;
+use crate::kernel::fitted::{Buffers, FittedKernel};
 use crate::kernel::{Bridge, Level, StepCounts, Walker};
 use crate::real::{InstructionSet, LANES, Mask};
 use crate::run::parallel::{Job, in_lanes};
@@ -125,7 +125,9 @@ impl Chains {
     ) -> Result<StepCounts, Failure> {
         probe.afford(self.len() as u64 * most_calls(kernel, task))?;
         let (generators, target) = (probe.streams.split(self.len()), &probe.target);
-        let blocks = in_shares(self.len(), LANES, &|lanes: Range<usize>| {
+        // To set up an engine costs more than a call or two.
+        let size = if most_calls(kernel, task) <= 1 { SHARE } else { LANES };
+        let blocks = in_shares(self.len(), size, &|lanes: Range<usize>| {
             let rng = generators(lanes.start);
             let job = Block { target, kernel, chains: self, lanes, task };
             in_lanes::<f64, f64, _>(InstructionSet::detect(), rng, job)
@@ -162,7 +164,7 @@ pub(crate) fn most_calls(kernel: &Trial, task: Task) -> u64 {
     }
 }
 
-/// The chains that share a set of lanes.
+/// The chains that share an engine, a set of lanes at a time.
 struct Block<'a> {
     target: &'a Batched<'a, Vec<f64>>,
     kernel: &'a Trial,
@@ -176,9 +178,25 @@ impl Job<f64> for Block<'_> {
     type Output = Result<(Chains, StepCounts, Vec<Vec<f64>>), ChainError<Vec<f64>>>;
 
     fn run<R: Real<Scalar = f64>>(self, noise: impl Noise<R>) -> Self::Output {
-        let Self { target, kernel, chains, lanes, task } = self;
-        let (count, first) = (lanes.len(), chains.row(lanes.start).to_vec());
-        let mut engine = Engine::<_, R, _, _>::new(target, kernel, first, noise)?;
+        let (lanes, mut ends) = (self.lanes.clone(), Chains::default());
+        let first = self.chains.row(lanes.start).to_vec();
+        let mut engine = Engine::new(self.target, self.kernel, first, noise)?;
+        // Whether a NaN is far from the mass is judged once that is known.
+        (engine.site.watch.settled, engine.site.watch.nans.1) = (false, usize::MAX);
+        for first in lanes.clone().step_by(R::WIDTH) {
+            ends.append(self.advance::<R>(&mut engine, first..lanes.end.min(first + R::WIDTH))?);
+        }
+        Ok((ends, engine.site.counts, engine.site.watch.nans.0))
+    }
+}
+
+impl Block<'_> {
+    fn advance<R: Real<Scalar = f64>>(
+        &self,
+        engine: &mut Engine<Vec<f64>, R, Buffers<Vec<f64>, R>, impl Noise<R>>,
+        lanes: Range<usize>,
+    ) -> Result<Chains, Failure> {
+        let (&Self { target, kernel, chains, task, .. }, count) = (self, lanes.len());
         let site = &mut engine.site;
         for (lane, index) in lanes.enumerate() {
             site.position
@@ -187,8 +205,6 @@ impl Job<f64> for Block<'_> {
                 .for_each(|(x, &at)| x.set_lane(lane, at));
             site.log_density.set_lane(lane, chains.values[index]);
         }
-        // Whether a NaN is far from the mass is judged once that is known.
-        (site.watch.settled, site.watch.nans.1) = (false, usize::MAX);
         let mut active = R::from_fn(|lane| lane as f64).is_lt(R::lit(count as f64));
         let rows = |vector: &[R]| -> Vec<f64> {
             let mut rows = vec![0.0; count * vector.len()];
@@ -258,7 +274,7 @@ impl Job<f64> for Block<'_> {
         }
         (ends.points, ends.values, ends.marks) =
             (rows(&site.position), rows(&[site.log_density]), rows(&[marks]));
-        Ok((ends, site.counts, core::mem::take(&mut site.watch.nans.0)))
+        Ok(ends)
     }
 }
 

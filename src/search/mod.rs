@@ -313,7 +313,12 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
             0
         };
         let due = due(usual).max(owed.min(fitting(0.95 * most)));
-        let more = if finished { due } else { due.max(made / 2).min(fitting(0.95 * most)) };
+        // A wave waits for its slowest climb, so a few more are not worth one.
+        let more = match finished {
+            true if owed == 0 && 4 * due < made => 0,
+            true => due,
+            false => due.max(made / 2).min(fitting(0.95 * most)),
+        };
         if more < FEWEST_STARTS / 4
             || found.atlas.landmarks.len() > MAX_LANDMARKS.min(SIDE_BY_SIDE * 32 / d)
         {

@@ -8,7 +8,7 @@ use rand_core::SeedableRng;
 
 use super::Frozen;
 use crate::density::bounded::ORDINARY;
-use crate::density::scale::whiten;
+use crate::density::scale::{stretch, whiten};
 use crate::density::{Component, Full, Metric};
 use crate::kernel::fitted::FittedKernel;
 use crate::kernel::fitted::moves::Gait;
@@ -30,6 +30,7 @@ fn dense<F: Scalar>(metric: &Metric<F>, dimension: usize, factor: f64) -> Result
         let column = |axis: &Vec<f64>| {
             let mut column = origin.clone();
             whiten(&metric, axis, &origin, &mut column);
+            stretch(&metric, &mut column, -1);
             column
         };
         // Read from its last entry backwards, the root of the precision is lower triangular.

@@ -1,5 +1,6 @@
 //! The kernel that the tuner fits.
 
+mod charts;
 pub(crate) mod moves;
 
 use alloc::sync::Arc;

@@ -7,10 +7,9 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::Law;
-use crate::density::Component;
+pub(crate) use super::charts::Chart;
+use super::charts::{Drawn, Map, keep, squared_length};
 use crate::density::elliptical::power;
-use crate::density::scale::{colour, colour_transposed, whiten};
 use crate::kernel::{Bridge, Candidate, DIVERGENCE, Metropolis, Tilt, Walker, agree};
 use crate::proposal::walk::increment;
 use crate::real::{Mask, vectorized};
@@ -49,8 +48,6 @@ pub(crate) fn walk_size(dimension: usize) -> f64 {
     2.3 / libm::sqrt(dimension as f64)
 }
 
-pub(crate) type Chart<F> = Component<Law<Vec<F>, F>, F>;
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Moves<F> {
     /// They share their degrees of freedom.
@@ -74,26 +71,11 @@ pub struct Workspace<X: Vector<R::Scalar>, R: Real> {
     /// Where these moves left the chain, which another kernel may have moved since.
     pub(crate) start: Point<X::In<R>, R>,
     end: Point<X::In<R>, R>,
-    /// The position, the momentum and the force, in the coordinates of the chart.
+    /// The position, the velocity and the force, in the coordinates of the chart.
     z: Vec<R>,
-    momentum: Vec<R>,
+    velocity: Vec<R>,
     force: Vec<R>,
-    spare: Vec<R>,
-    /// Each chart that some lanes have drawn, with those lanes.
-    chosen: Vec<(usize, R::Mask)>,
-}
-
-/// A map between a chart's coordinates and the target's.
-#[derive(Clone, Copy, PartialEq)]
-enum Map {
-    /// Lz.
-    Step,
-    /// μ + Lz.
-    Place,
-    /// L⁻¹(x − μ).
-    Whiten,
-    /// Lᵀg.
-    Pull,
+    drawn: Drawn<R>,
 }
 
 impl<F: Scalar> Moves<F> {
@@ -127,44 +109,6 @@ impl<F: Scalar> Moves<F> {
         );
     }
 
-    /// Overwrites `to` with a `map` of `from`, by the chart that each lane has `chosen`.
-    #[inline(never)]
-    fn map<R: Real<Scalar = F>>(
-        &self,
-        map: Map,
-        (from, to): (&[R], &mut [R]),
-        chosen: &[(usize, R::Mask)],
-        spare: &mut [R],
-    ) {
-        R::with_instructions(
-            #[inline(always)]
-            || {
-                for (rank, &(chart, lanes)) in chosen.iter().enumerate() {
-                    let (centre, scale, ..) = self.charts[chart].law().parts();
-                    let out = if rank == 0 { &mut *to } else { &mut *spare };
-                    if map == Map::Whiten {
-                        whiten(scale, from, centre, out);
-                    } else {
-                        out.copy_from_slice(from);
-                        if map == Map::Pull {
-                            colour_transposed(scale, out)
-                        } else {
-                            colour(scale, out)
-                        }
-                    }
-                    if map == Map::Place {
-                        for (out, &centre) in out.iter_mut().zip(centre) {
-                            *out += centre;
-                        }
-                    }
-                    if rank > 0 {
-                        keep(to, lanes, spare);
-                    }
-                }
-            },
-        );
-    }
-
     /// Draws a chart for each `active` lane.
     #[inline(always)]
     fn choose<X: Vector<F>, R: Real<Scalar = F>>(
@@ -173,16 +117,16 @@ impl<F: Scalar> Moves<F> {
         noise: &mut impl Noise<R>,
         active: R::Mask,
     ) {
-        work.chosen.clear();
+        work.drawn.lanes.clear();
         if self.charts.len() == 1 {
-            return work.chosen.push((0, active));
+            return work.drawn.lanes.push((0, active));
         }
         let (mut rest, mut open) = (noise.uniform(), active);
         for (chart, &share) in work.start.shares.iter().enumerate() {
             rest -= share;
             let lanes = open & rest.is_le(R::lit(0.0));
             if lanes.any() {
-                work.chosen.push((chart, lanes));
+                work.drawn.lanes.push((chart, lanes));
                 open = open & !lanes;
             }
         }
@@ -245,7 +189,8 @@ impl<F: Scalar> Moves<F> {
         noise: &mut impl Noise<R>,
         mut alive: R::Mask,
     ) -> (R, R, R::Mask) {
-        let Workspace { start, end, z, momentum, force, spare, chosen } = work;
+        let (Workspace { start, end, z, velocity, force, drawn }, charts) =
+            (work, &self.charts[..]);
         let size = (noise.uniform() * F::lit(0.8) + F::lit(0.6)) * noise.shrinkage() * self.size;
         let (one, zero, steps) = (R::lit(1.0), R::lit(0.0), self.gait.gradients());
         let (spring, cos, sin) = match self.gait {
@@ -254,37 +199,39 @@ impl<F: Scalar> Moves<F> {
         };
         let (dof, dimension) = (self.charts[0].law().parts().2, F::from_count(z.len() as u64));
 
-        self.map(Map::Whiten, (X::slice(walker.position()), z), chosen, spare);
-        for p in momentum.iter_mut() {
-            *p = noise.normal();
+        drawn.map(charts, Map::Whiten, X::slice(walker.position()), z);
+        for momentum in force.iter_mut() {
+            *momentum = noise.normal();
         }
-        let (before, mut log_density) = (squared_length(momentum), zero);
+        drawn.map(charts, Map::Stretch(1), force, velocity);
+        let (before, mut log_density) = (squared_length(force), zero);
         for step in 0..=steps.max(1) {
             if step > 0 {
-                for (z, p) in z.iter_mut().zip(momentum.iter_mut()) {
+                for (z, p) in z.iter_mut().zip(velocity.iter_mut()) {
                     (*z, *p) =
                         (z.times_plus(cos, *p * sin), p.times_plus(cos, *z * -(sin * spring)));
                 }
-                self.map(Map::Place, (z, X::slice_mut(&mut end.position)), chosen, spare);
+                drawn.map(charts, Map::Place, z, X::slice_mut(&mut end.position));
                 (log_density, alive) = self.evaluate(walker, end, alive);
             }
             if steps == 0 || !alive.any() {
                 continue;
             }
-            let gradient = if step == 0 { &start.gradient } else { &end.gradient };
-            self.map(Map::Pull, (X::slice(gradient), force), chosen, spare);
             let kick = if step == 0 || step == steps { size * F::lit(0.5) } else { size };
             // The force of π to the `power`, and of the chart to the rest, less that of the spring.
             let mut radial = spring;
             if power.is_lt(one).any() {
-                radial -= (one - power) * (dof + dimension) / (squared_length(z) + dof);
+                radial -= (one - power) * (dof + dimension)
+                    / (drawn.squared_length(charts, z, force) + dof);
             }
+            let gradient = if step == 0 { &start.gradient } else { &end.gradient };
+            drawn.map(charts, Map::Pull, X::slice(gradient), force);
             let (pull, radial) = (power * kick, radial * kick);
-            for ((p, force), z) in momentum.iter_mut().zip(&*force).zip(&*z) {
+            for ((p, force), z) in velocity.iter_mut().zip(&*force).zip(&*z) {
                 *p = force.times_plus(pull, z.times_plus(radial, *p));
             }
         }
-        (log_density, (before - squared_length(momentum)) * F::lit(0.5), alive)
+        (log_density, (before - drawn.squared_length(charts, velocity, force)) * F::lit(0.5), alive)
     }
 
     #[inline(always)]
@@ -301,7 +248,7 @@ impl<F: Scalar> Moves<F> {
         }
         self.choose(work, noise, active);
         // Rounding may leave a lane with no chart, and it then stays.
-        let active = work.chosen.iter().fold(R::Mask::NONE, |all, chart| all | chart.1);
+        let active = work.drawn.lanes.iter().fold(R::Mask::NONE, |all, chart| all | chart.1);
         if !active.any() {
             return (R::lit(0.0), R::lit(0.0), active);
         }
@@ -321,7 +268,7 @@ impl<F: Scalar> Moves<F> {
                     }
                 }
                 let y = X::slice_mut(&mut work.end.position);
-                self.map(Map::Step, (&work.z, y), &work.chosen, &mut work.spare);
+                work.drawn.map(&self.charts, Map::Step, &work.z, y);
                 for (y, &x) in y.iter_mut().zip(X::slice(walker.position())) {
                     *y += x;
                 }
@@ -337,7 +284,7 @@ impl<F: Scalar> Moves<F> {
         if self.charts.len() > 1 {
             self.share_out(X::slice(&work.end.position), &mut work.end.shares);
             let mut ratio = R::lit(1.0);
-            for &(chart, lanes) in &work.chosen {
+            for &(chart, lanes) in &work.drawn.lanes {
                 ratio = R::select(lanes, work.end.shares[chart] / work.start.shares[chart], ratio);
             }
             log_correction += ratio.ln();
@@ -377,22 +324,6 @@ impl<X: Vector<R::Scalar>, R: Real> Workspace<X, R> {
     }
 }
 
-#[inline(always)]
-fn keep<R: Real>(old: &mut [R], lanes: R::Mask, new: &[R]) {
-    for (old, new) in old.iter_mut().zip(new) {
-        *old = R::select(lanes, *new, *old);
-    }
-}
-
-#[inline(always)]
-fn squared_length<R: Real>(vector: &[R]) -> R {
-    let mut sum = R::lit(0.0);
-    for x in vector {
-        sum = x.times_plus(*x, sum);
-    }
-    sum
-}
-
 impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Kernel<T, X, F> for Moves<F> {
     type Workspace<R: Real<Scalar = F>> = Workspace<X, R>;
 
@@ -402,9 +333,9 @@ impl<T: Gradient<X, F>, X: Vector<F>, F: Scalar> Kernel<T, X, F> for Moves<F> {
         let unknown = || X::build(row.len(), |_| R::lit(f64::NAN));
         let shares = vec![R::lit(1.0); self.charts.len()];
         let start = Point { position: unknown(), gradient: unknown(), shares };
-        let [z, momentum, force, spare] = [(); 4].map(|()| vec![R::lit(0.0); row.len()]);
-        let chosen = Vec::with_capacity(R::WIDTH);
-        Ok(Workspace { end: start.clone(), start, z, momentum, force, spare, chosen })
+        let [z, velocity, force, spare] = [(); 4].map(|()| vec![R::lit(0.0); row.len()]);
+        let drawn = Drawn { lanes: Vec::with_capacity(R::WIDTH), spare };
+        Ok(Workspace { end: start.clone(), start, z, velocity, force, drawn })
     }
 
     #[inline(always)]
