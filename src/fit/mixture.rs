@@ -11,6 +11,7 @@ use super::constant::Constant;
 use super::sketch::{Sketch, part};
 use super::tails::{Looks, TAILS};
 use super::{Fitted, Part, local, sketch};
+use crate::cluster::Cloud;
 use crate::cluster::growth::effective_size;
 use crate::kernel::fitted::moves::{Gait, walk_size};
 use crate::probe::chains::{Chains, Task, Trial, most_calls};
@@ -27,8 +28,10 @@ pub(super) const SHARE: f64 = 0.75;
 const MAX_ROUNDS: u32 = 40;
 /// The draws in a round for each parameter of the mixture, and the fewest and the most.
 const DRAWS: (usize, usize, usize) = (8, 2048, 16_384);
-/// With shorter tours than this, a better fit would gain little.
+/// With shorter tours than this, more clusters would gain little. One bell is still moved and sized
+/// to the draws, down to the second number.
 const SHORT_TOUR: f64 = 1.5;
+const SHORTEST_TOUR: f64 = 1.25;
 /// A round gains if it shortens tours by this factor, or changes log Z by that much.
 const GAIN: (f64, f64) = (1.07, 0.1);
 /// With a smaller share of effective draws than this, chains help to find the mass.
@@ -124,7 +127,8 @@ impl Round {
                 let whole = part(&sketch.whole.clusters[0].widened(1.1));
                 self.kernel.moves = local(&[whole], sketch.fit.dof)?.moves;
             }
-            let mut some = members.resized(crowd(self.draws.len()).min(128));
+            let mut some =
+                members.resized(crowd(self.draws.len()).min(if self.one_bell { 64 } else { 128 }));
             let gait = super::moves::plain_gait(probe.dimension);
             self.kernel.moves = self.kernel.sized(gait, *guess, &mut some, probe)?;
             *guess = self.kernel.moves.size;
@@ -144,7 +148,11 @@ impl Round {
         for (chains, weight) in groups.chain([(members, rest - share)]) {
             sample.extend(chains.rows().map(|row| (row, weight / chains.len() as f64)));
         }
-        sketch.refit(&sample, !finds.is_empty(), probe);
+        if self.one_bell && self.constant.mean_tour < SHORT_TOUR {
+            sketch.fit.improve(&Cloud::new(probe.dimension, sample), 2);
+        } else {
+            sketch.refit(&sample, !finds.is_empty(), probe);
+        }
     }
 }
 
@@ -173,14 +181,17 @@ pub(crate) fn fit(
     let funnel = found.has_funnel(region);
     let (mut looks, one_peak) = (Looks::new(funnel), found.heavy(NEGLIGIBLE).len() == 1 && !funnel);
     let (mut before, mut settled) = (None::<Constant>, members.len() == 0);
-    let (mut size, mut work, mut rounds) = (1.0, 0, 0);
+    let (mut size, mut work, mut rounds, mut bells_do) = (1.0, 0, 0, settled);
     let round = loop {
         let (clusters, rough) = (sketch.fit.clusters.len(), !looks.finds.is_empty());
         probe.has_gradient &= hamiltonian || !rough || clusters <= INTRICATE.0 || d > INTRICATE.1;
-        let wanted = (DRAWS.0 * parameters(probe) * clusters).clamp(DRAWS.1, DRAWS.2);
+        // The first round may only have to confirm the bells.
+        let fewest = if rounds == 0 { DRAWS.1 / 2 } else { DRAWS.1 };
+        let wanted = (DRAWS.0 * parameters(probe) * clusters).clamp(fewest, DRAWS.2);
         let count = (wanted as f64).min(probe.left_of(SHARE) / 4.0).max(256.0) as usize;
         let one_bell = one_peak && !rough && clusters <= FEW_CLUSTERS;
-        let kernel = sketch.kernel(!settled || rough, one_bell && is_dear(probe) && rounds > 0)?;
+        let guarded = one_bell && is_dear(probe) && !bells_do;
+        let kernel = sketch.kernel(!(settled || bells_do) || rough, guarded)?;
         let mut round = Round::new(kernel, count, one_bell, probe)?;
         sketch.log_c = round.constant.log_c;
         let (missing, rng) =
@@ -188,8 +199,10 @@ pub(crate) fn fit(
         members.append(round.draws.resampled(&round.capped, missing, rng));
 
         let short = round.constant.mean_tour < SHORT_TOUR;
-        let bells_do = short && rounds == 0 && settled;
-        settled = bells_do || rough || before.is_some_and(|before| short || !round.gains(before));
+        bells_do &= short && !rough;
+        settled = (bells_do && (!one_bell || round.constant.mean_tour < SHORTEST_TOUR))
+            || rough
+            || before.is_some_and(|before| short || !round.gains(before));
         (before, rounds, work) =
             (Some(round.constant), rounds + 1, work + count * parameters(probe) * clusters);
         let last =

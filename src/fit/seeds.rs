@@ -8,7 +8,7 @@ use crate::Noise;
 use crate::cluster::Cluster;
 use crate::density::Metric;
 use crate::density::scale::colour_around;
-use crate::probe::algebra::{dot, median};
+use crate::probe::algebra::dot;
 use crate::probe::chains::Chains;
 use crate::probe::region::Region;
 use crate::probe::{Failure, Probe};
@@ -33,7 +33,13 @@ pub(super) fn misfits(bells: &[&Bell], probe: &mut Probe) -> Result<Vec<f64>, Fa
     }
     let errors: Vec<f64> =
         probe.values(&points)?.iter().zip(expected).map(|(a, b)| (*a - b).abs()).collect();
-    Ok(errors.chunks(TRIAL_DRAWS).map(|own| median(own.to_vec())).collect())
+    // Beside an edge some draws fall outside the support by chance. Up to half of them are forgiven.
+    let misfit = |own: &[f64]| {
+        let mut own = own.to_vec();
+        own.sort_by(f64::total_cmp);
+        own[own.partition_point(|error| error.is_finite()).max(TRIAL_DRAWS / 2) / 2]
+    };
+    Ok(errors.chunks(TRIAL_DRAWS).map(misfit).collect())
 }
 
 /// The method of a warm-up.

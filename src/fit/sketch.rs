@@ -19,9 +19,11 @@ use crate::search::{Found, NEGLIGIBLE};
 const MAX_WARM_UPS: usize = 8;
 /// The most degrees of freedom once tours have been long, with one more for each coordinate.
 const HEAVY_TAILS: f64 = 2.0;
-/// The share of the reference that covers the whole target with heavy tails, and how much wider it is.
-/// The second covers the tails of a skewed bell, which spares a dear target the trajectories.
-const GUARDS: [(f64, f64); 2] = [(0.035, 1.5), (0.15, 2.2)];
+/// The share of the reference that covers the whole target with heavy tails. The second covers the tails
+/// of a skewed bell, which spares a dear target the trajectories.
+const GUARDS: [f64; 2] = [0.035, 0.25];
+/// How much wider than the target that part is.
+const WIDER: f64 = 1.5;
 /// The share that covers the region.
 const REGION: f64 = 0.015;
 /// The share of the mass that is spread evenly over the clusters, once tours are short and before.
@@ -45,11 +47,13 @@ impl Sketch {
     /// P₂ with this mixture, whose weights may still be `unsure`, and which may be `guarded` widely.
     pub(super) fn kernel(&self, unsure: bool, guarded: bool) -> Result<Trial, Failure> {
         let Fit { clusters, dof } = self.fit.evened(EVEN[usize::from(unsure)]);
-        let (share, factor) = GUARDS[usize::from(guarded)];
         // Far heavier tails than the target's would only find where its code overflows.
         let wide_dof =
             if dof <= 2.0 { 1.0 } else { usable_dof(4.0, self.region.centre.len()).min(dof) };
-        let wide = [(share, &self.whole.clusters[0].widened(factor)), (REGION, &self.region)];
+        let wide = [
+            (GUARDS[usize::from(guarded)], &self.whole.clusters[0].widened(WIDER)),
+            (REGION, &self.region),
+        ];
         let wide = wide.map(|(weight, cluster)| Part { weight, ..part(cluster) });
         let parts: Vec<_> = clusters.iter().map(part).collect();
         with_teleport((&parts, dof), (&wide, wide_dof), self.log_c)

@@ -128,7 +128,11 @@ impl Looks {
             self.keep(tails.thin, sketch, probe);
         } else {
             self.due -= 1;
-            self.thin = if tails.shallow && round.one_bell { 0.0 } else { tails.reached };
+            self.thin = if tails.shallow && (round.one_bell || probe.budget.is_some()) {
+                0.0
+            } else {
+                tails.reached
+            };
         }
         Ok(self.due > 0)
     }

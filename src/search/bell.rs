@@ -9,7 +9,7 @@ use super::wave::End;
 use crate::ChainError;
 use crate::cluster::{Cluster, dense};
 use crate::density::scale::{log_determinant, squared_distance};
-use crate::density::{Diagonal, Metric};
+use crate::density::{Diagonal, Metric, Scale};
 use crate::peak::side::{MAX_TRIES, Side, is_regular, shift};
 use crate::probe::algebra::{Rows, eigen, identity, root};
 use crate::probe::region::Region;
@@ -22,9 +22,12 @@ const MAX_HESSIAN: usize = 128;
 const FLAT: f64 = 1e-6;
 
 /// A climb is on a known peak once it is within this many nats of the top, and the bell gives its
-/// depth to that share. Lower down, it might yet turn to a neighbour.
-const CAPTURE: f64 = 1.0;
+/// depth to that share. Lower down, it might yet turn to a neighbour. At an edge or a kink the bell gives
+/// no depths, so the climb must be as near as a fall of one nat would be.
+const CAPTURE: f64 = 3.0;
 const AGREEMENT: f64 = 0.25;
+/// Mass that lies to one side of its peak spreads this much farther than a bell of the same height.
+const LOPSIDED: f64 = 1.4;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Bell {
@@ -46,9 +49,10 @@ impl Bell {
     #[inline(always)]
     pub(super) fn holds(&self, point: &[f64], value: f64) -> bool {
         let fall = self.top - value;
-        (0.0..CAPTURE).contains(&fall)
-            && (0.5 * squared_distance(&self.metric, point, &self.centre) - fall).abs()
-                < AGREEMENT * fall
+        (0.0..CAPTURE).contains(&fall) && {
+            let expected = 0.5 * squared_distance(&self.metric, point, &self.centre);
+            if self.smooth { (expected - fall).abs() < AGREEMENT * fall } else { expected < 1.0 }
+        }
     }
 
     /// Whether some width is less than this `share` of the region's.
@@ -90,20 +94,22 @@ pub(super) fn bells(
 
     let bell = |((end, sides), widths): ((&&End, &[Side<f64>]), &[f64])| {
         let shifts = sides.chunks(2).map(|pair| shift(pair[0].width, pair[1].width));
-        let centre = end.point.iter().zip(shifts).map(|(x, shift)| x + shift).collect();
+        let centre = end.point.iter().zip(shifts.clone()).map(|(x, shift)| x + shift).collect();
+        let factors = shifts.map(|shift| if shift == 0.0 { 1.0 } else { LOPSIDED });
+        let spreads: Vec<f64> = widths.iter().zip(factors.clone()).map(|(a, b)| a * b).collect();
         let (hessian, regular) = hessians.next().unzip();
         let pairs = hessian.and_then(root).map(eigen).unwrap_or_default();
         let definite = (whole || d == 1)
             .then(|| d == 1 || pairs.iter().filter(|pair| pair.0 > FLAT).count() == d);
         let directions: Vec<_> =
             pairs.into_iter().map(|(value, u)| (sqrt(value).recip(), u)).collect();
-        let metric = match (!directions.is_empty()).then(|| dense(widths, &directions)).flatten() {
+        let metric = match (!directions.is_empty()).then(|| dense(&spreads, &directions)).flatten()
+        {
             Some(full) => Metric::Dense(full),
-            None => {
-                Metric::Diagonal(Diagonal::new(widths.to_vec()).map_err(|_| ChainError::NoScale)?)
-            }
+            None => Metric::Diagonal(Diagonal::new(spreads).map_err(|_| ChainError::NoScale)?),
         };
-        let log_mass = end.value + 0.5 * d as f64 * log(TAU) + log_determinant(&metric, d);
+        let log_volume = log_determinant(&metric, d) - factors.map(log).sum::<f64>();
+        let log_mass = end.value + 0.5 * d as f64 * log(TAU) + log_volume;
         let smooth = !end.is_stalled() || (regular == Some(true) && definite == Some(true));
         Ok(Bell {
             centre,
@@ -158,9 +164,10 @@ fn precisions(
 impl Cluster {
     pub(crate) fn of(weight: f64, bell: &Bell) -> Self {
         let centre = bell.centre.clone();
+        let scales: Vec<f64> = (0..centre.len()).map(|i| bell.metric.diagonal(i)).collect();
         match &bell.metric {
             Metric::Dense(shape) => Self { weight, centre, shape: shape.clone() },
-            _ => Self { weight, ..Self::diagonal(centre, &bell.widths) },
+            _ => Self { weight, ..Self::diagonal(centre, &scales) },
         }
     }
 }

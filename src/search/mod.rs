@@ -41,6 +41,8 @@ const SHORTEST_RUN: f64 = 12_000.0;
 const USUAL_SHARE: f64 = 1.0 / 3.0;
 pub(crate) const MOST_SHARE: f64 = 0.6;
 const HUNT_SHARE: f64 = 0.05;
+/// The climbs that go ahead of the first wave where gradients are by differences.
+const AHEAD: usize = 4;
 /// The most peaks that climbs look out for.
 const KNOWN: usize = 32;
 /// A basin with less than this share of the starts is small.
@@ -117,14 +119,14 @@ impl Found {
         Fit { clusters: clusters.collect(), dof }
     }
 
-    /// The heaviest smooth peaks, at which a climb may stop early.
+    /// The heaviest peaks that are single points, at which a climb may stop early.
     fn known(&self) -> Vec<Known<'_>> {
-        let smooth = |peak: &Peak| {
+        let plain = |peak: &Peak| {
             let (top, bell) = (&self.atlas.landmarks[peak.top].end, self.atlas.bell(peak)?);
-            let regular = bell.smooth && bell.definite != Some(false);
+            let regular = bell.definite != Some(false);
             (regular && self.atlas.ridge(peak).is_none()).then_some((top, bell))
         };
-        self.peaks.iter().take(KNOWN).filter_map(smooth).collect()
+        self.peaks.iter().take(KNOWN).filter_map(plain).collect()
     }
 
     /// Climbs from some `starts` with at most that many calls, and takes in the ends. Says whether
@@ -283,8 +285,17 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     };
     loop {
         let first = found.coverage.starts == 0;
+        // Where gradients are dear a few climbs go ahead, so that the others can stop early.
+        let ahead = if first && !probe.has_gradient { AHEAD.min(wave.len()) } else { 0 };
+        let mut whole = true;
+        for part in [0..ahead, ahead..wave.len()].into_iter().filter(|part| !part.is_empty()) {
+            let marks = wave.marks[part.clone()].to_vec();
+            let starts = Chains { marks, ..wave.select(part) };
+            whole =
+                whole && found.explore(&starts, probe.left_of(MOST_SHARE), true, region, probe)?;
+        }
         // Climbs that were cut short are not counted, nor those beside them, which would be the quick ones.
-        if !found.explore(&wave, probe.left_of(MOST_SHARE), true, region, probe)? {
+        if !whole {
             let budget = probe.budget.unwrap_or(0);
             return if first {
                 Err(ChainError::Budget { budget, least: 3 * budget })
@@ -367,7 +378,8 @@ pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
         // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
         // as many calls as a few of the counted ones did.
         let each = calls as f64 / found.coverage.starts as f64;
-        let strange = strange.select(0..strange.len().min((1.0 + affordable / each) as usize));
+        let strange =
+            strange.select(0..strange.len().min((1.0 + 0.5 * affordable / each) as usize));
         let most = (3.0 * each * strange.len() as f64).min(2.0 * HUNT_SHARE * probe.left_of(1.0));
         found.explore(&strange, most, false, region, probe)?;
         owed -= 1;
