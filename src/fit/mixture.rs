@@ -107,6 +107,12 @@ impl Round {
         moment(mean, 4) / moment(mean, 2).square()
     }
 
+    /// Whether the draws are enough to improve a bell that is good already.
+    fn can_sharpen(&self, probe: &Probe) -> bool {
+        self.constant.mean_tour > SHORTEST_TOUR
+            && self.draws.len() >= 3 * DRAWS.0 * parameters(probe)
+    }
+
     /// Whether it is clearly better than the round `before`.
     fn gains(&self, before: Constant) -> bool {
         let Constant { mean_tour, log_z, .. } = self.constant;
@@ -200,7 +206,7 @@ pub(crate) fn fit(
 
         let short = round.constant.mean_tour < SHORT_TOUR;
         bells_do &= short && !rough;
-        settled = (bells_do && (!one_bell || round.constant.mean_tour < SHORTEST_TOUR))
+        settled = (bells_do && !(one_bell && round.can_sharpen(probe)))
             || rough
             || before.is_some_and(|before| short || !round.gains(before));
         (before, rounds, work) =

@@ -9,12 +9,19 @@ use alloc::vec::Vec;
 
 use super::bell::Bell;
 use super::wave::End;
+use super::{Found, NEGLIGIBLE, USUAL, cheap};
 use crate::cluster::{Cloud, Cluster, Fit};
 use crate::peak::{STRANGE, strangeness};
 use crate::probe::chains::Chains;
 use crate::probe::region::Region;
 use crate::probe::{Failure, Probe};
 
+/// The share of a budget for one hunt.
+const SHARE: f64 = 0.05;
+/// The points in a hunt where they are cheap: it finds a basin of 10⁻⁴ of the region 99 times
+/// in 100. Beyond that dimension no such basin is worth the calls.
+const SCREENED: f64 = 48_000.0;
+pub(super) const MAX_DIMENSION: usize = 32;
 /// Points screened at a time.
 const BATCH: usize = 1 << 12;
 /// The points that are kept to climb from.
@@ -27,9 +34,44 @@ const LINED: usize = 4;
 const STOPS: usize = 24;
 const REACH: f64 = 3.0;
 
+/// The starts of one hunt beside what has been `found`, and the most calls for the climbs from them.
+pub(super) fn starts(
+    found: &mut Found,
+    region: &mut Region,
+    probe: &mut Probe,
+) -> Result<(Chains, f64), Failure> {
+    let (d, calls) = (probe.dimension, probe.calls);
+    let affordable = SHARE * probe.scope * probe.budget.map_or(f64::INFINITY, |all| all as f64);
+    let tops: Vec<_> =
+        found.heavy(NEGLIGIBLE).iter().map(|peak| &found.atlas.landmarks[peak.top].end).collect();
+    let mut starts = on_lines(&tops, (0.2 * affordable).min(USUAL / probe.cost()), region, probe)?;
+    if d <= MAX_DIMENSION {
+        let fit = found.fit(f64::INFINITY);
+        let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
+        let operations = if found.is_plain() { cheap(probe) } else { USUAL };
+        let pinned =
+            found.atlas.bell(&found.peaks[0]).map_or(Vec::new(), |bell| pinned(bell, region));
+        // On a line, a tenth as many points lie closer than they do in a plane.
+        let most = if pinned.len() + 1 == d { SCREENED / 10.0 } else { SCREENED };
+        let mut hunts = alloc::vec![(SCREENED.min(operations / cost), &[][..])];
+        hunts.extend((!pinned.is_empty()).then(|| (most.min(USUAL / cost), &pinned[..])));
+        for &(count, pinned) in &hunts {
+            let count = count.min(0.8 * affordable / hunts.len() as f64) as usize;
+            starts.append(strangest((&fit, found.log_z()), count, (region, pinned), probe)?);
+        }
+    }
+    found.coverage.screened += probe.calls - calls;
+    // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
+    // as many calls as a few of the counted ones did.
+    let each = calls as f64 / found.coverage.starts as f64;
+    let starts = starts.select(0..starts.len().min((1.0 + 0.5 * affordable / each) as usize));
+    let most = (3.0 * each * starts.len() as f64).min(2.0 * SHARE * probe.left_of(1.0));
+    Ok((starts, most))
+}
+
 /// The coordinates in which a `bell` is narrow, each with its value at the centre, if that leaves a few
 /// others. The depth in those would hide a mode that lies beside the bell in these.
-pub(super) fn pinned(bell: &Bell, region: &Region) -> Vec<(usize, f64)> {
+fn pinned(bell: &Bell, region: &Region) -> Vec<(usize, f64)> {
     let is_narrow = |&(i, _): &(usize, f64)| bell.widths[i] < LOOSE.0 * region.scales[i];
     let narrow: Vec<_> = bell.centre.iter().copied().enumerate().filter(is_narrow).collect();
     if (1..=LOOSE.1).contains(&(bell.centre.len() - narrow.len())) { narrow } else { Vec::new() }
@@ -37,7 +79,7 @@ pub(super) fn pinned(bell: &Bell, region: &Region) -> Vec<(usize, f64)> {
 
 /// Of `count` draws of the region, those that the normal laws of `fit`, with the mass e^`log_z`,
 /// explain least. Some coordinates may be `pinned` to a value.
-pub(super) fn strangest(
+fn strangest(
     (fit, log_z): (&Fit, f64),
     count: usize,
     (region, pinned): (&mut Region, &[(usize, f64)]),
@@ -71,7 +113,7 @@ pub(super) fn strangest(
 /// The summits of the target along some lines through the first few `tops`, as far as `most_calls` go.
 ///
 /// The lines lead through the region's centre, through 0, along its diagonal, and along each axis.
-pub(super) fn on_lines(
+fn on_lines(
     tops: &[&End],
     most_calls: f64,
     region: &Region,

@@ -6,6 +6,7 @@ pub(crate) mod coverage;
 mod hunt;
 pub(crate) mod peaks;
 pub(crate) mod proper;
+mod valleys;
 mod wave;
 
 use alloc::vec::Vec;
@@ -37,10 +38,9 @@ const USUAL: f64 = 1e9;
 const MOST: f64 = 4e10;
 /// The calls of a short run, which a search may take too.
 const SHORTEST_RUN: f64 = 12_000.0;
-/// The shares of a budget for the usual starts, for the whole count, and for a hunt.
+/// The shares of a budget for the usual starts, and for the whole count.
 const USUAL_SHARE: f64 = 1.0 / 3.0;
 pub(crate) const MOST_SHARE: f64 = 0.6;
-const HUNT_SHARE: f64 = 0.05;
 /// The climbs that go ahead of the first wave where gradients are by differences.
 const AHEAD: usize = 4;
 /// The most peaks that climbs look out for.
@@ -58,10 +58,6 @@ pub(crate) const NEGLIGIBLE: f64 = 16.0;
 pub(crate) const NARROW: f64 = 1e-4;
 /// The most bells in a reference.
 pub(crate) const MAX_BELLS: usize = 2048;
-/// The points in a hunt where they are cheap: it finds a basin of 10⁻⁴ of the region 99 times
-/// in 100. Beyond that dimension no such basin is worth the calls.
-const SCREENED: f64 = 48_000.0;
-const MAX_HUNT_DIMENSION: usize = 32;
 /// The most hunts that may find heavy modes. A mode that only a hunt found may have others like it,
 /// so that many more in a row must then find none.
 const MAX_HUNTS: usize = 8;
@@ -345,47 +341,16 @@ fn count(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
 pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Failure> {
     let mut found = count(region, probe)?;
     let d = probe.dimension;
+    valleys::follow(&mut found, region, probe)?;
     let (mut finds, mut owed) = (0, 1);
     while owed > 0 && !found.peaks.is_empty() && found.coverage.finished {
-        let (before, calls) = (found.log_z(), probe.calls);
-        let affordable =
-            HUNT_SHARE * probe.scope * probe.budget.map_or(f64::INFINITY, |all| all as f64);
-        let tops: Vec<_> = found
-            .heavy(NEGLIGIBLE)
-            .iter()
-            .map(|peak| &found.atlas.landmarks[peak.top].end)
-            .collect();
-        let mut strange =
-            hunt::on_lines(&tops, (0.2 * affordable).min(USUAL / probe.cost()), region, probe)?;
-        if d <= MAX_HUNT_DIMENSION {
-            let fit = found.fit(f64::INFINITY);
-            let cost = probe.cost() + (200 + 30 * d + fit.clusters.len() * (50 + d * d)) as f64;
-            let operations = if found.is_plain() { cheap(probe) } else { USUAL };
-            let pinned = found
-                .atlas
-                .bell(&found.peaks[0])
-                .map_or(Vec::new(), |bell| hunt::pinned(bell, region));
-            // On a line, a tenth as many points lie closer than they do in a plane.
-            let most = if pinned.len() + 1 == d { SCREENED / 10.0 } else { SCREENED };
-            let mut hunts = alloc::vec![(SCREENED.min(operations / cost), &[][..])];
-            hunts.extend((!pinned.is_empty()).then(|| (most.min(USUAL / cost), &pinned[..])));
-            for &(count, pinned) in &hunts {
-                let count = count.min(0.8 * affordable / hunts.len() as f64) as usize;
-                strange.append(hunt::strangest((&fit, before), count, (region, pinned), probe)?);
-            }
-        }
-        found.coverage.screened += probe.calls - calls;
-        // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
-        // as many calls as a few of the counted ones did.
-        let each = calls as f64 / found.coverage.starts as f64;
-        let strange =
-            strange.select(0..strange.len().min((1.0 + 0.5 * affordable / each) as usize));
-        let most = (3.0 * each * strange.len() as f64).min(2.0 * HUNT_SHARE * probe.left_of(1.0));
-        found.explore(&strange, most, false, region, probe)?;
+        let before = found.log_z();
+        let (starts, most) = hunt::starts(&mut found, region, probe)?;
+        found.explore(&starts, most, false, region, probe)?;
         owed -= 1;
         if found.log_z() >= before + RARE_MASS {
             // Only random points make one hunt differ from the last.
-            let varies = d <= MAX_HUNT_DIMENSION && probe.budget.is_none();
+            let varies = d <= hunt::MAX_DIMENSION && probe.budget.is_none();
             (finds, owed) = (finds + 1, if varies { EMPTY_HUNTS } else { 1 });
             found.coverage.finished &= finds < MAX_HUNTS;
         }
@@ -484,6 +449,25 @@ mod tests {
         };
         for seed in 0..10 {
             assert_eq!(found(target, 3, None, seed).unwrap().heavy(2.0).len(), 2, "{seed}");
+        }
+    }
+
+    #[test]
+    fn the_mode_at_the_end_of_a_thin_curved_valley_is_reached() {
+        let target: Target = &|x| match x[0] < 5.0 {
+            true => -squares(x),
+            false => {
+                12.0 - 0.5
+                    * squares(&[
+                        (x[1] - 3.3) / 0.02,
+                        (x[0] - 5.5 - 0.2 * (30.0 * x[1]).sin()) / 5e-5,
+                    ])
+            }
+        };
+        for seed in 0..5 {
+            let found = found(target, 2, None, seed).unwrap();
+            let highest = found.atlas.landmarks.iter().map(|landmark| landmark.end.value);
+            assert!(highest.fold(0.0, f64::max) > 11.0 && found.peaks.len() > 1, "{seed}");
         }
     }
 

@@ -21,9 +21,9 @@ const CHEAP: u64 = 4000;
 const AT_ONCE: usize = 128;
 /// The last few climbs of a wave hold up the lanes: that many, or one in that many. One is left out if
 /// in that many rounds it has made less than this share of the way to a height that matters.
-const STRAGGLERS: (usize, usize) = (4, 10);
+const STRAGGLERS: (usize, usize) = (4, 40);
 const PATIENCE: u32 = 32;
-const HEADWAY: f64 = 0.1;
+pub(super) const HEADWAY: f64 = 0.1;
 
 type Climb<M> = crate::peak::climb::Climb<Vec<f64>, f64, M>;
 
