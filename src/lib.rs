@@ -84,6 +84,8 @@ mod peak;
 mod private;
 #[cfg(feature = "std")]
 mod probe;
+#[cfg(feature = "alloc")]
+mod product;
 pub mod proposal;
 pub mod real;
 #[cfg(feature = "alloc")]

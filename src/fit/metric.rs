@@ -4,12 +4,19 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::fisher;
+use super::warm_up::CHAINS;
 use crate::cluster::{Direction, dense};
 use crate::density::{Diagonal, Full, LowRank, Metric};
 use crate::probe::algebra::{Rows, add_multiple, centre_and_spread, dot, product};
 
 /// Draws, one coordinate to a column. The first and second halves are from different chains.
-pub(crate) type Columns = Vec<Vec<f64>>;
+type Columns = Vec<Vec<f64>>;
+
+/// The `rows` of successive draws as columns, in which each chain's draws are together.
+fn columns(rows: &[f64], dimension: usize) -> Columns {
+    let chain = |chain: usize| rows.chunks(dimension).skip(chain).step_by(CHAINS);
+    (0..dimension).map(|i| (0..CHAINS).flat_map(chain).map(|row| row[i]).collect()).collect()
+}
 
 /// Centres and scales each column, draws far points in, and returns the scales. A column that has
 /// not moved is below the float's resolution, and gets a multiple of its `previous` scale.
@@ -111,9 +118,9 @@ impl Shape {
         Self { spreads: scales.clone(), scales, correlations, elongation: 1.0, centre, slope }
     }
 
-    /// Learns from `draws` and any `gradients` at them, and returns the largest factor by which a
+    /// Learns from the rows of successive `draws` and any `gradients` at them, and returns the largest factor by which a
     /// width has changed; `None` if they have no shape.
-    pub(crate) fn update(&mut self, mut draws: Columns, gradients: Option<Columns>) -> Option<f64> {
+    pub(crate) fn update(&mut self, draws: &[f64], gradients: Option<&[f64]>) -> Option<f64> {
         let (before, mut factors) = ([self.scales.clone(), self.spreads.clone()], Vec::new());
         if let Some(gradients) = gradients {
             let known = if let Correlations::Directions(known) = &self.correlations {
@@ -127,6 +134,7 @@ impl Shape {
             (self.scales, self.centre, self.spreads, self.slope) =
                 (found.scales, found.centre, found.spreads, found.slope);
         } else {
+            let mut draws = columns(draws, self.scales.len());
             if let Correlations::Whitening(whitening) = &mut self.correlations {
                 factors = refine(whitening, &draws)?;
             }

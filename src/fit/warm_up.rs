@@ -5,7 +5,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::metric::{Columns, Shape};
+use super::metric::Shape;
 use super::{Part, local};
 use crate::density::Metric;
 use crate::density::scale::{colour, colour_transposed, squared_distance};
@@ -102,18 +102,28 @@ pub(crate) struct Warm {
     trajectory: (f64, u32),
     /// The median log-density in the last window.
     level: f64,
+    /// The variance of log w in it, where φ is the normal law of the window before.
+    misfit: f64,
     /// Whether the means, the widths and the log-densities have stopped changing.
     pub(crate) settled: bool,
     /// Whether the chains form groups that never met, in separate modes.
     pub(crate) apart: bool,
 }
 
-/// Whether the chains, with that many `draws` each in a `column`, form groups that never met.
-fn is_split(column: &[f64], draws: usize) -> bool {
-    let range = |chain: &[f64]| {
-        chain.iter().fold((chain[0], chain[0]), |(low, high), &x| (x.min(low), x.max(high)))
-    };
-    let mut ranges: Vec<_> = column.chunks(draws).map(range).collect();
+/// Whether the chains that made some successive `draws` form groups that never met.
+fn is_split(draws: &Chains, dimension: usize) -> bool {
+    let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); CHAINS * dimension];
+    for all in draws.points.chunks(ranges.len()) {
+        ranges
+            .iter_mut()
+            .zip(all)
+            .for_each(|(range, &x)| *range = (x.min(range.0), x.max(range.1)));
+    }
+    (0..dimension).any(|i| has_gap(ranges.iter().skip(i).step_by(dimension).copied().collect()))
+}
+
+/// Whether a gap parts two groups among the chains' `ranges` of one coordinate.
+fn has_gap(mut ranges: Vec<(f64, f64)>) -> bool {
     ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut reach = f64::NEG_INFINITY;
     ranges.iter().enumerate().any(|(below, &(low, high))| {
@@ -121,20 +131,6 @@ fn is_split(column: &[f64], draws: usize) -> bool {
         reach = reach.max(high);
         gap && below.min(CHAINS - below) >= MIN_GROUP
     })
-}
-
-/// The `rows` of successive draws as columns, in which each chain's draws are together.
-fn columns(rows: &[f64], dimension: usize) -> Columns {
-    let (mut columns, draws) =
-        (vec![vec![0.0; rows.len() / dimension]; dimension], rows.len() / dimension / CHAINS);
-    for chain in 0..CHAINS {
-        for (i, column) in columns.iter_mut().enumerate() {
-            for (draw, x) in column[chain * draws..][..draws].iter_mut().enumerate() {
-                *x = rows[(draw * CHAINS + chain) * dimension + i];
-            }
-        }
-    }
-    columns
 }
 
 impl Warm {
@@ -176,13 +172,11 @@ impl Warm {
     /// width changed.
     fn window(&mut self, draws: usize, probe: &mut Probe) -> Result<f64, Failure> {
         let (counts, d) = (self.sample(0, draws, probe)?, probe.dimension);
-        let points = columns(&self.draws.points, d);
-        let gradients =
-            (self.recipe.method != Method::Walk).then(|| columns(&self.draws.gradients, d));
+        let gradients = (self.recipe.method != Method::Walk).then_some(&self.draws.gradients[..]);
         // Early on, chains may only be on their way.
-        self.apart = draws > SHORT_WINDOW && points.iter().any(|column| is_split(column, draws));
+        self.apart = draws > SHORT_WINDOW && is_split(&self.draws, d);
         let before = self.shape.centre.clone();
-        let change = self.shape.update(points, gradients).ok_or(ChainError::NoScale)?;
+        let change = self.shape.update(&self.draws.points, gradients).ok_or(ChainError::NoScale)?;
         // In many dimensions chains can crawl along a ridge with hardly a change in the log-density. A walk's
         // means cannot show that, since strays move them.
         let Shape { centre, spreads, .. } = &self.shape;
@@ -240,15 +234,31 @@ impl Warm {
     /// Makes the metric accurate, once the draws are typical.
     pub(crate) fn finish(&mut self, probe: &mut Probe) -> Result<(), Failure> {
         let windows = LAST_WINDOWS[usize::from(self.recipe.method != Method::Walk)];
-        windows.into_iter().try_for_each(|draws| self.window(draws, probe).map(drop))
+        windows.into_iter().try_for_each(|draws| self.judged_window(draws, probe))
+    }
+
+    /// A window, whose draws also show how well the normal law of the shape before it fits.
+    fn judged_window(&mut self, draws: usize, probe: &mut Probe) -> Result<(), Failure> {
+        let old = self.normal();
+        self.window(draws, probe)?;
+        // An odd stride meets every chain.
+        let every = (self.draws.len() / 256 - 1) | 1;
+        let weight = |k: usize| {
+            self.draws.values[k * every]
+                + 0.5 * squared_distance(&old.metric, self.draws.row(k * every), &old.centre)
+        };
+        self.misfit = centre_and_spread((0..256).map(weight).collect()).1.square();
+        Ok(())
     }
 
     /// Takes ever longer windows, for as long as each makes the normal law of this shape fit the next
     /// one's draws much better.
     pub(crate) fn sharpen(&mut self, probe: &mut Probe) -> Result<(), Failure> {
         let (mut before, d) = (f64::INFINITY, probe.dimension);
-        loop {
-            let (draws, old) = (2 * self.draws.len() / CHAINS, self.normal());
+        while self.misfit >= SHARP
+            && self.misfit <= SHARPER * core::mem::replace(&mut before, self.misfit)
+        {
+            let draws = 2 * self.draws.len() / CHAINS;
             let calls = (CHAINS * draws) as f64
                 * f64::from(
                     self.recipe.method.thinning(d) * (1 + self.gait(self.size).gradients()),
@@ -257,20 +267,11 @@ impl Warm {
                 || calls * probe.cost() > MOST
                 || calls > probe.left_of(0.7)
             {
-                return Ok(());
+                break;
             }
-            self.window(draws, probe)?;
-            // An odd stride meets every chain.
-            let every = (self.draws.len() / 256 - 1) | 1;
-            let weight = |k: usize| {
-                self.draws.values[k * every]
-                    + 0.5 * squared_distance(&old.metric, self.draws.row(k * every), &old.centre)
-            };
-            let variance = centre_and_spread((0..256).map(weight).collect()).1.square();
-            if variance < SHARP || variance > SHARPER * core::mem::replace(&mut before, variance) {
-                return Ok(());
-            }
+            self.judged_window(draws, probe)?;
         }
+        Ok(())
     }
 
     /// The normal law that the last window shows.
@@ -309,6 +310,7 @@ pub(crate) fn warm_up(
         size: 0.25,
         trajectory: (TRAJECTORY, 4),
         level: f64::NAN,
+        misfit: f64::INFINITY,
         settled: false,
         apart: false,
     };

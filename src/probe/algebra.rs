@@ -7,6 +7,7 @@ use libm::sqrt;
 
 use crate::Real;
 pub(crate) use crate::peak::{add_multiple, dot};
+use crate::product::add_product;
 use crate::real::instructions::dispatch;
 use crate::real::{InstructionSet, Lanes};
 
@@ -36,41 +37,29 @@ pub(crate) fn identity(size: usize) -> Rows {
     (0..size).map(|i| (0..size).map(|j| f64::from(i == j)).collect()).collect()
 }
 
+/// The transpose of a matrix with that many `columns`. Both have their rows end to end.
+pub(crate) fn transposed(matrix: &[f64], columns: usize) -> Vec<f64> {
+    let mut all = Vec::with_capacity(matrix.len());
+    (0..columns).for_each(|j| all.extend(matrix.chunks_exact(columns).map(|row| row[j])));
+    all
+}
+
+/// The rows of a matrix that has them end to end.
+pub(crate) fn rows(matrix: &[f64], columns: usize) -> Rows {
+    matrix.chunks(columns.max(1)).map(<[f64]>::to_vec).collect()
+}
+
 /// AB.
 pub(crate) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
-    let mut rows = vec![vec![0.0; b.first().map_or(0, Vec::len)]; a.len()];
-    wide(
-        #[inline(always)]
-        || {
-            // A few rows at a time stay in the cache while all of B passes by.
-            for (rows, a) in rows.chunks_mut(4).zip(a.chunks(4)) {
-                for (k, term) in b.iter().enumerate() {
-                    for (row, a) in rows.iter_mut().zip(a).filter(|pair| pair.1[k] != 0.0) {
-                        add_multiple(row, a[k], term);
-                    }
-                }
-            }
-        },
-    );
-    rows
+    let columns = b.first().map_or(0, Vec::len);
+    let mut c = vec![0.0; a.len() * columns];
+    add_product(&mut c, &a.concat(), &b.concat(), columns);
+    rows(&c, columns)
 }
 
 /// ABᵀ.
 pub(crate) fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> Rows {
-    let mut rows = vec![vec![0.0; b.len()]; a.len()];
-    wide(
-        #[inline(always)]
-        || {
-            for (rows, a) in rows.chunks_mut(4).zip(a.chunks(4)) {
-                for (j, b) in b.iter().enumerate() {
-                    for (row, a) in rows.iter_mut().zip(a) {
-                        row[j] = dot(a, b);
-                    }
-                }
-            }
-        },
-    );
-    rows
+    product(a, &rows(&transposed(&b.concat(), b.first().map_or(0, Vec::len)), b.len()))
 }
 
 /// Makes the `rows` orthonormal, and drops those that depend on the ones before them.

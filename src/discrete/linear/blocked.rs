@@ -3,8 +3,8 @@
 use core::ops::Range;
 
 use super::gth;
-use super::product::{DEPTH, Left, WIDTH, vectorized};
 use crate::Scalar;
+use crate::product::{DEPTH, Left, WIDTH, vectorized};
 
 /// Does the work of [`gth::eliminate`]. A pivot is the sum of a whole row, so the split is by rows.
 pub(super) fn eliminate<F: Scalar>(a: &mut [F], size: usize, rows: Range<usize>) {

@@ -13,8 +13,6 @@ mod iterate;
 #[cfg(feature = "alloc")]
 mod peel;
 #[cfg(feature = "alloc")]
-mod product;
-#[cfg(feature = "alloc")]
 mod sparse;
 mod wide;
 
@@ -91,8 +89,8 @@ pub(super) fn multiply<F: Scalar, S: Storage>(size: usize, a: &[F], b: &[F]) -> 
     let mut entries = S::entries(size * size, F::lit(0.0));
     let c = S::flat_mut(&mut entries);
     #[cfg(feature = "alloc")]
-    if S::HEAP && size > product::WIDTH {
-        product::Left::copy(a, size, size, size).multiply_into(c, b, size, size);
+    if S::HEAP && size > crate::product::WIDTH {
+        crate::product::add_product(c, a, b, size);
         return entries;
     }
     for (c, a) in c.chunks_exact_mut(size).zip(a.chunks_exact(size)) {

@@ -6,16 +6,16 @@ use alloc::vec::Vec;
 use crate::Scalar;
 
 /// The columns of a tile.
-pub(super) const WIDTH: usize = 16;
+pub(crate) const WIDTH: usize = 16;
 /// The most rows of a tile.
 const HEIGHT: usize = 8;
 /// A block of B with these rows and columns fits the second-level cache.
-pub(super) const DEPTH: usize = 256;
+pub(crate) const DEPTH: usize = 256;
 const BREADTH: usize = 12 * WIDTH;
 
 /// Runs `work` with the best instructions at hand, and tells it whether those are AVX-512.
 #[inline(always)]
-pub(super) fn vectorized(work: impl FnOnce(bool)) {
+pub(crate) fn vectorized(work: impl FnOnce(bool)) {
     #[cfg(all(feature = "simd", target_arch = "x86_64"))]
     {
         use fearless_simd::{Level, Simd};
@@ -34,8 +34,17 @@ pub(super) fn vectorized(work: impl FnOnce(bool)) {
     work(false);
 }
 
+/// For whole matrices in rows, where B and C have that many `columns`.
+pub(crate) fn add_product<F: Scalar>(c: &mut [F], a: &[F], b: &[F], columns: usize) {
+    if !a.is_empty() && !b.is_empty() {
+        let depth = b.len() / columns;
+        let left = Left { stride: columns, ..Left::copy(a, depth, a.len() / depth, depth) };
+        left.multiply_into(c, b, columns, columns);
+    }
+}
+
 /// A copy of A, which may therefore lie in the same rows as C.
-pub(super) struct Left<F> {
+pub(crate) struct Left<F> {
     /// Row by row, with rows of zeros up to a whole tile.
     values: Vec<F>,
     rows: usize,
@@ -45,7 +54,7 @@ pub(super) struct Left<F> {
 }
 
 impl<F: Scalar> Left<F> {
-    pub(super) fn copy(a: &[F], stride: usize, rows: usize, depth: usize) -> Self {
+    pub(crate) fn copy(a: &[F], stride: usize, rows: usize, depth: usize) -> Self {
         let length = rows.next_multiple_of(HEIGHT) * depth;
         let mut values = Vec::with_capacity(length);
         a.chunks(stride).take(rows).for_each(|row| values.extend_from_slice(&row[..depth]));
@@ -53,7 +62,7 @@ impl<F: Scalar> Left<F> {
         Self { values, rows, depth, stride }
     }
 
-    pub(super) fn multiply_into(&self, c: &mut [F], b: &[F], b_stride: usize, columns: usize) {
+    pub(crate) fn multiply_into(&self, c: &mut [F], b: &[F], b_stride: usize, columns: usize) {
         vectorized(
             #[inline(always)]
             |wide| match wide {
