@@ -4,7 +4,9 @@
 //! effective draws, and its log evidence must agree with the model's.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
 use regenmc::density::{draw, log_pdf};
@@ -12,8 +14,8 @@ use regenmc::model::*;
 use regenmc::{Density, Estimate, Generator, Real, Tuner};
 
 const DRAWS: u64 = 10_000;
-/// A closure is left out where its parameters times its rows pass this: it would take minutes to hours.
-const MAX_CLOSURE: usize = 1 << 16;
+/// A closure that takes longer is given up.
+const LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy)]
 enum Family {
@@ -121,6 +123,17 @@ fn timed<T>(name: &str, job: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// A flag that is set once the [`LIMIT`] has passed.
+fn alarm() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    let own = flag.clone();
+    std::thread::spawn(move || {
+        std::thread::sleep(LIMIT);
+        own.store(true, Relaxed);
+    });
+    flag
+}
+
 fn main() -> Result<(), AnyError> {
     let names: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     for (name, family, sizes) in PROBLEMS {
@@ -142,9 +155,14 @@ fn main() -> Result<(), AnyError> {
             Ok::<_, AnyError>(())
         };
         check(timed(name, "density", || fit(data, data.dimension()))?)?;
-        if data.dimension() * data.y.len() <= MAX_CLOSURE {
-            let closure = |x: &Vec<f64>| data.log_density::<f64>(x);
-            check(timed(name, "closure", || fit(closure, data.dimension()))?)?;
+        // +∞ ends a fit with an error.
+        let late = alarm();
+        let closure = |x: &Vec<f64>| {
+            if late.load(Relaxed) { f64::INFINITY } else { data.log_density::<f64>(x) }
+        };
+        match timed(name, "closure", || fit(closure, data.dimension())) {
+            Err(_) if late.load(Relaxed) => println!("{name}\tclosure\tgiven up"),
+            result => check(result?)?,
         }
     }
     Ok(())

@@ -17,11 +17,11 @@ use crate::search::peaks::Peak;
 use crate::search::{Found, NARROW};
 
 /// The draws by which a bell is judged.
-const TRIAL_DRAWS: usize = 8;
+const TRIAL_DRAWS: usize = 12;
 /// Draws alone can learn correlations in up to this many dimensions.
 pub(crate) const MAX_LEARNT: usize = 256;
 
-/// For each of the `bells`, the median error of its log-density at its own draws.
+/// For each of the `bells`, the median error of its log-density at its own draws inside the support.
 pub(super) fn misfits(bells: &[&Bell], probe: &mut Probe) -> Result<Vec<f64>, Failure> {
     let (d, mut rng) = (probe.dimension, probe.streams.generator());
     let (mut points, mut expected) = (Vec::new(), Vec::new());
@@ -33,11 +33,11 @@ pub(super) fn misfits(bells: &[&Bell], probe: &mut Probe) -> Result<Vec<f64>, Fa
     }
     let errors: Vec<f64> =
         probe.values(&points)?.iter().zip(expected).map(|(a, b)| (*a - b).abs()).collect();
-    // Beside an edge some draws fall outside the support by chance. Up to half of them are forgiven.
+    // Beside an edge some draws fall outside the support by chance, so two inside will do.
     let misfit = |own: &[f64]| {
         let mut own = own.to_vec();
         own.sort_by(f64::total_cmp);
-        own[own.partition_point(|error| error.is_finite()).max(TRIAL_DRAWS / 2) / 2]
+        own[own.partition_point(|error| error.is_finite()).max(2) / 2]
     };
     Ok(errors.chunks(TRIAL_DRAWS).map(misfit).collect())
 }
