@@ -18,7 +18,9 @@ pub(crate) const SHORT_TOUR: f64 = 5.0;
 /// The same where P₀ is Hamiltonian: it then does the mixing, and shorter tours would hardly help it.
 const SHORT_TOUR_OF_TRAJECTORIES: f64 = 16.0;
 /// With longer tours than this, the measure of them is too poor to compare, and a run of no use.
-pub(crate) const LONGEST_TOUR: f64 = 100.0;
+const LONGEST_TOUR: f64 = 100.0;
+/// But where a ladder does not halve tours of up to this length, as on a flat target, they must do.
+const STUBBORN_TOUR: f64 = 400.0;
 /// The most operations, and the most of a budget, for trying one ladder.
 const MOST: f64 = 1e11;
 const SHARE: f64 = 0.8;
@@ -28,6 +30,8 @@ const SHARE: f64 = 0.8;
 pub(crate) struct Landing {
     pub(crate) mean_tour: f64,
     pub(crate) log_z: f64,
+    /// Whether a run can go by such tours.
+    pub(crate) serves: bool,
 }
 
 /// Gives `kernel` the best c for its ladder, which is about Z.
@@ -40,7 +44,7 @@ fn try_out(
     probe: &mut Probe,
 ) -> Result<Landing, Failure> {
     let (origin, weights) = (kernel.log_c(), Chains::drawn(PATHS, kernel, probe)?.marks);
-    let mut landing = Landing { mean_tour: f64::INFINITY, log_z: origin };
+    let mut landing = Landing { mean_tour: f64::INFINITY, log_z: origin, serves: false };
     let Some(constant) = Constant::of(&weights) else { return Ok(landing) };
     landing.log_z += constant.log_z;
     for _ in 0..2 {
@@ -52,6 +56,7 @@ fn try_out(
         landing = Landing {
             mean_tour: 1.0 / (a * beta),
             log_z: landing.log_z + libm::log(a / beta).clamp(-5.0, 5.0),
+            serves: a * beta * LONGEST_TOUR >= 1.0,
         };
     }
     kernel.set_log_c(landing.log_z);
@@ -92,8 +97,9 @@ pub(crate) fn anneal(
             break;
         }
         last = try_out(&mut trial, members, probe)?;
-        if best.mean_tour > LONGEST_TOUR || price(&trial, last, probe) < price(kernel, best, probe)
-        {
+        best.serves |=
+            probe.budget.is_none() && best.mean_tour < STUBBORN_TOUR.min(2.0 * last.mean_tour);
+        if !best.serves || price(&trial, last, probe) < price(kernel, best, probe) {
             (*kernel, best) = (trial.clone(), last);
         } else {
             break;

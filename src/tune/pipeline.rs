@@ -95,8 +95,9 @@ fn regenerate(
     probe: &mut Probe,
 ) -> Result<(), Failure> {
     *members = members.resized(CHAINS);
-    *mean_tour = ladder::anneal(kernel, members, probe)?.mean_tour;
-    if *mean_tour > ladder::LONGEST_TOUR {
+    let landing = ladder::anneal(kernel, members, probe)?;
+    *mean_tour = landing.mean_tour;
+    if !landing.serves {
         (kernel.jump, kernel.repeats) = (None, 1);
         // Chains from one start would stay in its mode.
         *doubt = doubt.or((parts.len() > 1).then_some(Withheld::Unsettled));
