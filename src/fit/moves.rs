@@ -94,3 +94,52 @@ pub(crate) fn longer(kernel: &Trial) -> Option<Trial> {
     longer.moves.gait = Gait::Split(libm::round(angle / longer.moves.size) as u32);
     Some(longer)
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec;
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::density::LowRank;
+    use crate::density::scale::squared_distance;
+    use crate::fit::{Part, local};
+    use crate::probe::testing::probe;
+
+    /// It is narrowed by this `factor` in one direction, and three times as wide in another.
+    fn metric(factor: f64) -> Metric {
+        let directions = [(factor, vec![0.5; 4]), (3.0, vec![0.5, -0.5, 0.5, -0.5])];
+        Metric::LowRank(LowRank::new(vec![1.0, 2.0, 0.1, 5.0], &directions).unwrap())
+    }
+
+    /// The acceptance rate of moves on one metric, on the normal law of another, and their mean squared
+    /// distance in the end.
+    fn follow(gait: Gait, chart: Metric, exact: &Metric) -> (f64, f64) {
+        let centre = vec![1.0; 4];
+        let target = |x: &Vec<f64>| -0.5 * squared_distance(exact, x, &centre);
+        let mut probe = probe(&target, 4, true, 1);
+        let part = Part { weight: 1.0, centre: centre.clone(), metric: chart };
+        let kernel = local(&[part], 10.0).unwrap().with_moves(gait, 0.4);
+        let mut chains = Chains::at(centre.clone(), &mut probe).unwrap().resized(2048);
+        let counts = chains.advance(&kernel, Task::Steps(30), &mut probe).unwrap();
+        let rate = counts.accepted as f64 / counts.proposed as f64;
+        (rate, -2.0 * chains.values.iter().sum::<f64>() / 2048.0)
+    }
+
+    #[test]
+    fn trajectories_on_a_low_rank_metric_keep_the_target() {
+        // The squared distance is χ² with 4 degrees of freedom.
+        let error = (8.0_f64 / 2048.0).sqrt();
+        for gait in [Gait::Split(4), Gait::Leapfrog(4)] {
+            let (rate, squares) = follow(gait, metric(0.2), &metric(0.1));
+            assert!(rate > 0.7 && (squares - 4.0).abs() < 4.0 * error, "{rate} {squares}");
+        }
+    }
+
+    #[test]
+    fn split_trajectories_follow_their_own_normal_law_however_thin() {
+        for factor in [0.1, 1e-5] {
+            assert!(follow(Gait::Split(4), metric(factor), &metric(factor)).0 > 0.99, "{factor}");
+        }
+    }
+}

@@ -198,3 +198,22 @@ fn a_peak_is_smooth_though_rounding_stalls_the_climb_but_a_kink_is_not() {
         assert_eq!(bells(&[&ends[0]], &[1.0; 2], &mut probe).unwrap()[0].smooth, smooth);
     }
 }
+
+#[test]
+fn a_bell_at_an_edge_has_the_mass_there_and_stops_the_climbs_to_it() {
+    use super::wave::climb;
+    use crate::probe::testing::{Target, cube, probe, squares, starts};
+    let target: Target =
+        &|x| if x[0] < 0.0 { f64::NEG_INFINITY } else { -0.5 * squares(x) - 0.1 * x[0] };
+    let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
+    let (starts, scales) = (starts(100, &mut region, &mut probe), &region.scales[..]);
+    let before = probe.calls;
+    let ends = climb(&starts, (scales, None), f64::INFINITY, &mut probe).unwrap().0;
+    let (calls, top) = (probe.calls - before, ends.iter().find(|end| end.is_stalled()).unwrap());
+    let bell = &bells(&[top], scales, &mut probe).unwrap()[0];
+    // Half a normal law has the mass π here, and the standard deviation 0.6.
+    assert!((bell.log_mass - log(TAU / 2.0)).abs() < 0.2 && bell.metric.diagonal(0) > 0.6);
+    let before = probe.calls;
+    climb(&starts, (scales, Some(&[(top, bell)])), f64::INFINITY, &mut probe).unwrap();
+    assert!(2 * (probe.calls - before) < calls);
+}
