@@ -93,10 +93,7 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
             let scale = if diagonal { self.0.diagonal(i) } else { F::lit(1.0) };
             let step = match GAUSSIAN {
                 true => noise.coarse::<NORMAL>(Private) * scale,
-                // In more dimensions, a gap would forbid moves along an axis, and so along any narrow
-                // valley that runs near one.
-                false if dimension == 1 => noise.coarse::<GAPPED>(Private) * (shrinkage * scale),
-                false => centred(noise.coarse::<UNIFORM>(Private), scale, shrinkage),
+                false => increment(dimension, scale, shrinkage, noise),
             };
             *y = if diagonal { x + step } else { step };
         }
@@ -119,8 +116,8 @@ impl<S: Scale<F>, X: Vector<F>, F: Scalar, const GAUSSIAN: bool> Proposal<X, F>
     }
 }
 
-/// One coordinate of the default step, from fine draws, for fitted kernels.
-#[cfg(feature = "std")]
+/// One coordinate of the default step. In more dimensions than one, a gap would forbid moves along
+/// an axis, and so along any narrow valley that runs near one.
 #[inline(always)]
 pub(crate) fn increment<R: Real>(
     dimension: usize,
@@ -128,15 +125,10 @@ pub(crate) fn increment<R: Real>(
     shrinkage: R,
     noise: &mut impl Noise<R>,
 ) -> R {
-    match dimension {
-        1 => noise.gapped() * (shrinkage * scale),
-        _ => centred(noise.uniform(), scale, shrinkage),
-    }
-}
-
-/// A step from a `uniform` draw.
-#[inline(always)]
-fn centred<R: Real>(uniform: R, scale: R::Scalar, shrinkage: R) -> R {
     const SQRT_12: f64 = 3.464_101_615_137_754_4;
-    (uniform - R::Scalar::lit(0.5)) * (shrinkage * (scale * R::Scalar::lit(SQRT_12)))
+    if dimension == 1 {
+        return noise.coarse::<GAPPED>(Private) * (shrinkage * scale);
+    }
+    (noise.coarse::<UNIFORM>(Private) - R::Scalar::lit(0.5))
+        * (shrinkage * (scale * R::Scalar::lit(SQRT_12)))
 }

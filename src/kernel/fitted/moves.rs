@@ -11,6 +11,8 @@ pub(crate) use super::charts::Chart;
 use super::charts::{Drawn, Map, keep, squared_length};
 use crate::density::elliptical::power;
 use crate::kernel::{Bridge, Candidate, DIVERGENCE, Metropolis, Tilt, Walker, agree};
+use crate::noise::SHRINKAGE;
+use crate::private::Private;
 use crate::proposal::walk::increment;
 use crate::real::{Mask, vectorized};
 use crate::{Defect, Density, Error, Gradient, Kernel, Noise, Real, Scalar, Vector};
@@ -254,7 +256,7 @@ impl<F: Scalar> Moves<F> {
         }
         let (log_density, mut log_correction, inside) =
             if matches!(self.gait, Gait::Walk | Gait::Axis) {
-                let (shrinkage, dimension) = (noise.shrinkage(), work.z.len());
+                let (shrinkage, dimension) = (noise.coarse::<SHRINKAGE>(Private), work.z.len());
                 if self.gait == Gait::Walk {
                     for z in &mut work.z {
                         *z = increment(dimension, self.size, shrinkage, noise);
