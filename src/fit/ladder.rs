@@ -19,7 +19,8 @@ pub(crate) const SHORT_TOUR: f64 = 5.0;
 const SHORT_TOUR_OF_TRAJECTORIES: f64 = 16.0;
 /// With longer tours than this, the measure of them is too poor to compare, and a run of no use.
 const LONGEST_TOUR: f64 = 100.0;
-/// But where a ladder does not halve tours of up to this length, as on a flat target, they must do.
+/// But where this many levels do not halve tours of up to that length, as on a flat target, those must do.
+const MANY_LEVELS: u32 = 16;
 const STUBBORN_TOUR: f64 = 400.0;
 /// The most operations, and the most of a budget, for trying one ladder.
 const MOST: f64 = 1e11;
@@ -97,8 +98,9 @@ pub(crate) fn anneal(
             break;
         }
         last = try_out(&mut trial, members, probe)?;
-        best.serves |=
-            probe.budget.is_none() && best.mean_tour < STUBBORN_TOUR.min(2.0 * last.mean_tour);
+        best.serves |= levels >= MANY_LEVELS
+            && probe.budget.is_none()
+            && best.mean_tour < STUBBORN_TOUR.min(2.0 * last.mean_tour);
         if !best.serves || price(&trial, last, probe) < price(kernel, best, probe) {
             (*kernel, best) = (trial.clone(), last);
         } else {

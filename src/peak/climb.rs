@@ -206,9 +206,11 @@ impl<V: Vector<F>, F: Scalar, M: Memory<V, F>> Climb<V, F, M> {
         let (zero, least) = (F::lit(0.0), F::lit(QUIET).max(noise));
         if self.promise > zero {
             self.remember(gradient);
-            // Along a curved valley each whole step would overshoot as the last one did.
+            // Along a curved valley each whole step would overshoot as the last one did. At an edge it
+            // should, since that shows the climb to be jammed.
             self.radius = match self.backtracks {
                 0 => self.radius * F::lit(3.0),
+                _ if self.bumps.1 => self.radius,
                 _ => self.radius.min(F::lit(2.0) * self.length(scales)),
             };
         }

@@ -23,8 +23,8 @@ const FLAT: f64 = 1e-6;
 
 /// A climb is on a known peak once it is within this many nats of the top, and the bell gives its
 /// depth to that share. Lower down, it might yet turn to a neighbour. At an edge or a kink the bell gives
-/// no depths, so the climb must be as near as a fall of one nat would be.
-const CAPTURE: f64 = 3.0;
+/// no depths, so the climb must only be as near as such a fall would be.
+const CAPTURE: f64 = 1.0;
 const AGREEMENT: f64 = 0.25;
 /// Mass that lies to one side of its peak spreads this much farther than a bell of the same height.
 const LOPSIDED: f64 = 1.4;
@@ -51,7 +51,11 @@ impl Bell {
         let fall = self.top - value;
         (0.0..CAPTURE).contains(&fall) && {
             let expected = 0.5 * squared_distance(&self.metric, point, &self.centre);
-            if self.smooth { (expected - fall).abs() < AGREEMENT * fall } else { expected < 1.0 }
+            if self.smooth {
+                (expected - fall).abs() < AGREEMENT * fall
+            } else {
+                expected < CAPTURE
+            }
         }
     }
 
