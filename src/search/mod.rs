@@ -419,6 +419,21 @@ mod tests {
     }
 
     #[test]
+    fn the_ends_in_one_pole_do_not_hide_another() {
+        let beta = crate::density::log_pdf::beta::<f64>;
+        let corners: Target = &|x| beta(x[0], 0.75, 1.25) + beta(x[1], 0.11, 0.75);
+        for seed in 0..5 {
+            let mut region = Region::between(alloc::vec![0.0; 2], alloc::vec![1.0; 2]);
+            let found = search(&mut region, &mut probe(corners, 2, false, seed)).unwrap();
+            assert!(
+                found.coverage.finished && found.coverage.starts < 10_000,
+                "{}",
+                found.coverage
+            );
+        }
+    }
+
+    #[test]
     fn a_shell_and_a_plateau_are_one_peak_each() {
         let shell: Target = &|x| -50.0 * (squares(x).sqrt() - 2.0).powi(2);
         let plateau: Target = &|x| -(squares(x) - 4.0).max(0.0);

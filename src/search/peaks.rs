@@ -18,7 +18,7 @@ use crate::probe::{Failure, Probe};
 
 /// Ends of equal height coincide within this many widths.
 const NEAR: f64 = 0.05;
-/// A landmark is compared with this many of the highest, and as many of its own height.
+/// A landmark is compared with this many of the highest, as many lower peaks, and as many of its own height.
 const COMPARED: usize = 256;
 /// The test for a ridge climbs from a share of the way to the next landmark, and then from halfway to
 /// where that ended. Each climb must end within its range of those ways.
@@ -140,22 +140,32 @@ impl Atlas {
         }
         // An old peak may belong to a new one, which matters only if it is high.
         let is_old_peak = |&index: &usize| index < known && self.landmarks[index].parent.is_none();
-        let high = self.order.keys().map(|key| key.1).filter(is_old_peak).take(COMPARED);
+        let by_height = || self.order.keys().map(|key| key.1);
+        let high = by_height().filter(is_old_peak).take(COMPARED);
+        // The highest landmarks may all be in one pole, and would hide every other peak.
+        let lower_peaks = by_height().skip(COMPARED).filter(is_old_peak).take(COMPARED);
+        let rivals: Vec<usize> = by_height().take(COMPARED).chain(lower_peaks).collect();
         let open = high.chain(known..self.landmarks.len());
-        let pairs =
-            open.filter_map(|index| Some((index, self.nearest_above(index, region, probe)?)));
+        let pairs = open
+            .filter_map(|index| Some((index, self.nearest_above(index, &rivals, region, probe)?)));
         let pairs: Vec<_> = pairs.collect();
         let parted = self.link_without_valleys(pairs, probe)?;
         let parted = self.link_corners(parted, region, probe)?;
         self.link_ridges(parted, region, probe)
     }
 
-    /// The nearest higher landmark, unless this one has a parent or was already tried with that.
-    fn nearest_above(&self, index: usize, region: &Region, probe: &Probe) -> Option<usize> {
+    /// The nearest higher landmark among the `rivals` and those of its own height, unless this one has
+    /// a parent or was already tried with that.
+    fn nearest_above(
+        &self,
+        index: usize,
+        rivals: &[usize],
+        region: &Region,
+        probe: &Probe,
+    ) -> Option<usize> {
         let Landmark { end, parent: None, apart_from, .. } = &self.landmarks[index] else {
             return None;
         };
-        let highest = self.order.keys().take(COMPARED).map(|key| key.1);
         let above = |&other: &usize| {
             (rank(self.landmarks[other].end.value), other) < (rank(end.value), index)
         };
@@ -165,7 +175,7 @@ impl Atlas {
         let level = self.level_with(end.value, probe).take(64 * COMPARED).enumerate();
         let level =
             level.filter(|&(k, other)| k < COMPARED || self.landmarks[other].parent.is_none());
-        let others = highest.chain(level.map(|pair| pair.1)).filter(above);
+        let others = rivals.iter().copied().chain(level.map(|pair| pair.1)).filter(above);
         let nearest =
             others.map(|other| (distance(other), other)).min_by(|a, b| a.0.total_cmp(&b.0));
         nearest.map(|nearest| nearest.1).filter(|&other| Some(other) != *apart_from)
