@@ -200,6 +200,9 @@ pub(crate) fn fit(
         let kernel = sketch.kernel(!(settled || bells_do) || rough, guarded)?;
         let mut round = Round::new(kernel, count, one_bell, probe)?;
         sketch.log_c = round.constant.log_c;
+        if rounds == 0 {
+            looks.mark_summit(&round.draws);
+        }
         let (missing, rng) =
             (crowd(count).saturating_sub(members.len()), &mut probe.streams.generator());
         members.append(round.draws.resampled(&round.capped, missing, rng));

@@ -55,6 +55,13 @@ pub(crate) struct Tails {
     pub(crate) thin: Chains,
 }
 
+/// log(w/c) at the chain with this `index`.
+pub(crate) fn excess(kernel: &Trial, chains: &Chains, index: usize) -> f64 {
+    let Some(jump) = &kernel.jump else { return f64::INFINITY };
+    let reference = jump.teleport.reference().log_density(&chains.row(index).to_vec());
+    chains.values[index] - kernel.log_c() - reference
+}
+
 /// The steps that it usually takes to land from a tail. A walk has to find the few coordinates that
 /// are out there.
 pub(crate) fn usual_tour(kernel: &Trial, mean_tour: f64, dimension: usize) -> f64 {
@@ -144,7 +151,9 @@ pub(crate) fn has_outlying_mass(
     probe: &mut Probe,
 ) -> Result<bool, Failure> {
     let count = RAYS.min((0.02 * probe.left_of(1.0)) as usize);
-    let Some(jump) = kernel.jump.as_ref().filter(|_| count > 0) else { return Ok(false) };
+    if kernel.jump.is_none() || count == 0 {
+        return Ok(false);
+    }
     let (d, mut rng) = (probe.dimension as f64, probe.streams.generator());
     let log_radius = |k: usize| REACH * (k as f64 + 0.5) / count as f64;
     let mut points = Vec::new();
@@ -158,11 +167,9 @@ pub(crate) fn has_outlying_mass(
         - libm::lgamma(0.5 * d)
         + scales.iter().map(|scale| log(*scale)).sum::<f64>();
     let (points, mut mass) = (Chains::at(points, probe)?, 0.0);
-    for ((row, value), &k) in points.rows().zip(&points.values).zip(&points.marks) {
-        let level = value - kernel.log_c();
-        if level - jump.teleport.reference().log_density(&row.to_vec()) > CAP {
-            mass += exp(level + d * log_radius(k as usize) + log_volume);
-        }
+    for k in (0..points.len()).filter(|&k| excess(kernel, &points, k) > CAP) {
+        let level = points.values[k] - kernel.log_c();
+        mass += exp(level + d * log_radius(points.marks[k] as usize) + log_volume);
     }
     Ok(mass > OUTLYING)
 }

@@ -41,6 +41,8 @@ pub(super) struct Looks {
     pub(super) shoulder: bool,
     /// Few find the way into a funnel, so with any sign of one, one scout that sticks is enough.
     strict: bool,
+    /// The highest of the first draws. In a funnel they lie in the neck, which few scouts walk into.
+    summit: Chains,
     /// The kernel of a find that has yet to be weighed, and the share of its scouts that stuck.
     unweighed: Option<(Trial, f64)>,
 }
@@ -54,8 +56,16 @@ impl Looks {
             missed: 0.0,
             shoulder: false,
             strict,
+            summit: Chains::default(),
             unweighed: None,
         }
+    }
+
+    /// Takes note of the first `draws`, which come from the bells of the peaks.
+    pub(super) fn mark_summit(&mut self, draws: &Chains) {
+        let mut order: Vec<_> = (0..draws.len()).filter(|&k| draws.values[k].is_finite()).collect();
+        order.sort_by(|&a, &b| draws.values[b].total_cmp(&draws.values[a]));
+        self.summit = draws.select(order.into_iter().take(LANES));
     }
 
     /// The share of the sample for each find. The latest counts twice, since the mixture has yet to reach it.
@@ -137,11 +147,11 @@ impl Looks {
         Ok(self.due > 0)
     }
 
-    /// The starts of the scouts: where the weights are large, where they are small, at the last find
-    /// and among the `members`.
+    /// The starts of the scouts: where the weights are large, where they are small, at the last find,
+    /// at any thin part of the summit, and among the `members`.
     fn scouts(
         &self,
-        Round { draws, scouts: count, .. }: &Round,
+        Round { kernel, draws, scouts: count, .. }: &Round,
         members: &Chains,
         probe: &mut Probe,
     ) -> Chains {
@@ -155,6 +165,8 @@ impl Looks {
         scouts.append(
             self.finds.last().map_or_else(Chains::default, |front| front.resized(3 * count / 8)),
         );
+        let thin = |&k: &usize| scouts::excess(kernel, &self.summit, k) > HARMLESS;
+        scouts.append(self.summit.select((0..self.summit.len()).filter(thin).take(count / 8)));
         scouts.append(members.resized(count - scouts.len()));
         scouts
     }
