@@ -43,7 +43,8 @@ pub enum AnyError {
     Chain(ChainError<String>),
     /// An error bar that was asked for is withheld.
     Withheld(Withheld),
-    /// Another error, with this message: a failed check, a bad checkpoint or a text that is no number.
+    /// Another error, with this message: a failed check, a bad checkpoint, a text that is no number, or
+    /// a model's tour that passed its limit.
     Other(String),
 
     // Models.

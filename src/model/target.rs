@@ -261,16 +261,27 @@ impl<'a> Target<'a> {
                                a proper prior, or data that bear on it apart from the others";
                 self.owners.get(*coordinate).map(|&(place, _)| layout.error(place, problem))
             }
+            ChainError::TourTooLong { limit, point } => Some(AnyError::Other(format!(
+                "a tour passed {limit} steps, last at {}: the tuning has missed mass there, so narrow \
+                 the priors round it, or reparametrise",
+                self.show(&self.at(point))
+            ))),
             _ => None,
         };
         explained.unwrap_or_else(|| error.into())
     }
 
-    fn blame(&self, defect: Defect, point: &[f64]) -> Option<AnyError> {
-        let (pass, Facts { layout, names, .. }) = (self.at(point), &self.facts);
+    /// The first rows of a `pass`, by name.
+    fn show(&self, pass: &Pass) -> String {
+        let names = &self.facts.names;
         let values = names.iter().zip(floats(&pass.rows)).take(SHOWN);
         let values: Vec<_> = values.map(|(name, x)| format!("{name} = {x:.4e}")).collect();
-        let at = values.join(", ") + if names.len() > SHOWN { ", ..." } else { "" };
+        values.join(", ") + if names.len() > SHOWN { ", ..." } else { "" }
+    }
+
+    fn blame(&self, defect: Defect, point: &[f64]) -> Option<AnyError> {
+        let (pass, layout) = (self.at(point), &self.facts.layout);
+        let at = self.show(&pass);
         let (place, problem) = match (defect, pass.suspect) {
             (Defect::Quantity(row), _) => (
                 *layout.rows.get(row)?,
@@ -300,4 +311,12 @@ impl Quantities<Vec<f64>> for &Rows {
             values.fill(R::lit(f64::NAN));
         }
     }
+}
+
+#[test]
+fn a_long_tour_is_placed_by_the_parameters_and_not_by_their_free_coordinates() {
+    let model = |m: &super::Model| _ = m.parameter("rate", super::uniform(2.0, 4.0));
+    let error = ChainError::TourTooLong { limit: 9, point: alloc::vec![0.0] };
+    let message = format!("{}", Target::new(&model).unwrap().0.explain(error));
+    assert!(message.contains("last at rate = 3.0000e0:"), "{message}");
 }
