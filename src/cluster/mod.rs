@@ -18,6 +18,8 @@ use crate::{Noise, Real};
 
 /// The rows of lanes that a thread takes at a time.
 const SHARE: usize = 64;
+/// The floats that the width of a cluster must span.
+const FEWEST_FLOATS: f64 = 32.0;
 
 pub(crate) type Shape = Full<Vec<Vec<f64>>, Vec<f64>>;
 
@@ -45,6 +47,18 @@ impl Cluster {
         let rows =
             self.shape.whitening().iter().map(|row| row.iter().map(|w| w / factor).collect());
         Self { shape: Full::from_whitening(rows.collect()), ..self.clone() }
+    }
+
+    /// The same cluster, stretched along any axis in which floats of this `epsilon` cannot resolve it.
+    /// Its rounded draws would not follow its density.
+    pub(crate) fn resolved(&self, epsilon: f64) -> Self {
+        let mut rows = self.shape.whitening().clone();
+        for (i, centre) in self.centre.iter().enumerate() {
+            let precision = rows.iter().map(|row| row[i].abs()).fold(0.0, f64::max);
+            let stretch = (precision * FEWEST_FLOATS * epsilon * centre.abs()).max(1.0);
+            rows.iter_mut().for_each(|row| row[i] /= stretch);
+        }
+        Self { shape: Full::from_whitening(rows), ..self.clone() }
     }
 
     pub(crate) fn squared_distance(&self, x: &[f64]) -> f64 {

@@ -21,7 +21,7 @@ const SHORT_TOUR_OF_TRAJECTORIES: f64 = 16.0;
 const LONGEST_TOUR: f64 = 100.0;
 /// But where this many levels do not halve tours of up to that length, as on a flat target, those must do.
 const MANY_LEVELS: u32 = 16;
-const STUBBORN_TOUR: f64 = 400.0;
+pub(super) const STUBBORN_TOUR: f64 = 400.0;
 /// The most operations, and the most of a budget, for trying one ladder.
 const MOST: f64 = 1e11;
 const SHARE: f64 = 0.8;

@@ -201,7 +201,7 @@ pub(crate) fn fit(
         let mut round = Round::new(kernel, count, one_bell, probe)?;
         sketch.log_c = round.constant.log_c;
         if rounds == 0 {
-            looks.mark_summit(&round.draws);
+            looks.mark_summit(&round);
         }
         let (missing, rng) =
             (crowd(count).saturating_sub(members.len()), &mut probe.streams.generator());
@@ -252,7 +252,7 @@ pub(crate) fn fit(
         covered: due == 0,
         thin: if due == 0 && finds.is_empty() { thin } else { 1.0 },
         front: finds.pop().map(|find| (find, missed)),
-        doubt: (shoulder || unseen).then_some(Withheld::Neglected),
+        doubt: (shoulder || unseen || sketch.neglects_a_mode).then_some(Withheld::Neglected),
     })
 }
 

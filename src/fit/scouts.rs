@@ -65,6 +65,8 @@ pub(crate) fn excess(kernel: &Trial, chains: &Chains, index: usize) -> f64 {
 /// The steps that it usually takes to land from a tail. A walk has to find the few coordinates that
 /// are out there.
 pub(crate) fn usual_tour(kernel: &Trial, mean_tour: f64, dimension: usize) -> f64 {
+    // A kernel with longer tours is of no use, and a fit that has gone astray can have any.
+    let mean_tour = mean_tour.min(super::ladder::STUBBORN_TOUR);
     let walk = (dimension * dimension.min(30)) as f64 / f64::from(20 * kernel.repeats);
     if kernel.moves.gait.gradients() > 0 { mean_tour } else { mean_tour.max(walk) }
 }

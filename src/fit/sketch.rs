@@ -17,6 +17,8 @@ use crate::search::{Found, NEGLIGIBLE};
 
 /// The most peaks whose bells are so bad that they get a warm-up.
 const MAX_WARM_UPS: usize = 8;
+/// A bell that is this many nats off at most of its own draws cannot be mended from them.
+const USELESS: f64 = 100.0;
 /// The most degrees of freedom once tours have been long, with one more for each coordinate.
 const HEAVY_TAILS: f64 = 2.0;
 /// The share of the reference that covers the whole target with heavy tails. The second covers the tails
@@ -41,6 +43,10 @@ pub(super) struct Sketch {
     pub(super) whole: Fit,
     region: Cluster,
     pub(super) log_c: f64,
+    /// That of the target's float.
+    epsilon: f64,
+    /// Whether a mode among others has a bell that is no use, and the budget allowed it no chains.
+    pub(super) neglects_a_mode: bool,
 }
 
 impl Sketch {
@@ -54,6 +60,7 @@ impl Sketch {
             (GUARDS[usize::from(guarded)], &self.whole.clusters[0].widened(WIDER)),
             (REGION, &self.region),
         ];
+        let part = |cluster: &Cluster| part(&cluster.resolved(self.epsilon));
         let wide = wide.map(|(weight, cluster)| Part { weight, ..part(cluster) });
         let parts: Vec<_> = clusters.iter().map(part).collect();
         with_teleport((&parts, dof), (&wide, wide_dof), self.log_c)
@@ -119,18 +126,19 @@ pub(super) fn first(
     let bad = |(peaks, misfit): &(&[_], f64)| {
         *misfit > 2.0 + 0.5 * d as f64 || found.atlas.ridge(&peaks[0]).is_some()
     };
-    let bad = heavy.chunks(1).zip(seeds::misfits(&bells, probe)?).filter(bad).map(|pair| pair.0);
-    let groups = [&found.singular[..]]
+    let bad = heavy.chunks(1).zip(seeds::misfits(&bells, probe)?).filter(bad);
+    let groups = [(&found.singular[..], 0.0)]
         .into_iter()
-        .filter(|peaks| !peaks.is_empty())
+        .filter(|(peaks, _)| !peaks.is_empty())
         .chain(bad.take(MAX_WARM_UPS));
 
-    let mut members = Chains::default();
-    for peaks in groups {
+    let (mut members, mut neglects_a_mode) = (Chains::default(), false);
+    for (peaks, misfit) in groups {
         // A warm-up takes some ten windows.
         let calls = 10 * 1000 * seeds::method(probe).thinning(d).max(5);
         if !fit.clusters.is_empty() && f64::from(calls) > probe.left_of(SHARE) {
-            break;
+            neglects_a_mode |= misfit > USELESS && misfit.is_finite() && heavy.len() > 1;
+            continue;
         }
         let warm = seeds::warm(peaks, (found, region), probe)?;
         let sample: Vec<_> =
@@ -163,5 +171,6 @@ pub(super) fn first(
     whole.improve(&Cloud::new(d, points.iter().map(|(point, weight)| (&point[..], *weight))), 2);
     whole.dof = 4.0;
     let log_c = members.values.iter().copied().fold(found.log_z(), f64::max);
-    Ok((Sketch { fit, whole, region: wide, log_c }, members))
+    let epsilon = probe.epsilon;
+    Ok((Sketch { fit, whole, region: wide, log_c, epsilon, neglects_a_mode }, members))
 }

@@ -41,7 +41,8 @@ pub(super) struct Looks {
     pub(super) shoulder: bool,
     /// Few find the way into a funnel, so with any sign of one, one scout that sticks is enough.
     strict: bool,
-    /// The highest of the first draws. In a funnel they lie in the neck, which few scouts walk into.
+    /// The highest of the first draws that have some mass. In a funnel they lie in the neck, which few
+    /// scouts walk into.
     summit: Chains,
     /// The kernel of a find that has yet to be weighed, and the share of its scouts that stuck.
     unweighed: Option<(Trial, f64)>,
@@ -61,9 +62,10 @@ impl Looks {
         }
     }
 
-    /// Takes note of the first `draws`, which come from the bells of the peaks.
-    pub(super) fn mark_summit(&mut self, draws: &Chains) {
-        let mut order: Vec<_> = (0..draws.len()).filter(|&k| draws.values[k].is_finite()).collect();
+    /// Takes note of the first round, whose draws come from the bells of the peaks.
+    pub(super) fn mark_summit(&mut self, Round { draws, weights, .. }: &Round) {
+        let matters = |&k: &usize| weights[k] * LANES as f64 > NEGLIGIBLE_MASS;
+        let mut order: Vec<_> = (0..draws.len()).filter(matters).collect();
         order.sort_by(|&a, &b| draws.values[b].total_cmp(&draws.values[a]));
         self.summit = draws.select(order.into_iter().take(LANES));
     }

@@ -164,7 +164,7 @@ where
     /// Runs each lane to the first landing at which it has done its share of `total` tours or steps.
     /// Stopping anywhere else would drop a tour, and more often a long one.
     fn tours(&mut self, total: u64, by_steps: bool) -> Result<(), ChainError<X>> {
-        let Run { target, kernel, tour_limit, .. } = self.block.run;
+        let Run { target, kernel, tour_limit, most_calls, .. } = self.block.run;
         let (zero, one) = (R::lit(0.0), R::lit(1.0));
         let mut left = R::from_fn(|lane| F::from_count(share(total, R::WIDTH as u64, lane as u64)));
         let mut active = left.is_gt(zero);
@@ -176,6 +176,12 @@ where
                 while active.any() {
                     self.observe(active, *tour_limit)?;
                     self.step(active)?;
+                    if self.engine.site.counts.density_calls > *most_calls {
+                        return Err(ChainError::Budget {
+                            budget: *most_calls,
+                            least: 2 * most_calls,
+                        });
+                    }
                     let visit = &self.engine.site.visit;
                     if let Some(backlog) = &mut self.backlog {
                         backlog.close(&self.tally, visit.landed);

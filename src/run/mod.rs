@@ -84,6 +84,8 @@ pub struct Run<T, K, X, F = f64> {
     precision: Option<(F, u32)>,
     warm_up: Option<u64>,
     tour_limit: u32,
+    /// A tuner's budget. A block that takes so many calls by itself is stuck in long tours.
+    pub(crate) most_calls: u64,
     instruction_set: InstructionSet,
 }
 
@@ -134,6 +136,7 @@ where
             precision: None,
             warm_up: None,
             tour_limit: TOUR_LIMIT,
+            most_calls: u64::MAX,
             instruction_set: InstructionSet::detect(),
         }
     }
@@ -145,12 +148,12 @@ where
 
     /// Sets the budget to exactly that many tours.
     pub fn tours(self, tours: u64) -> Self {
-        Self { budget: Budget::Tours(tours), ..self }
+        Self { budget: Budget::Tours(tours), most_calls: u64::MAX, ..self }
     }
 
     /// Sets the budget to at least that many steps: each lane then finishes its tour or batch.
     pub fn steps(self, steps: u64) -> Self {
-        Self { budget: Budget::Steps(steps), ..self }
+        Self { budget: Budget::Steps(steps), most_calls: u64::MAX, ..self }
     }
 
     /// Goes on past the budget until every standard error, that of log Z too, is at most `error`,
@@ -257,7 +260,9 @@ where
     /// The same settings for another target and kernel.
     #[cfg(feature = "std")]
     fn with<U, L, Y, G>(&self, target: U, kernel: L, start: impl Fn(&X) -> Y) -> Run<U, L, Y, G> {
-        let Self { settled, seed, budget, warm_up, tour_limit, instruction_set, .. } = *self;
+        let Self {
+            settled, seed, budget, warm_up, tour_limit, most_calls, instruction_set, ..
+        } = *self;
         let (start, precision) = (self.start.as_ref().map(start), None);
         Run {
             target,
@@ -269,6 +274,7 @@ where
             precision,
             warm_up,
             tour_limit,
+            most_calls,
             instruction_set,
         }
     }

@@ -24,13 +24,14 @@ pub struct Frozen<T, K, X, F = f64> {
     /// but may mix slowly, and [`Findings::withheld`] says why.
     pub settled: bool,
     seed: u64,
+    pub(super) budget: Option<u64>,
     float: PhantomData<F>,
 }
 
 impl<T, K, X: Vector<F>, F: Scalar> Frozen<T, K, X, F> {
     pub(super) fn new(target: T, kernel: K, start: &[f64], findings: Findings, seed: u64) -> Self {
         let (start, settled) = (convert(start), findings.withheld.is_none());
-        Self { target, kernel, start, findings, settled, seed, float: PhantomData }
+        Self { target, kernel, start, findings, settled, seed, budget: None, float: PhantomData }
     }
 
     /// A run of the kernel, with the seed of the tuning and none of its random numbers. It goes by
@@ -44,7 +45,7 @@ impl<T, K, X: Vector<F>, F: Scalar> Frozen<T, K, X, F> {
             true => Run::advised(self.target, self.kernel),
             false => Run::batch_means(self.target, self.kernel, self.start),
         };
-        run.settled = self.settled;
+        (run.settled, run.most_calls) = (self.settled, self.budget.unwrap_or(u64::MAX));
         run.seed(self.seed)
     }
 }

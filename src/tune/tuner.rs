@@ -115,7 +115,8 @@ where
     }
 
     /// Sets the most density calls for the whole job: tuning, and then [`Frozen::run`]. Tuning never
-    /// passes it, and the run is sized to end well within the rest.
+    /// passes it, and the run is sized to end well within the rest. It must finish the tours that it has
+    /// begun, but stops with an error if one block of them takes the whole budget.
     ///
     /// The search may take 60% of them, so a large budget lets it go on where it would give up.
     pub fn budget(self, calls: u64) -> Self {
@@ -211,12 +212,14 @@ where
         let mut tuned = tuned.map_err(|error| error.map(|point| convert(&point)))?;
         tuned.findings.density_calls += calls;
         drop(plain);
-        Ok(Frozen::new(
+        let mut frozen = Frozen::new(
             target,
             tuned.kernel.convert()?,
             &tuned.members[0],
             tuned.findings,
             wishes.seed,
-        ))
+        );
+        frozen.budget = wishes.budget;
+        Ok(frozen)
     }
 }
