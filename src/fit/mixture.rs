@@ -252,7 +252,7 @@ pub(crate) fn fit(
         covered: due == 0,
         thin: if due == 0 && finds.is_empty() { thin } else { 1.0 },
         front: finds.pop().map(|find| (find, missed)),
-        doubt: (shoulder || unseen || sketch.neglects_a_mode).then_some(Withheld::Neglected),
+        doubt: (shoulder || unseen || sketch.neglects_a_mode(probe)).then_some(Withheld::Neglected),
     })
 }
 

@@ -10,8 +10,10 @@ use libm::{exp, log, sqrt};
 
 use crate::cluster::Cluster;
 use crate::density::scale::colour_around;
+use crate::peak::count::RARE_MASS;
 use crate::probe::chains::{Chains, Task, Trial, most_calls};
 use crate::probe::{Failure, Probe};
+use crate::search::{Found, bell::Bell, peaks::Peak};
 use crate::{Density, Noise};
 
 /// The law of the scouts is π·min(w/c, e^CAP)^(POWER − 1). A region above the cap with 10⁻⁵ of the
@@ -143,6 +145,17 @@ pub(crate) fn shoulders(
     };
     let matters = thin.rows().zip(&thin.values).map(variance).sum::<f64>() > SHOULDER;
     Ok(if matters { thin } else { Chains::default() })
+}
+
+/// Whether the reference is far too thin at the end of some climb that holds mass but has no sound bell.
+/// Only chains would have led it there, and they keep to no thin valley.
+pub(crate) fn misses_an_end(kernel: &Trial, found: &Found) -> bool {
+    let is_missed = |peak: &Peak| {
+        let top = Chains::of([&found.atlas.landmarks[peak.top].end]);
+        let is_heavy = |bell: &Bell| bell.least_log_mass() > kernel.log_c() + log(RARE_MASS);
+        found.atlas.bell(peak).is_some_and(is_heavy) && excess(kernel, &top, 0) > CAP
+    };
+    kernel.jump.is_some() && !found.peaks.is_empty() && found.singular.iter().any(is_missed)
 }
 
 /// Whether points at every distance from a `centre`, in units of some `scales`, show much mass where

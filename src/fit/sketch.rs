@@ -36,6 +36,12 @@ pub(super) fn part(cluster: &Cluster) -> Part {
     Part { weight, centre, metric: Metric::Dense(shape) }
 }
 
+/// A warm-up takes some ten windows.
+fn affords_warm_up(probe: &Probe) -> bool {
+    let calls = 10 * 1000 * seeds::method(probe).thinning(probe.dimension).max(5);
+    f64::from(calls) <= probe.left_of(SHARE)
+}
+
 /// The mixture so far.
 pub(super) struct Sketch {
     pub(super) fit: Fit,
@@ -45,8 +51,8 @@ pub(super) struct Sketch {
     pub(super) log_c: f64,
     /// That of the target's float.
     epsilon: f64,
-    /// Whether a mode among others has a bell that is no use, and the budget allowed it no chains.
-    pub(super) neglects_a_mode: bool,
+    /// Whether a mode among others has a bell that is of no use.
+    has_hard_mode: bool,
 }
 
 impl Sketch {
@@ -64,6 +70,11 @@ impl Sketch {
         let wide = wide.map(|(weight, cluster)| Part { weight, ..part(cluster) });
         let parts: Vec<_> = clusters.iter().map(part).collect();
         with_teleport((&parts, dof), (&wide, wide_dof), self.log_c)
+    }
+
+    /// Whether the budget may have left part of a mode unseen, which would give it too little weight.
+    pub(super) fn neglects_a_mode(&self, probe: &Probe) -> bool {
+        self.has_hard_mode && !affords_warm_up(probe)
     }
 
     /// The cluster in the middle of the mass by its volume, whose shape suits most of the others.
@@ -132,12 +143,10 @@ pub(super) fn first(
         .filter(|(peaks, _)| !peaks.is_empty())
         .chain(bad.take(MAX_WARM_UPS));
 
-    let (mut members, mut neglects_a_mode) = (Chains::default(), false);
+    let (mut members, mut has_hard_mode) = (Chains::default(), false);
     for (peaks, misfit) in groups {
-        // A warm-up takes some ten windows.
-        let calls = 10 * 1000 * seeds::method(probe).thinning(d).max(5);
-        if !fit.clusters.is_empty() && f64::from(calls) > probe.left_of(SHARE) {
-            neglects_a_mode |= misfit > USELESS && misfit.is_finite() && heavy.len() > 1;
+        has_hard_mode |= misfit > USELESS && misfit.is_finite() && heavy.len() > 1;
+        if !fit.clusters.is_empty() && !affords_warm_up(probe) {
             continue;
         }
         let warm = seeds::warm(peaks, (found, region), probe)?;
@@ -172,5 +181,5 @@ pub(super) fn first(
     whole.dof = 4.0;
     let log_c = members.values.iter().copied().fold(found.log_z(), f64::max);
     let epsilon = probe.epsilon;
-    Ok((Sketch { fit, whole, region: wide, log_c, epsilon, neglects_a_mode }, members))
+    Ok((Sketch { fit, whole, region: wide, log_c, epsilon, has_hard_mode }, members))
 }

@@ -59,6 +59,12 @@ impl Bell {
         }
     }
 
+    /// The logarithm of the mass within its widths along the axes. That is too little for a valley or a
+    /// funnel, but needs no Hessian.
+    pub(crate) fn least_log_mass(&self) -> f64 {
+        self.top + self.widths.iter().map(|width| log(sqrt(TAU) * width)).sum::<f64>()
+    }
+
     /// Whether some width is less than this `share` of the region's.
     pub(crate) fn is_narrower(&self, share: f64, region: &Region) -> bool {
         self.widths.iter().zip(&region.scales).any(|(width, scale)| *width < share * scale)

@@ -4,12 +4,11 @@
 //! Any other may be on its way to a mode, and the chains that stand in for it would not keep to the valley.
 
 use alloc::vec::Vec;
-use core::f64::consts::TAU;
 
-use libm::{log, sqrt};
+use libm::log;
 
 use super::bell::{Bell, bells};
-use super::wave::{End, Ending, HEADWAY, climb};
+use super::wave::{End, Ending, climb};
 use super::{Found, MOST_SHARE};
 use crate::peak::LEVEL;
 use crate::peak::count::RARE_MASS;
@@ -21,6 +20,8 @@ use crate::probe::{Failure, Probe};
 /// The highest of them that go on, and the most times that they do.
 const FOLLOWED: usize = 4;
 const MAX_LEGS: usize = 16;
+/// One is dropped once a leg takes it less than this share of the way to the best peak.
+const HEADWAY: f64 = 0.02;
 /// Their first steps are this much shorter than from a start, so that they do not leap out.
 const CAUTION: f64 = 1e-3;
 /// A climb that is this many nats above the best peak may be in a funnel.
@@ -36,11 +37,7 @@ fn outside_funnels(
     let is_high = |end: &mut End| end.value >= best + FUNNEL && end.ending != Ending::Converged;
     let high: Vec<End> = ends.extract_if(.., is_high).collect();
     let bells = bells(&high.iter().collect::<Vec<_>>(), &region.scales, probe)?;
-    // The widths along the axes give too little mass for a valley, but never too much.
-    let is_heavy = |(end, bell): &(End, Bell)| {
-        end.value + bell.widths.iter().map(|width| log(sqrt(TAU) * width)).sum::<f64>()
-            > log_z + log(RARE_MASS)
-    };
+    let is_heavy = |(_, bell): &(End, Bell)| bell.least_log_mass() > log_z + log(RARE_MASS);
     ends.splice(..0, high.into_iter().zip(bells).filter(is_heavy).map(|pair| pair.0));
     Ok(ends)
 }

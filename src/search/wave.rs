@@ -23,7 +23,7 @@ const AT_ONCE: usize = 128;
 /// in that many rounds it has made less than this share of the way to a height that matters.
 const STRAGGLERS: (usize, usize) = (4, 40);
 const PATIENCE: u32 = 32;
-pub(super) const HEADWAY: f64 = 0.1;
+const HEADWAY: f64 = 0.1;
 
 type Climb<M> = crate::peak::climb::Climb<Vec<f64>, f64, M>;
 

@@ -173,7 +173,8 @@ pub(super) fn tune(
     let sinking =
         kernel.jump.is_some() && pilot.mean_tour > SINKING * expected.max(ladder::SHORT_TOUR);
     let start = typical(&members);
-    let outlying = scouts::has_outlying_mass(&kernel, (&start, &region.scales), probe)?;
+    let outlying = scouts::has_outlying_mass(&kernel, (&start, &region.scales), probe)?
+        || scouts::misses_an_end(&kernel, &found);
     let doubt = doubt.or((sinking || outlying || pilot.sticks).then_some(Withheld::Neglected));
     let mean_tour = pilot.mean_tour;
     if doubt == Some(Withheld::Neglected) {
