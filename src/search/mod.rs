@@ -179,8 +179,13 @@ impl Found {
             let regular = batch.iter().filter(|peak| !self.atlas.is_singular(peak, region));
             heaviest = regular.map(|peak| self.log_mass(peak)).fold(heaviest, f64::max);
         }
-        let (mut singular, mut peaks): (Vec<_>, Vec<_>) =
-            peaks.into_iter().partition(|peak| self.atlas.is_singular(peak, region));
+        // Nor does it need chains, however sharp it is, if it is a top.
+        let needs_chains = |peak: &Peak| {
+            let end = &self.atlas.landmarks[peak.top].end;
+            self.atlas.is_singular(peak, region)
+                && (end.ending == Ending::Endless || end.value + log_volume > heaviest - NEGLIGIBLE)
+        };
+        let (mut singular, mut peaks): (Vec<_>, Vec<_>) = peaks.into_iter().partition(needs_chains);
         // Where most climbs go down a funnel, some stop on the way, each at a place of its own.
         if 2 * singular.iter().map(|peak| peak.hits).sum::<u64>() > self.coverage.starts {
             let narrow = |peak: &Peak| {

@@ -9,6 +9,7 @@ use crate::density::scale::squared_distance;
 use crate::fit::warm_up::CHAINS;
 use crate::fit::{Fitted, Part, ladder, scouts};
 use crate::kernel::{Advice, TunerVerdict};
+use crate::probe::algebra::median;
 use crate::probe::chains::{Chains, Trial};
 use crate::probe::region::Region;
 use crate::probe::{Failure, Probe};
@@ -219,7 +220,10 @@ pub(super) fn tune(
         far_nans: probe.hazards.far_nans.clone(),
         evaluation: BatchTarget::evaluation(&probe.target),
     };
-    let others = members.resized(CHAINS / 2);
+    // A chain that began in a spike with no mass may still be there, and must not judge the NaNs round it.
+    let least = median(members.values.clone()) - search::NEGLIGIBLE - probe.dimension as f64;
+    let others = (0..members.len()).filter(|&k| members.values[k] >= least);
+    let others = members.select(others).resized(CHAINS / 2);
     let members = [start].into_iter().chain(others.rows().map(<[f64]>::to_vec)).collect();
     Ok(Tuned { kernel, findings, members })
 }
