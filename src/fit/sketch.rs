@@ -183,3 +183,39 @@ pub(super) fn first(
     let epsilon = probe.epsilon;
     Ok((Sketch { fit, whole, region: wide, log_c, epsilon, has_hard_mode }, members))
 }
+
+#[test]
+fn no_component_is_narrower_than_the_floats_at_its_centre() {
+    use crate::Reference;
+    use crate::probe::testing::{Target, cube, probe, squares};
+    let target: Target = &|x| -squares(x);
+    let (mut region, mut probe) = (cube(2, 5.0), probe(target, 2, false, 1));
+    let found = crate::search::search(&mut region, &mut probe).unwrap();
+    let (mut sketch, _) = first(&found, &region, &mut probe).unwrap();
+    // Floats are fine at 0, and 2·10⁻¹⁶ apart at 1.
+    sketch.fit.clusters = vec![Cluster::diagonal(vec![0.0, 1.0], &[1e-20; 2])];
+    let teleport = sketch.kernel(false, false).unwrap().jump.unwrap().teleport;
+    let (mut rng, mut x, mut near) = (probe.streams.generator(), vec![0.0; 2], Vec::new());
+    for _ in 0..200 {
+        teleport.reference().draw::<f64>(&mut x, &mut rng);
+        near.extend((x[0].abs() < 1e-18).then_some(x[1].to_bits()));
+    }
+    near.sort_unstable();
+    near.dedup();
+    assert!(near.len() > 50, "{}", near.len());
+}
+
+#[test]
+fn a_mode_whose_bell_is_useless_is_neglected_once_the_budget_is_spent() {
+    use crate::probe::testing::{Target, bells, cube, probe, valley};
+    let (winding, round): (Target, Target) =
+        (&|x| valley(x, 12.0, 3e-4), &|x| bells(x, &[[1.0, 1.0, -3.0], [1.0, 0.5, 3.0]]));
+    for (target, neglects) in [(winding, true), (round, false)] {
+        let (mut region, mut probe) = (cube(2, 6.0), probe(target, 2, false, 1));
+        let found = crate::search::search(&mut region, &mut probe).unwrap();
+        let (sketch, _) = first(&found, &region, &mut probe).unwrap();
+        assert!(!sketch.neglects_a_mode(&probe));
+        probe.budget = Some(probe.calls);
+        assert_eq!(sketch.neglects_a_mode(&probe), neglects);
+    }
+}

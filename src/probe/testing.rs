@@ -56,3 +56,9 @@ pub(crate) fn bells(x: &[f64], laws: &[[f64; 3]]) -> f64 {
 pub(crate) fn funnel(x: &[f64]) -> f64 {
     -x[0] * x[0] / 18.0 - 0.5 * (squares(&x[1..]) * (-x[0]).exp() + (x.len() - 1) as f64 * x[0])
 }
+
+/// A bell at 0, and beyond x = 5 a winding valley of this `width` that leads to a peak of that `height`.
+pub(crate) fn valley(x: &[f64], height: f64, width: f64) -> f64 {
+    let across = (x[0] - 5.5 - 0.2 * (30.0 * x[1]).sin()) / width;
+    if x[0] < 5.0 { -squares(x) } else { height - 0.5 * squares(&[(x[1] - 3.3) / 0.02, across]) }
+}

@@ -369,7 +369,7 @@ pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::testing::{Target, bells, cube, probe, squares};
+    use crate::probe::testing::{Target, bells, cube, probe, squares, valley};
 
     fn found(target: Target, d: usize, budget: Option<u64>, seed: u64) -> Result<Found, Failure> {
         let mut probe = probe(target, d, false, seed);
@@ -474,20 +474,30 @@ mod tests {
 
     #[test]
     fn the_mode_at_the_end_of_a_thin_curved_valley_is_reached() {
-        let target: Target = &|x| match x[0] < 5.0 {
-            true => -squares(x),
-            false => {
-                12.0 - 0.5
-                    * squares(&[
-                        (x[1] - 3.3) / 0.02,
-                        (x[0] - 5.5 - 0.2 * (30.0 * x[1]).sin()) / 5e-5,
-                    ])
-            }
-        };
-        for seed in 0..5 {
-            let found = found(target, 2, None, seed).unwrap();
+        // The higher one stands above the other peak as a funnel would.
+        for (height, seed) in [12.0, 70.0].into_iter().flat_map(|h| (0..5).map(move |s| (h, s))) {
+            let found = found(&|x| valley(x, height, 5e-5), 2, None, seed).unwrap();
             let highest = found.atlas.landmarks.iter().map(|landmark| landmark.end.value);
-            assert!(highest.fold(0.0, f64::max) > 11.0 && found.peaks.len() > 1, "{seed}");
+            assert!(highest.fold(0.0, f64::max) > height - 1.0, "{height} {seed}");
+            assert!(found.peaks.len() > 1, "{height} {seed}");
+        }
+    }
+
+    #[test]
+    fn a_sharp_peak_needs_chains_only_if_it_is_high_enough_to_matter() {
+        for (height, singular) in [(-200.0, 0), (-5.0, 1)] {
+            let target: Target = &|x| match x[0] < 4.0 {
+                true => -squares(x),
+                false => height - squares(&[(x[0] - 5.0) / 1e-13]),
+            };
+            let (mut region, mut probe) = (cube(1, 1.0), probe(target, 1, false, 1));
+            let mut found = count(&mut region, &mut probe).unwrap();
+            let top = found.atlas.landmarks[found.peaks[0].top].end.clone();
+            let (point, widths) = (alloc::vec![5.0], alloc::vec![1e-13]);
+            let spike = End { point, value: height, widths, ..top.clone() };
+            found.atlas = Atlas::default();
+            found.add(alloc::vec![top, spike], false, &region, &mut probe).unwrap();
+            assert_eq!(found.singular.len(), singular, "{height}");
         }
     }
 

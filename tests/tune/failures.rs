@@ -67,6 +67,20 @@ fn a_nan_beside_the_mass_comes_with_its_point() {
 }
 
 #[test]
+fn a_run_that_is_stuck_in_long_tours_stops_at_its_budget() {
+    let trap = AtomicU64::new(0);
+    // Tuning sees a funnel, for which it keeps a walk, and the run a trap in its mouth.
+    let target = |x: &Vec<f64>| {
+        let funnel = -0.5 * (x[0] * x[0] / 9.0 + x[0] + x[1] * x[1] * (-x[0]).exp());
+        funnel + if x[0] > 1.0 { trap.load(Relaxed) as f64 } else { 0.0 }
+    };
+    let frozen = tuned(&target, 2, Some(200_000)).unwrap();
+    trap.store(100, Relaxed);
+    let error = frozen.run().means().unwrap_err();
+    assert!(matches!(error, ChainError::Budget { budget: 200_000, .. }), "{error}");
+}
+
+#[test]
 fn a_budget_holds_for_the_whole_job_and_too_small_a_one_names_the_least() {
     let calls = AtomicU64::new(0);
     let bowl = |x: &Vec<f64>| {
