@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use super::bell::Bell;
 use super::wave::End;
-use super::{Found, NEGLIGIBLE, USUAL, cheap};
+use super::{Found, NEGLIGIBLE, USUAL, cheap, rays};
 use crate::cluster::{Cloud, Cluster, Fit};
 use crate::peak::{STRANGE, strangeness};
 use crate::probe::chains::Chains;
@@ -59,6 +59,9 @@ pub(super) fn starts(
             let count = count.min(0.8 * affordable / hunts.len() as f64) as usize;
             starts.append(strangest((&fit, found.log_z()), count, (region, pinned), probe)?);
         }
+    }
+    if let Some(bell) = found.atlas.bell(&found.peaks[0]) {
+        starts.append(rays::starts(bell, &region.scales, 0.1 * affordable, probe)?);
     }
     found.coverage.screened += probe.calls - calls;
     // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take

@@ -1,11 +1,11 @@
 //! Many climbs side by side, so that their calls come in batches.
 
 use alloc::vec::Vec;
+use core::f64::consts::TAU;
 use core::mem::replace;
 
-use libm::log;
+use libm::{log, sqrt};
 
-use super::NEGLIGIBLE;
 use super::bell::Bell;
 use crate::batch::Evaluation;
 pub(crate) use crate::peak::climb::Ending;
@@ -24,6 +24,8 @@ const AT_ONCE: usize = 128;
 const STRAGGLERS: (usize, usize) = (4, 40);
 const PATIENCE: u32 = 32;
 const HEADWAY: f64 = 0.1;
+/// A start of a hunt that lies more than this many scales from the best peak climbs on larger ones.
+const FAR: f64 = 64.0;
 
 type Climb<M> = crate::peak::climb::Climb<Vec<f64>, f64, M>;
 
@@ -63,18 +65,17 @@ impl Chains {
 
 /// The gradients at the points of some `climbs`, by forward differences.
 fn differences(
-    climbs: &[&mut Climb<impl Memory<Vec<f64>, f64>>],
-    scales: &Vec<f64>,
+    climbs: &[&mut Open<impl Memory<Vec<f64>, f64>>],
     probe: &mut Probe,
 ) -> Result<Vec<f64>, Failure> {
     let (d, count) = (probe.dimension, climbs.len() * probe.dimension);
-    let steps: Vec<f64> =
-        (0..count).map(|k| climbs[k / d].difference(k % d, scales, probe.epsilon)).collect();
+    let step = |own: &Open<_>, i| own.climb.difference(i, &own.scales, probe.epsilon);
+    let steps: Vec<f64> = (0..count).map(|k| step(climbs[k / d], k % d)).collect();
     let values = probe.values_at(count, &|k, row| {
-        row.copy_from_slice(&climbs[k / d].point);
+        row.copy_from_slice(&climbs[k / d].climb.point);
         row[k % d] += steps[k];
     })?;
-    Ok((0..count).map(|k| (values[k] - climbs[k / d].value) / steps[k]).collect())
+    Ok((0..count).map(|k| (values[k] - climbs[k / d].climb.value) / steps[k]).collect())
 }
 
 /// A smooth peak that has been found already.
@@ -91,8 +92,7 @@ pub(crate) fn climb(
     most_calls: f64,
     probe: &mut Probe,
 ) -> Result<(Vec<End>, bool), Failure> {
-    let wave =
-        Wave { starts, scales: scales.to_vec(), known, limit: probe.calls as f64 + most_calls };
+    let wave = Wave { starts, scales, known, limit: probe.calls as f64 + most_calls };
     match probe.dimension {
         ..=Whole::MOST => wave.climb::<Whole>(probe),
         _ => wave.climb::<Limited<_, _>>(probe),
@@ -101,25 +101,44 @@ pub(crate) fn climb(
 
 struct Wave<'a> {
     starts: &'a Chains,
-    scales: Vec<f64>,
+    scales: &'a [f64],
     known: Option<&'a [Known<'a>]>,
     limit: f64,
 }
 
-/// A climb that is on its way, with the index of its start and its height when last looked at.
-struct Open<M>(usize, Climb<M>, f64);
+/// A climb that is on its way.
+struct Open<M> {
+    climb: Climb<M>,
+    scales: Vec<f64>,
+    /// The index of its start, and its height when last looked at.
+    index: usize,
+    before: f64,
+}
 
 impl Wave<'_> {
+    fn open<M: Memory<Vec<f64>, f64>>(&self, index: usize, exact: bool) -> Open<M> {
+        let (start, mut scales) = (self.starts.row(index), self.scales.to_vec());
+        // Only the draws of the region have marks.
+        if let Some([(top, _), ..]) = self.known.filter(|_| self.starts.marks.is_empty()) {
+            for (scale, (x, top)) in scales.iter_mut().zip(start.iter().zip(&top.point)) {
+                *scale = scale.max((x - top).abs() / FAR);
+            }
+        }
+        let climb = Climb::new(start.to_vec(), self.starts.values[index], &scales, exact);
+        Open { climb, scales, index, before: f64::NEG_INFINITY }
+    }
+
     fn top_under<M>(&self, climb: &Climb<M>) -> Option<&End> {
         let mut known = self.known.into_iter().flatten();
         known.find(|known| known.1.holds(&climb.point, climb.value)).map(|known| known.0)
     }
 
-    fn end(&self, Open(k, climb, _): Open<impl Memory<Vec<f64>, f64>>) -> (usize, End) {
+    fn end(&self, open: Open<impl Memory<Vec<f64>, f64>>) -> (usize, End) {
+        let Open { climb, scales, index: k, .. } = open;
         let (point, value, widths, ending) = match self.top_under(&climb) {
             Some(top) => (top.point.clone(), top.value, top.widths.clone(), top.ending),
             None => {
-                let widths = (0..self.scales.len()).map(|i| climb.width(i, &self.scales)).collect();
+                let widths = (0..scales.len()).map(|i| climb.width(i, &scales)).collect();
                 (climb.point, climb.value, widths, climb.ending.unwrap_or(Ending::Endless))
             }
         };
@@ -137,16 +156,14 @@ impl Wave<'_> {
         )
     }
 
-    /// The height below which a mode would be light beside the best of some `ends`, even if it filled
-    /// the region.
+    /// The [floor](super::floor) beside the best of some `ends`.
     fn floor<'e>(&self, ends: impl Iterator<Item = &'e End>) -> f64 {
         let best = ends
             .filter(|end| end.ending != Ending::Endless)
             .max_by(|a, b| a.value.total_cmp(&b.value));
         best.map_or(f64::NEG_INFINITY, |End { value, widths, .. }| {
-            let shares =
-                widths.iter().zip(&self.scales).map(|(width, scale)| log(width / (4.0 * scale)));
-            value + shares.sum::<f64>() - NEGLIGIBLE
+            let log_volume: f64 = widths.iter().map(|width| log(sqrt(TAU) * width)).sum();
+            super::floor(value + log_volume, self.scales)
         })
     }
 
@@ -154,25 +171,24 @@ impl Wave<'_> {
         &self,
         probe: &mut Probe,
     ) -> Result<(Vec<End>, bool), Failure> {
-        let (Self { starts, scales, .. }, d, exact) = (self, probe.dimension, probe.has_gradient);
+        let (starts, d, exact) = (self.starts, probe.dimension, probe.has_gradient);
         let at_once = match probe.target.evaluation() {
             Evaluation::Traced { operations: ..CHEAP } if exact => AT_ONCE,
             _ => usize::MAX,
         };
-        let mut waiting = (0..starts.len()).map(|k| {
-            let climb = Climb::<M>::new(starts.row(k).to_vec(), starts.values[k], scales, exact);
-            Open(k, climb, f64::NEG_INFINITY)
-        });
+        let mut waiting = (0..starts.len()).map(|k| self.open(k, exact));
         let (mut open, mut ends, mut points) = (Vec::<Open<M>>::new(), Vec::new(), Vec::new());
         for round in 0.. {
-            ends.extend(open.extract_if(.., |own| own.1.ending.is_some()).map(|own| self.end(own)));
+            ends.extend(
+                open.extract_if(.., |own| own.climb.ending.is_some()).map(|own| self.end(own)),
+            );
             open.extend(waiting.by_ref().take(at_once - open.len()));
             if let Some(known) = self.known.filter(|_| round % PATIENCE == 0) {
                 let few =
                     open.len() + waiting.len() <= STRAGGLERS.0.max(starts.len() / STRAGGLERS.1);
                 let all = ends.iter().map(|end| &end.1).chain(known.iter().map(|known| known.0));
                 let floor = if few { self.floor(all) } else { f64::NEG_INFINITY };
-                open.retain_mut(|Open(_, climb, before)| {
+                open.retain_mut(|Open { climb, before, .. }| {
                     climb.value - replace(before, climb.value) >= HEADWAY * (floor - climb.value)
                 });
             }
@@ -181,7 +197,7 @@ impl Wave<'_> {
                 break;
             }
             points.clear();
-            open.iter().for_each(|own| points.extend((0..d).map(|i| own.1.trial(i))));
+            open.iter().for_each(|own| points.extend((0..d).map(|i| own.climb.trial(i))));
             let (values, gradients) = match round == 0 && !exact {
                 true => (starts.values.clone(), Vec::new()),
                 false => probe.evaluate(&points, exact)?,
@@ -190,20 +206,22 @@ impl Wave<'_> {
             wide(
                 #[inline(always)]
                 || {
-                    for (k, (Open(_, climb, _), value)) in open.iter_mut().zip(values).enumerate() {
+                    for (k, (own, value)) in open.iter_mut().zip(values).enumerate() {
+                        let Open { climb, scales, .. } = own;
                         let rose = climb.see(value, probe.noise(climb.value), scales);
                         if self.top_under(climb).is_some() {
                             climb.ending = Some(Ending::Converged);
                         } else if rose && exact {
                             climb.learn(&gradients[k * d..][..d], probe.noise(value), scales);
                         } else if rose {
-                            moved.push(climb);
+                            moved.push(own);
                         }
                     }
                 },
             );
-            let gradients = differences(&moved, scales, probe)?;
-            for (climb, gradient) in moved.into_iter().zip(gradients.chunks(d)) {
+            let gradients = differences(&moved, probe)?;
+            for (Open { climb, scales, .. }, gradient) in moved.into_iter().zip(gradients.chunks(d))
+            {
                 climb.learn(gradient, probe.noise(climb.value), scales);
             }
         }
