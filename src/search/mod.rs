@@ -192,9 +192,12 @@ pub(crate) fn search(region: &mut Region, probe: &mut Probe) -> Result<Found, Fa
 
 #[cfg(test)]
 mod tests {
+    use alloc::vec::Vec;
+
     use super::peaks::Atlas;
-    use super::wave::End;
+    use super::wave::{End, Ending};
     use super::*;
+    use crate::peak::climb::MAX_COMPASS;
     use crate::peak::count::OFTEN;
     use crate::probe::testing::{Target, bells, cube, probe, squares, valley};
 

@@ -319,3 +319,19 @@ fn data_that_put_a_scale_far_down_its_priors_tail() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn data_that_put_a_coefficient_far_down_its_priors_tail() -> Outcome {
+    let (y, prior) = (9.0, 1e-6);
+    // The prior's spike keeps under 10⁻⁹ of the mass.
+    let (log_evidence, mean) =
+        quadrature(1.0, 17.0, |b| log_pdf::cauchy(b, 0.0, prior) + log_pdf::normal(y, b, 1.0));
+    for seed in 1..=8 {
+        let model = |m: &Model| {
+            m.observe("y", y, normal(m.parameter("b", cauchy(0.0, prior)), 1.0));
+            m.parameters("others", 5, normal(0.0, 1.0));
+        };
+        assert_exact(&Sampler::new(model).seed(seed).sample()?, &[("b", mean)], log_evidence);
+    }
+    Ok(())
+}

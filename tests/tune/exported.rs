@@ -44,7 +44,7 @@ const COMPONENTS: [Component<Law, f32>; 4] = [
 ];
 #[rustfmt::skip]
 const WALK: Scale = Full::from_whitening([[1.2697995, -0.0], [-0.07147508, 0.65679073]]);
-const LOG_C: f32 = 1.8672702;
+const LOG_C: f32 = 1.8675693;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {

@@ -44,7 +44,7 @@ const COMPONENTS: [Component<Law, f32>; 4] = [
 ];
 #[rustfmt::skip]
 const WALK: Scale = Full::from_whitening([[1.2102125, 0.0], [0.22777954, 1.752025]]);
-const LOG_C: f32 = -0.669397;
+const LOG_C: f32 = -0.66961765;
 
 /// The kernel, which borrows its reference from flash.
 pub fn kernel() -> Result<Kernel, regenmc::Error> {
