@@ -33,6 +33,8 @@ const LOOSE: (f64, usize) = (0.25, 4);
 const LINED: usize = 4;
 const STOPS: usize = 24;
 const REACH: f64 = 3.0;
+/// A climb from a ray gets this many steps more, since the counted ones say little of its way.
+const FAR: usize = 256;
 
 /// The starts of one hunt beside what has been `found`, and the most calls for the climbs from them.
 pub(super) fn starts(
@@ -60,16 +62,21 @@ pub(super) fn starts(
             starts.append(strangest((&fit, found.log_z()), count, (region, pinned), probe)?);
         }
     }
-    if let Some(bell) = found.atlas.bell(&found.peaks[0]) {
-        starts.append(rays::starts(bell, &region.scales, 0.1 * affordable, probe)?);
-    }
+    let far = match found.atlas.bell(&found.peaks[0]) {
+        Some(bell) => rays::starts(bell, &region.scales, affordable, probe)?,
+        None => Chains::default(),
+    };
     found.coverage.screened += probe.calls - calls;
     // A budget takes fewer of these climbs, since one that is cut short finds nothing. Each may take
     // as many calls as a few of the counted ones did.
     let each = calls as f64 / found.coverage.starts as f64;
-    let starts = starts.select(0..starts.len().min((1.0 + 0.5 * affordable / each) as usize));
-    let most = (3.0 * each * starts.len() as f64).min(2.0 * SHARE * probe.left_of(1.0));
-    Ok((starts, most))
+    let first =
+        |all: Chains| all.select(0..all.len().min((1.0 + 0.5 * affordable / each) as usize));
+    let (mut starts, far) = (first(starts), first(far));
+    let step = if probe.has_gradient { 1 } else { d + 1 };
+    let most = 3.0 * each * (starts.len() + far.len()) as f64 + (FAR * step * far.len()) as f64;
+    starts.append(far);
+    Ok((starts, most.min(2.0 * SHARE * probe.left_of(1.0))))
 }
 
 /// The coordinates in which a `bell` is narrow, each with its value at the centre, if that leaves a few

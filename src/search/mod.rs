@@ -333,7 +333,8 @@ mod tests {
 
     #[test]
     fn a_mode_far_down_a_heavy_tail_is_found_among_many_loose_coordinates() {
-        for (axis, seed) in [0, 19].into_iter().flat_map(|axis| (0..3).map(move |s| (axis, s))) {
+        for (axis, seed) in [0, 10, 19].into_iter().flat_map(|axis| (0..3).map(move |s| (axis, s)))
+        {
             // Cauchy's law on one axis, and a bell of about its mass a million widths out.
             let target: Target = &|x| {
                 let t = x[axis] / 2.0;
@@ -341,6 +342,24 @@ mod tests {
                 (-(t * t).ln_1p()).log_add_exp(far) - (squares(x) - x[axis] * x[axis]) / 8.0
             };
             assert_eq!(found(target, 20, None, seed).unwrap().heavy(4.0).len(), 2, "{axis} {seed}");
+        }
+    }
+
+    #[test]
+    fn rounding_far_down_a_heavy_tail_is_not_taken_for_a_mode() {
+        // A negative binomial's shape, whose terms cancel to noise of hundreds of nats near e³⁶.
+        let target: Target = &|x| {
+            let r = x[0].exp();
+            let row = |y: f64| {
+                libm::lgamma(r + y) - libm::lgamma(r) + r * (r / (r + 4.0)).ln()
+                    - y * (r + 4.0).ln()
+            };
+            [3.0, 5.0, 4.0, 2.0, 6.0, 7.0].map(row).iter().sum::<f64>() - x[0].cosh().ln()
+        };
+        for seed in 0..6 {
+            let found = found(target, 1, None, seed).unwrap();
+            let tops = found.atlas.landmarks.iter().map(|landmark| landmark.end.point[0]);
+            assert!(tops.fold(0.0, f64::max) < 20.0, "{seed}");
         }
     }
 

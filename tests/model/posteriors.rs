@@ -301,17 +301,18 @@ fn a_time_series_written_centred() -> Outcome {
 
 #[test]
 fn data_that_put_a_scale_far_down_its_priors_tail() -> Outcome {
-    let (y, prior) = ([5.6, -1.4, -4.6, 2.5, -3.2, 0.4, 3.9, -2.8], 1e-9_f64);
-    // In ln tau, with the effects summed out. Nearly all of the mass lies at tau > 1.
+    let (y, prior) = ([5.6, -1.4, -4.6, 2.5, -3.2, 0.4, 3.9, -2.8], 1e-12_f64);
+    // In ln tau, with the effects summed out. Most of the mass lies at tau > 1.
     let (log_evidence, mean) = quadrature(prior.ln() - 20.0, 10.0, |u| {
         let data: f64 = y.iter().map(|&y| log_pdf::normal(y, 0.0, u.exp().hypot(1.0))).sum();
         data - (PI * (u - prior.ln()).cosh()).ln()
     });
-    for seed in 1..=4 {
+    for (seed, centred) in (1..=4).flat_map(|seed| [(seed, false), (seed, true)]) {
         let model = |m: &Model| {
             let tau = m.parameter("tau", half_cauchy(prior));
-            let z = m.parameters("z", 8, normal(0.0, 1.0));
-            m.observe_all("y", y, z.iter().map(|&z| normal(tau * z, 1.0)));
+            let (spread, factor) = if centred { (tau, 1.0.into()) } else { (1.0.into(), tau) };
+            let z = m.parameters("z", 8, normal(0.0, spread));
+            m.observe_all("y", y, z.iter().map(|&z| normal(factor * z, 1.0)));
             m.derive("ln_tau", tau.ln());
         };
         let posterior = Sampler::new(model).seed(seed).sample()?;
