@@ -33,7 +33,7 @@ PROGRAMS = {"irt": "irt_noncentred"}
 # Each peer's fastest metric. On lynx, nutpie's gradient takes five times as long as Stan's.
 USUAL_BEST = {"stan": "dense", "nutpie": "low_rank"}
 BEST = {
-    "schools": {"stan": "diagonal", "nutpie": "low_rank"},
+    "schools": {"stan": "diagonal", "nutpie": "diag"},
     "lynx": {"stan": "dense"},
     "gp": {"stan": "diagonal", "nutpie": "diag"},
     "radon": {"stan": "diagonal", "nutpie": "low_rank"},
