@@ -35,7 +35,7 @@ USUAL_BEST = {"stan": "dense", "nutpie": "low_rank"}
 BEST = {
     "schools": {"stan": "diagonal", "nutpie": "diag"},
     "lynx": {"stan": "dense"},
-    "gp": {"stan": "diagonal", "nutpie": "diag"},
+    "gp": {"stan": "diagonal", "nutpie": "low_rank"},
     "radon": {"stan": "diagonal", "nutpie": "low_rank"},
     "irt": {"stan": "diagonal", "nutpie": "diag"},
     "volatility": {"stan": "diagonal", "nutpie": "diag"},
