@@ -33,7 +33,7 @@ const RIDGE: f64 = 1e-10;
 /// The draws that are multiplied at a time, which stay in the cache.
 const PART: usize = 128;
 
-pub(super) struct Estimate {
+pub(super) struct Geometry {
     pub(super) scales: Vec<f64>,
     pub(super) directions: Vec<Direction>,
     /// The means of the draws, their standard deviations, and the means of the gradients.
@@ -154,7 +154,7 @@ pub(super) fn estimate(
     gradients: &[f64],
     scales: &[f64],
     known: &[Direction],
-) -> Option<Estimate> {
+) -> Option<Geometry> {
     let weights = weights(draws, gradients, scales);
     let [mut draws, mut gradients] = [draws, gradients].map(|rows| Sample::new(rows, &weights));
     for (i, previous) in scales.iter().enumerate() {
@@ -188,7 +188,7 @@ pub(super) fn estimate(
     let directions = factors.into_iter().zip(product(&vectors, &basis)).collect();
     let (Sample { means: centre, spreads, .. }, Sample { means: slope, units: scales, .. }) =
         (draws, gradients);
-    Some(Estimate { scales, directions, centre, spreads, slope })
+    Some(Geometry { scales, directions, centre, spreads, slope })
 }
 
 #[test]
